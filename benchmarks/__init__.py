@@ -1,0 +1,1 @@
+"""Run as `python -m benchmarks.NAME`; see docs/performance.md."""

@@ -1,0 +1,1 @@
+"""Duiyi as a library. Internal: the promised import is `duiyi`."""

@@ -1,0 +1,1 @@
+"""Settings, errors, languages and the model catalogue."""

@@ -1,0 +1,125 @@
+"""What is known about each family of models: prompts, language names, stop tokens and licence."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+DEFAULT_MODEL = "tencent/Hy-MT2-1.8B"
+DEFAULT_LARGE_MODEL = "tencent/Hy-MT2-7B"
+FALLBACK_MODEL = "google-t5/t5-small"
+# 15 GB of half-precision weights, a KV cache and working memory.
+LARGE_MODEL_BYTES = 20 * 2**30
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    # The text follows the instruction. `{target}` and `{source}` are language names.
+    instruction: str = ""
+    # Used instead when either side is Chinese.
+    chinese_instruction: str = ""
+    # None: every language that Duiyi knows, or what the checkpoint itself lists.
+    languages: tuple[str, ...] | None = None
+    # The model's own (English, Chinese) name for a language, where it is not Duiyi's.
+    language_names: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    add_generation_prompt: bool = True
+    repetition_penalty: float = 1.0
+    stop_tokens: tuple[str, ...] = ()
+    # Models trained on single sentences drop the second one of a paragraph.
+    sentence_at_a_time: bool = False
+    licence: str = "See the model's card."
+
+
+# The chat frame of a checkpoint that ships no template, by a token that only its vocabulary holds.
+HUNYUAN_FRAMES = {
+    "<｜hy_User｜>": ("<｜hy_begin▁of▁sentence｜><｜hy_User｜>", "<｜hy_Assistant｜>"),
+    "<|extra_0|>": ("<|startoftext|>", "<|extra_0|>"),
+}
+_HUNYUAN_STOPS = ("<｜hy_place▁holder▁no▁2｜>", "<|eos|>", "<｜hy_eos｜>")
+_HUNYUAN_38 = (
+    *("zh", "en", "fr", "pt", "es", "ja", "tr", "ru", "ar", "ko", "th", "it", "de", "vi", "ms", "id", "tl", "hi"),
+    *("zh-Hant", "pl", "cs", "nl", "km", "my", "fa", "gu", "ur", "te", "mr", "he", "bn", "ta", "uk", "bo"),
+    *("kk-Arab", "mn-Mong", "ug", "yue"),
+)
+# Hy-MT3 added the Cyrillic scripts as new languages, so the plain names of earlier models are read as China's scripts.
+_NAMES_BEFORE_MT3 = {"kk-Arab": ("Kazakh", "哈萨克语"), "mn-Mong": ("Mongolian", "蒙古语")}
+_COMMUNITY_LICENCE = (
+    "Tencent's community licence grants nothing in the EU, the UK or South Korea, outputs included, "
+    "and needs a separate grant above 100 million monthly users."
+)
+_SEGMENT = "Translate the following segment into {target}, without additional explanation.\n\n"
+_TEXT = (
+    "Translate the following text into {target}. "
+    "Note that you should only output the translated result without any additional explanation:\n\n"
+)
+_TEXT_ZH = "将以下文本翻译为 {target}，注意只需要输出翻译后的结果，不要额外解释：\n\n"
+
+
+def _hunyuan(name: str, english: str, chinese: str, licence: str, *, generation: float) -> Family:
+    return Family(
+        name,
+        english,
+        chinese,
+        languages=_HUNYUAN_38 if generation < 3 else None,
+        language_names=_NAMES_BEFORE_MT3 if generation < 3 else {},
+        add_generation_prompt=generation >= 2,
+        repetition_penalty=1.05,
+        stop_tokens=_HUNYUAN_STOPS,
+        licence=licence,
+    )
+
+
+FAMILIES = {
+    family.name: family
+    for family in (
+        _hunyuan(
+            "hunyuan-mt", _SEGMENT, "把下面的文本翻译成{target}，不要额外解释。\n\n", _COMMUNITY_LICENCE, generation=1
+        ),
+        _hunyuan(
+            "hy-mt1.5",
+            _SEGMENT,
+            "将以下文本翻译为{target}，注意只需要输出翻译后的结果，不要额外解释：\n\n",
+            _COMMUNITY_LICENCE,
+            generation=1.5,
+        ),
+        _hunyuan(
+            "hy-mt2",
+            _TEXT,
+            _TEXT_ZH,
+            "Apache-2.0. Copies made before 2026-05-26 carry a licence that excludes the EU.",
+            generation=2,
+        ),
+        _hunyuan(
+            "hy-mt3", _TEXT, _TEXT_ZH, "Listed as Apache-2.0 by third parties; read the model's card.", generation=3
+        ),
+        Family("chat", _TEXT, repetition_penalty=1.05),
+        Family("t5", "translate {source} to {target}: ", sentence_at_a_time=True),
+        Family("marian", sentence_at_a_time=True),
+        Family("m2m100", sentence_at_a_time=True, licence="M2M100 is MIT; NLLB is CC BY-NC 4.0, for no commercial use."),
+    )
+}
+
+_NAME_PATTERNS = {
+    "hy-mt3": r"hy[-_ ]?mt[-_ ]?3(?!\d)",
+    "hy-mt2": r"hy[-_ ]?mt[-_ ]?2(?!\d)",
+    "hy-mt1.5": r"hy[-_ ]?mt[-_ ]?1(\.|_+)5",
+    "hunyuan-mt": r"hunyuan[-_ ]?mt",
+}
+_BY_ARCHITECTURE = {"t5": "t5", "mt5": "t5", "umt5": "t5", "marian": "marian", "m2m_100": "m2m100"}
+HUNYUAN_ARCHITECTURES = ("hunyuan_v1_dense", "hy_v3")
+
+
+def family_named_in(name: str) -> Family | None:
+    """The Hunyuan generation that a hub id or path names; its last part counts most."""
+    for part in reversed(re.split(r"[/\\]", name)):
+        for family, pattern in _NAME_PATTERNS.items():
+            if re.search(pattern, part, re.IGNORECASE):
+                return FAMILIES[family]
+    return None
+
+
+def find_family(name: str, architecture: str) -> Family:
+    """The family of a checkpoint. Hunyuan generations share an architecture, so only the name tells them apart."""
+    if architecture in HUNYUAN_ARCHITECTURES:
+        return family_named_in(name) or FAMILIES["hy-mt2"]
+    return FAMILIES[_BY_ARCHITECTURE.get(architecture, "chat")]

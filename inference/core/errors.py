@@ -1,0 +1,34 @@
+"""The errors that reach users. Each names its cause and, where there is one, the way out."""
+
+from inference.core.message import Message
+
+
+class DuiyiError(Exception):
+    """Work could not be done."""
+
+    exit_status = 1
+
+    def __init__(self, message: str, zh: str = "") -> None:
+        self.message = Message(message, zh) if zh else message
+        super().__init__(self.message)
+
+
+class InputError(DuiyiError, ValueError):
+    """A file, language, column or setting is wrong."""
+
+    exit_status = 2
+
+
+class ModelError(DuiyiError):
+    """The model cannot be loaded, or does not work."""
+
+
+class DownloadError(ModelError):
+    """The model's files cannot be fetched."""
+
+
+class Cancelled(DuiyiError):
+    """The caller stopped the work."""
+
+    def __init__(self) -> None:
+        super().__init__("Stopped.", "已停止。")

@@ -1,0 +1,115 @@
+"""Every setting, once: it is a flag, a DUIYI_* variable or a line of duiyi.toml, in that order of precedence."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from inference.core.catalogue import FAMILIES
+from inference.core.errors import InputError
+
+QUALITIES = ("fast", "balanced", "best")
+_BOOLEANS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
+
+def _setting(default: Any, scope: str, help: str, *, choices: tuple[str, ...] = (), low: int = 0, high: int = 0) -> Any:
+    return field(default=default, metadata={"scope": scope, "help": help, "choices": choices, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A setting's scope says what it shapes: the loaded `model`, one `job`, or the `server`."""
+
+    model: str = _setting("", "model", "hub id or folder (default: Hy-MT2, in the size that suits this machine)")
+    family: str = _setting(
+        "auto", "model", "prompts and languages to use, if the model's name does not say", choices=("auto", *FAMILIES)
+    )
+    precision: str = _setting(
+        "auto", "model", "auto is int8 on a CPU and half precision on a GPU", choices=("auto", "int8", "full")
+    )
+    engine: str = _setting("auto", "model", "plain runs transformers' own generate", choices=("auto", "plain"))
+    devices: str = _setting("auto", "model", "the device to run on: auto, cpu, cuda:1, mps ...")
+    threads: int = _setting(0, "model", "CPU threads for the model (0: one for each core)", high=1024)
+    kv_cache_mb: int = _setting(0, "model", "size of the decoder's KV cache (0: from free memory)")
+    hub: str = _setting("huggingface", "model", "where models come from", choices=("huggingface", "modelscope"))
+    hf_endpoint: str = _setting("", "model", "URL of a Hugging Face mirror (default: HF_ENDPOINT)")
+    offline: bool = _setting(False, "model", "use only models that are already on disk")
+    home: str = _setting("", "model", "folder for stored data (default: the platform's user data folder)")
+    cache_size: int = _setting(10_000, "model", "translated phrases kept in memory")
+
+    quality: str = _setting(
+        "balanced", "job", "fast is greedy; balanced adds beams where in doubt; best uses beams", choices=QUALITIES
+    )
+    cache: bool = _setting(True, "job", "reuse earlier translations")
+    replace: bool = _setting(False, "job", "write over the chosen columns instead of adding neighbours")
+    encoding: str = _setting("", "job", "encoding of text input (default: detected)")
+    max_file_mb: int = _setting(200, "job", "largest file accepted", low=1)
+
+    host: str = _setting("127.0.0.1", "server", "address to listen on")
+    port: int = _setting(7860, "server", "port to listen on (0: any free one)", high=65535)
+    ready_file: str = _setting("", "server", "file that receives the URL once the page answers")
+
+    @property
+    def data_folder(self) -> Path:
+        return Path(self.home).expanduser() if self.home else platformdirs.user_data_path("duiyi", appauthor=False)
+
+    def of_scope(self, scope: str) -> tuple[object, ...]:
+        return tuple(getattr(self, spec.name) for spec in fields(self) if spec.metadata["scope"] == scope)
+
+
+_SPECS = {spec.name: spec for spec in fields(Settings)}
+
+
+def load_settings(given: Mapping[str, object] | None = None) -> Settings:
+    """Settings from `given` (where None means not given), then the environment, then duiyi.toml."""
+    values: dict[str, Any] = {}
+    for name, spec in _SPECS.items():
+        variable = f"DUIYI_{name.upper()}"
+        if os.environ.get(variable):
+            values[name] = _parse(spec, os.environ[variable], variable)
+    values |= _parse_all(given or {}, "")
+    for path in (Path("duiyi.toml"), Settings(**values).data_folder / "duiyi.toml"):
+        if path.is_file():
+            return Settings(**(_read_file(path) | values))
+    return Settings(**values)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from error
+    return _parse_all({name.replace("-", "_"): value for name, value in table.items()}, f" in {path}")
+
+
+def _parse_all(values: Mapping[str, object], where: str) -> dict[str, Any]:
+    for name in values.keys() - _SPECS.keys():
+        close = difflib.get_close_matches(name, _SPECS, n=1)
+        hint = f"Did you mean '{close[0]}'?" if close else f"The settings are: {', '.join(_SPECS)}."
+        raise InputError(f"Unknown setting '{name}'{where}. {hint}")
+    return {name: _parse(_SPECS[name], value, name + where) for name, value in values.items() if value is not None}
+
+
+def _parse(spec: Field[Any], value: object, label: str) -> object:
+    text = str(value).strip()
+    choices, low, high = (spec.metadata[key] for key in ("choices", "low", "high"))
+    if spec.type is bool:
+        if text.lower() in _BOOLEANS:
+            return _BOOLEANS[text.lower()]
+        wanted = "true or false"
+    elif spec.type is int:
+        if text.isdecimal() and len(text) < 16 and int(text) >= low and (not high or int(text) <= high):
+            return int(text)
+        wanted = f"a whole number from {low}" + (f" to {high}" if high else " up")
+    elif not choices:
+        return text
+    elif text.lower() in choices:
+        return text.lower()
+    else:
+        wanted = "one of " + ", ".join(choices)
+    raise InputError(f"{label} must be {wanted}, not '{value}'.")

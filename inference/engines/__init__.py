@@ -1,0 +1,1 @@
+"""Model runners: the only code that imports torch and its kin."""

@@ -1,0 +1,141 @@
+"""Finding a model's files: in a folder, in the local cache, or on a hub."""
+
+import hashlib
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from inference.core.catalogue import FAMILIES, Family, find_family
+from inference.core.errors import DownloadError, InputError, ModelError
+from inference.core.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_SMALL_FILES = ["*.json", "*.model", "*.spm", "*.txt", "*.jinja", "*.tiktoken"]
+# In order of preference. Repositories often hold both, and only one is fetched.
+_WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
+_VOCABULARY_FILES = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model", "*.tiktoken")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    config: dict[str, Any]
+    family: Family
+    # Changes when any file does.
+    revision: str
+
+    @property
+    def is_encoder_decoder(self) -> bool:
+        return bool(self.config.get("is_encoder_decoder")) or self.family.sentence_at_a_time
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        return _read_json(self.folder / name)
+
+
+def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        if folder.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1:
+            raise InputError(f"The model '{name}' is neither a folder nor a hub id such as tencent/Hy-MT2-1.8B.")
+        folder = _fetch(name, settings)
+    if missing := _missing(folder):
+        raise ModelError(f"The model in {folder} is not complete: {missing} is missing.")
+    config = _read_json(folder / "config.json")
+    family = FAMILIES.get(settings.family) or find_family(
+        f"{config.get('_name_or_path', '')}/{folder.resolve()}/{name}", config.get("model_type", "")
+    )
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir() if path.is_file()]
+    revision = hashlib.sha256(repr((str(folder.resolve()), sorted(stamps))).encode()).hexdigest()[:16]
+    return Checkpoint(name, folder, config, family, revision)
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise ModelError(f"Cannot read {path}: {error}") from error
+
+
+def _has(folder: Path, *patterns: str) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
+def _missing(folder: Path) -> str | None:
+    if not _has(folder, "config.json"):
+        return "config.json"
+    if not _has(folder, *_WEIGHT_FILES):
+        return "a weights file (*.safetensors)"
+    if not _has(folder, *_VOCABULARY_FILES):
+        return "the tokenizer"
+    index = "model.safetensors.index.json" if _has(folder, "*.safetensors") else "pytorch_model.bin.index.json"
+    shards = _read_json(folder / index).get("weight_map", {}).values()
+    return next((shard for shard in shards if not (folder / shard).exists()), None)
+
+
+def _fetch(name: str, settings: Settings) -> Path:
+    """A complete copy on disk is used without asking the hub, so that later starts need no network."""
+    download = _from_modelscope if settings.hub == "modelscope" else _from_huggingface
+    for weights in _WEIGHT_FILES:
+        try:
+            folder = download(name, [*_SMALL_FILES, weights], settings, local=True)
+        except InputError:
+            raise
+        except Exception as error:
+            logger.debug("No local copy of %s: %s", name, error)
+        else:
+            if not _missing(folder):
+                return folder
+    if settings.offline:
+        raise DownloadError(
+            f"{name} is not on this disk, and offline mode is on.", f"本机没有 {name}，且已开启离线模式。"
+        )
+    logger.info("Downloading %s", name)
+    try:
+        for weights in _WEIGHT_FILES:
+            folder = download(name, [*_SMALL_FILES, weights], settings, local=False)
+            if _has(folder, weights):
+                break
+    except Exception as error:
+        cause = _first_cause(error)
+        raise DownloadError(f"Cannot download {name} ({cause}).", f"无法下载 {name}（{cause}）。") from error
+    return folder
+
+
+def _first_cause(error: BaseException) -> str:
+    # Hub clients wrap a refusal or a time-out in general advice about the local cache.
+    cause = error.__cause__ or error
+    lines = str(cause).strip().splitlines() or [type(cause).__name__]
+    return lines[0].removesuffix(": None.").rstrip(".")
+
+
+def _from_huggingface(name: str, patterns: list[str], settings: Settings, *, local: bool) -> Path:
+    from huggingface_hub import snapshot_download
+
+    folder = snapshot_download(
+        name,
+        allow_patterns=patterns,
+        ignore_patterns=["*/*"],
+        endpoint=settings.hf_endpoint.rstrip("/") or None,
+        local_files_only=local,
+    )
+    return Path(folder)
+
+
+def _from_modelscope(name: str, patterns: list[str], settings: Settings, *, local: bool) -> Path:
+    try:
+        from modelscope_hub import HubApi
+    except ImportError as error:
+        raise InputError(
+            "--hub modelscope needs an extra. In Duiyi's folder, run: .venv/bin/pip install -e '.[modelscope]'"
+        ) from error
+    owner, _, model = name.partition("/")
+    repository = f"Tencent-Hunyuan/{model}" if owner == "tencent" else name
+    return Path(
+        HubApi().download_repo(
+            repository, "model", allow_patterns=patterns, ignore_patterns=["*/*"], local_files_only=local
+        )
+    )

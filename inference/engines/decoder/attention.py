@@ -1,0 +1,149 @@
+"""Attention over the KV cache, for a step whose sequences lie end to end in one row."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from inference.engines.decoder.kv_cache import KVCache
+
+# Bounds the keys gathered at once.
+_GROUP_SLOTS = 8192
+
+
+@dataclass(slots=True)
+class Chunk:
+    """New tokens of one sequence. `slots` is its whole context, and ends with the slots of these tokens."""
+
+    tokens: list[int]
+    slots: list[int]
+
+    @property
+    def order(self) -> tuple[bool, int]:
+        return len(self.tokens) > 1, len(self.slots)
+
+
+def _pad_slots(chunks: Sequence[Chunk], device: torch.device) -> torch.Tensor:
+    table = np.empty((len(chunks), len(chunks[-1].slots)), dtype=np.int64)
+    for row, chunk in zip(table, chunks, strict=True):
+        row[: len(chunk.slots)] = chunk.slots
+        # Padding is masked, but must name a written slot: an unwritten one may hold NaN.
+        row[len(chunk.slots) :] = chunk.slots[0]
+    return torch.from_numpy(table).to(device)
+
+
+class _GatheredGroup:
+    """Sequences of similar length, padded to one batch for torch's fused attention."""
+
+    def __init__(self, chunks: Sequence[Chunk], cache: KVCache) -> None:
+        device = cache.keys.device
+        self._slots = _pad_slots(chunks, device)  # [rows, context]
+        new = torch.tensor([[len(chunk.tokens)] for chunk in chunks])
+        old = torch.tensor([[len(chunk.slots) - len(chunk.tokens)] for chunk in chunks])
+        steps = torch.arange(int(new.max()))
+        offsets = torch.minimum(steps, new - 1)  # [rows, longest]
+        self._queries = (new.cumsum(0) - new + offsets).to(device)
+        self._real = (steps < new).flatten().nonzero()[:, 0].to(device)
+        visible = torch.arange(self._slots.shape[1]) <= (old + offsets)[:, None, :, None]
+        self._mask = torch.where(visible, 0.0, -torch.inf).to(device, cache.keys.dtype)
+
+    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
+        def gather(source: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+            return source.index_select(0, index.flatten()).unflatten(0, index.shape).transpose(1, 2)
+
+        keys, values = gather(keys, self._slots), gather(values, self._slots)
+        if self._queries.shape[1] == 1:
+            # With one query a row, the heads that share a key head can stand in for its queries.
+            grouped = query.unflatten(1, (keys.shape[1], -1))
+            return functional.scaled_dot_product_attention(grouped, keys, values, self._mask, scale=scale).flatten(1, 2)
+        output = functional.scaled_dot_product_attention(
+            gather(query, self._queries), keys, values, self._mask, scale=scale, enable_gqa=True
+        )
+        return output.transpose(1, 2).flatten(0, 1).index_select(0, self._real)
+
+
+class _InPlaceGroup:
+    """One new token a sequence, on the CPU, where gathering the cache would cost more than attending to it."""
+
+    def __init__(self, chunks: Sequence[Chunk], cache: KVCache, heads: int) -> None:
+        slots = _pad_slots(chunks, cache.keys.device)
+        rows, context = slots.shape
+        key_heads = cache.keys.shape[2]
+        key_head = torch.arange(heads) // (heads // key_heads)
+        self._index = (slots[:, None] * key_heads + key_head[:, None]).flatten(0, 1)  # [rows * heads, context]
+        lengths = torch.tensor([len(chunk.slots) for chunk in chunks]).repeat_interleave(heads)
+        mask = torch.where(torch.arange(context) < lengths[:, None], 0.0, -torch.inf)
+        with warnings.catch_warnings(action="ignore"):  # torch calls its sparse layouts beta
+            self._pattern = torch.sparse_csr_tensor(
+                torch.arange(rows * heads + 1) * context,
+                self._index.flatten(),
+                mask.flatten(),
+                (rows * heads, cache.size * key_heads),
+                check_invariants=False,
+            )
+
+    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
+        scores = torch.sparse.sampled_addmm(self._pattern, query.flatten(0, 1), keys.flatten(0, 1).T, alpha=scale)
+        weights = scores.values().view_as(self._index).softmax(-1)
+        output = functional.embedding_bag(self._index, values.flatten(0, 1), mode="sum", per_sample_weights=weights)
+        return output.view(query.shape)
+
+
+def _similar_lengths(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
+    start = 0
+    for index, chunk in enumerate(chunks):
+        (is_prefill, length), (first_is_prefill, shortest) = chunk.order, chunks[start].order
+        too_much = length > 1.3 * shortest + 16 or (index - start + 1) * length > _GROUP_SLOTS
+        if index > start and (is_prefill != first_is_prefill or too_much):
+            yield chunks[start:index]
+            start = index
+    yield chunks[start:]
+
+
+class Step:
+    """Where one forward pass reads and writes the cache. Built once, for all layers, from chunks sorted by `order`."""
+
+    def __init__(self, chunks: Sequence[Chunk], cache: KVCache, heads: int) -> None:
+        self._cache = cache
+        written = [slot for chunk in chunks for slot in chunk.slots[-len(chunk.tokens) :]]
+        self._written = torch.tensor(written, device=cache.keys.device)
+        in_place = cache.keys.device.type == "cpu" and cache.keys.dtype == torch.float32
+        self._groups: list[_InPlaceGroup | _GatheredGroup] = []
+        self._sizes = []
+        for group in _similar_lengths(chunks):
+            size = sum(len(chunk.tokens) for chunk in group)
+            self._sizes.append(size)
+            decoding_in_place = in_place and size == len(group)
+            self._groups.append(_InPlaceGroup(group, cache, heads) if decoding_in_place else _GatheredGroup(group, cache))
+
+    def attend(
+        self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
+    ) -> torch.Tensor:
+        """All tensors are [tokens, heads, width]."""
+        keys, values = self._cache.keys[layer], self._cache.values[layer]
+        # Writing comes first, so that a sequence can read an instruction that is computed in this same step.
+        keys.index_copy_(0, self._written, key)
+        values.index_copy_(0, self._written, value)
+        parts = zip(self._groups, query.split(self._sizes), strict=True)
+        outputs = [group.attend(part, keys, values, scale) for group, part in parts]
+        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+
+
+def cached_attention(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: None,
+    *,
+    scaling: float,
+    duiyi_step: Step,
+    **_: object,
+) -> tuple[torch.Tensor, None]:
+    """transformers' attention interface, whose inputs are [1, heads, tokens, width]. The step holds the masks."""
+    query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
+    return duiyi_step.attend(module.layer_idx, query, key, value, scaling)[None], None

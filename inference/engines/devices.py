@@ -1,0 +1,95 @@
+"""Choosing a device and a number format, and sizing memory."""
+
+import contextlib
+import ctypes
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+import torch
+
+from inference.core.catalogue import DEFAULT_LARGE_MODEL, DEFAULT_MODEL, LARGE_MODEL_BYTES
+from inference.core.errors import InputError
+from inference.core.settings import Settings
+from inference.engines.protocol import OutOfMemory
+
+DTYPES = {"int8": torch.float32, "fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def choose_device(settings: Settings) -> torch.device:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    found = [f"{accelerator.type}:{index}" for index in range(torch.accelerator.device_count())] if accelerator else []
+    wanted = settings.devices.lower()
+    if wanted == "auto":
+        cards = [torch.device(name) for name in found]
+        return max(cards, key=free_bytes) if cards else torch.device("cpu")
+    if wanted.isdecimal():
+        wanted = f"cuda:{wanted}"
+    for name in ("cpu", *found):
+        if name in (wanted, f"{wanted}:0"):
+            return torch.device(name)
+    raise InputError(f"Cannot run on '{settings.devices}'. Choose one of: {', '.join(['auto', 'cpu', *found])}.")
+
+
+def default_model(device: torch.device) -> str:
+    has_room = device.type == "cuda" and free_bytes(device) >= LARGE_MODEL_BYTES
+    return DEFAULT_LARGE_MODEL if has_room else DEFAULT_MODEL
+
+
+def half_precision(device: torch.device) -> str:
+    old_card = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] < 8
+    return "fp16" if old_card else "bf16"
+
+
+def free_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    available: int = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):
+        # A container's limit is not in the host's figures.
+        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        available = min(available, max(limit - psutil.Process().memory_info().rss, 0))
+    return available
+
+
+def cpu_threads(settings: Settings) -> int:
+    if settings.threads:
+        return settings.threads
+    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    with contextlib.suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, max(1, int(quota) // int(period)))
+    return cores
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands each large tensor back to the kernel, and the next step faults it in page by page."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        mallopt(trim_threshold, 256 * 2**20)
+        mallopt(top_pad, 64 * 2**20)
+        mallopt(mmap_threshold, 32 * 2**20)
+
+
+def return_freed_memory() -> None:
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+    if torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+
+
+@contextlib.contextmanager
+def naming_out_of_memory() -> Iterator[None]:
+    """Each library and device reports it in its own way."""
+    try:
+        yield
+    except (MemoryError, torch.OutOfMemoryError) as error:
+        raise OutOfMemory from error
+    except RuntimeError as error:
+        if any(words in str(error) for words in ("out of memory", "allocate memory", "bad_alloc")):
+            raise OutOfMemory from error
+        raise

@@ -1,0 +1,78 @@
+"""What the batcher needs from an engine. An engine has no queue: it runs what it is told to, one step at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from inference.core.errors import ModelError
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    instruction: str
+    text: str
+    # For models that are steered by language tokens.
+    source_token: str = ""
+    target_token: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Decoding:
+    max_tokens: int
+    beams: int = 1
+    repetition_penalty: float = 1.0
+    min_tokens: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Request:
+    """A tokenised prompt."""
+
+    tokens: list[int]
+    decoding: Decoding
+    # The share of the engine's capacity that it holds while it runs.
+    cost: int
+    # How many of the leading tokens are the instruction, which other requests have too.
+    shared: int = 0
+    first_output: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    text: str
+    tokens: Sequence[int] = ()
+    # The token limit ended it, not the model.
+    cut_off: bool = False
+
+
+class RequestError(ModelError):
+    """One request cannot be served; the engine is fine."""
+
+
+class OutOfMemory(RequestError):
+    def __init__(self) -> None:
+        super().__init__("The model ran out of memory on this text.", "模型处理这段文字时内存不足。")
+
+
+class Engine(Protocol):
+    name: str
+    precision: str
+    device: str
+    # Text that the model would read as a command to itself.
+    reserved_tokens: frozenset[str]
+    # Limits on the running requests: the sum of their costs, the sum of their beams,
+    # and the prompt tokens that join in one step.
+    capacity: int
+    max_rows: int
+    step_tokens: int
+
+    def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
+        """Tokenise. Any thread may call this; the other methods belong to one thread."""
+
+    def add(self, request: Request) -> None: ...
+
+    def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
+        """Advance these added requests and return those that ended. After an exception, cancel them all."""
+
+    def cancel(self, request: Request) -> None:
+        """Forget a request, whether or not it is known."""

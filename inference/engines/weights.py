@@ -1,0 +1,27 @@
+"""Loading a transformers model, and refusing one that did not load whole."""
+
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+from inference.core.errors import ModelError
+from inference.engines.checkpoint import Checkpoint
+
+
+def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch.device) -> Any:
+    config = AutoConfig.from_pretrained(checkpoint.folder)
+    quantisation = getattr(config, "quantization_config", None)
+    if quantisation:
+        dtype = "auto"
+        if quantisation.get("quant_method") == "compressed-tensors" and "ignored_layers" in quantisation:
+            # Hunyuan's older FP8 builds use a name that transformers does not read.
+            quantisation["ignore"] = quantisation.pop("ignored_layers")
+    loader = AutoModelForSeq2SeqLM if checkpoint.is_encoder_decoder else AutoModelForCausalLM
+    # The dtype goes here: a later cast would also round the RoPE frequencies.
+    model, report = loader.from_pretrained(
+        checkpoint.folder, config=config, dtype=dtype, device_map={"": device}, output_loading_info=True
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"{checkpoint.name} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    return model.eval().requires_grad_(False)

@@ -1,0 +1,1 @@
+"""Joins file formats to translation."""

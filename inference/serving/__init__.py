@@ -1,0 +1,1 @@
+"""Batching and caching. Knows neither languages nor tensors."""
