@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import torch
@@ -65,15 +64,19 @@ class Builder:
             return [plain]
         return [*(Build(engine, precision) for precision in dict.fromkeys((fastest, "fp32"))), plain]
 
+    def has_room_for_full_precision(self) -> bool:
+        weights = [path for path in self.checkpoint.folder.iterdir() if path.suffix in (".safetensors", ".bin")]
+        # Stored weights are 16-bit at the least, and loading needs working room.
+        return 3 * sum(path.stat().st_size for path in weights) < devices.free_bytes(self._device)
+
     def load(self, build: Build, probes: Sequence[Prompt] = ()) -> Engine:
         """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
         devices.keep_freed_memory()
         torch.set_num_threads(devices.cpu_threads(self._settings))
-        # Each thread that runs torch keeps a pool of OpenMP workers, and a second pool slows the first.
-        # So loading gets a thread that ends.
+        gc.collect()  # an earlier build may still hold its weights
         try:
-            with ThreadPoolExecutor(1) as thread, devices.naming_out_of_memory():
-                return thread.submit(self._load, build, probes).result()
+            with devices.naming_out_of_memory():
+                return self._load(build, probes)
         finally:
             gc.collect()
             devices.return_freed_memory()

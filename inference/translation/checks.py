@@ -1,0 +1,159 @@
+"""What can be told about a translation without understanding it."""
+
+from dataclasses import dataclass
+
+import regex
+
+from inference.core.languages import Language
+from inference.core.message import Message
+from inference.core.segment import Flag
+from inference.engines.protocol import Output
+from inference.translation.detection import chinese_variant, detect, script_share
+from inference.translation.masking import MaskStyle
+from inference.translation.measure import expected_weight, weight
+from inference.translation.number_check import changed_numbers
+
+# With one of these flags the attempt is worse than no translation, so the source text is kept.
+UNUSABLE = frozenset({"loop", "placeholder", "empty", "model"})
+
+_REPEAT = regex.compile(r"(.{1,80}?)\1{3,}", regex.S)
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_LATIN_WORD = regex.compile(r"\p{Latin}+")
+_BREAKS = regex.compile(r"\s*[\r\n\t\v\f\x85\u2028\u2029]\s*")
+_UNPRINTABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\ufffd-\uffff]")
+# Languages that a detector cannot keep apart.
+_RELATIVES = (
+    {"ms", "id", "jv", "su"},
+    {"nb", "nn", "da", "sv"},
+    {"es", "gl", "pt", "ca"},
+    {"hr", "sr", "sl", "mk", "bg"},
+    {"cs", "sk"},
+    {"nl", "af"},
+    {"de", "lb"},
+    {"tl", "ceb", "war"},
+    {"hi", "mr", "ne", "sa"},
+    {"bn", "as"},
+    {"tt", "ba"},
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    text: str
+    flag: Flag | None
+    # Nothing is wrong, but it is short for its source, which is how a dropped clause looks.
+    doubtful: bool = False
+
+
+def check(source: str, output: Output, style: MaskStyle, source_language: Language | None, target: Language) -> Attempt:
+    """`source` and the output are masked. The flag is that of the worst fault."""
+    text = _UNPRINTABLE.sub("", _BREAKS.sub(" ", output.text.strip())).strip()
+    bare_source, bare = style.pattern.sub(" ", source), style.pattern.sub(" ", text)
+    expected, found = expected_weight(source, source_language, target), weight(text)
+    flag = (
+        _loop(source, text, output.cut_off)
+        or _empty(bare)
+        or _placeholders(source, text, style)
+        or _echo(bare_source, bare, target)
+        or _language(bare_source, bare, target)
+        or _numbers(bare_source, bare, source_language, target)
+        or _length(expected, found, output.text)
+        or _garbled(source, output.text)
+    )
+    return Attempt(text, flag, doubtful=found < 0.86 * expected - 4)
+
+
+def _flag(code: str, en: str, zh: str) -> Flag:
+    return Flag(code, Message(en, zh))
+
+
+def _repeated(text: str) -> float:
+    return max((weight(run[0]) for run in _REPEAT.finditer(text)), default=0)
+
+
+def _loop(source: str, text: str, cut_off: bool) -> Flag | None:
+    if cut_off:
+        return _flag("loop", "The model did not stop, and was cut off.", "模型输出停不下来，已被截断。")
+    repeated = _repeated(text)
+    if repeated >= 24 and repeated > 2 * _repeated(source) and repeated > 0.25 * weight(text):
+        return _flag("loop", "The model repeated itself.", "模型输出不断重复。")
+    return None
+
+
+def _empty(text: str) -> Flag | None:
+    if any(character.isalnum() for character in text):
+        return None
+    return _flag("empty", "The model gave no translation.", "模型没有给出译文。")
+
+
+def _placeholders(source: str, text: str, style: MaskStyle) -> Flag | None:
+    if style.numbers_in(source) == style.numbers_in(text):
+        return None
+    return _flag(
+        "placeholder", "A placeholder, tag, link or emoji was lost or repeated.", "占位符、标签、链接或表情丢失或重复。"
+    )
+
+
+def _is_a_name(text: str) -> bool:
+    """Short Latin text that may rightly stay as it is: Nike Air Max, iPhone, or a word that both languages have."""
+    words = _WORD.findall(text)
+    capitalised = all(not word.islower() for word in words)
+    return words == _LATIN_WORD.findall(text) and len(words) <= (3 if capitalised else 1)
+
+
+def _echo(source: str, text: str, target: Language) -> Flag | None:
+    if _WORD.findall(source.casefold()) != _WORD.findall(text.casefold()):
+        return None
+    # In another script, only the spelling of a brand (iPhone, USB) excuses a word from translation.
+    plain_words = any(word.islower() or word.istitle() for word in _WORD.findall(source))
+    if _is_a_name(source) and (target.script == "Latn" or not plain_words):
+        return None
+    guessed = detect(source).language
+    if guessed == target or (target.is_chinese and script_share(source, "Hans") > 0.5 and not chinese_variant(source)):
+        return None
+    return _flag("echo", "The text came back untranslated.", "原文被原样返回，没有翻译。")
+
+
+def _language(source: str, text: str, target: Language) -> Flag | None:
+    # Names carried over from the source say nothing about the language of the rest.
+    names = {word for word in _LATIN_WORD.findall(source) if not word.islower()}
+    own = _LATIN_WORD.sub(lambda word: "" if word[0] in names else word[0], text)
+    if not _WORD.search(own):
+        return None
+    if script_share(own, target.script) >= 0.5:
+        guess = detect(own)
+        found = guess.language
+        if not guess.sure or found is None or found == target:
+            return None
+        if any({found.base, target.base} <= group for group in _RELATIVES) or (target.base == "yue" and found.is_chinese):
+            return None
+    return _flag("language", f"The result is not in {target.english}.", f"译文不是{target.chinese}。")
+
+
+def _numbers(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
+    lost, new = (", ".join(numbers[:3]) for numbers in changed_numbers(source, text, source_language, target))
+    if lost and new:
+        return _flag("number", f"A number changed: {lost} became {new}.", f"数字有变：{lost} 变成了 {new}。")
+    if lost:
+        return _flag("number", f"A number is missing: {lost}.", f"缺少数字：{lost}。")
+    if new:
+        return _flag("number", f"A number is not in the source: {new}.", f"多出原文没有的数字：{new}。")
+    return None
+
+
+def _length(expected: float, found: float, raw: str) -> Flag | None:
+    if found < 0.5 * expected - 6:
+        return _flag("omission", "Much shorter than the source: something may be left out.", "译文明显偏短，可能有漏译。")
+    if found > 2 * expected + 22 or _BREAKS.search(raw.strip()):
+        return _flag(
+            "addition",
+            "Longer than the source: the model may have answered or explained it.",
+            "译文明显偏长，模型可能作了回答或解释。",
+        )
+    return None
+
+
+def _garbled(source: str, raw: str) -> Flag | None:
+    if "\ufffd" in raw and "\ufffd" not in source:
+        return _flag("garbled", "The model could not write some characters.", "有些字符模型无法写出。")
+    return None

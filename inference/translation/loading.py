@@ -1,0 +1,69 @@
+"""From settings to a ready translator. Importing this loads torch."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from inference.core.catalogue import FALLBACK_MODEL
+from inference.core.errors import DownloadError, DuiyiError, ModelError
+from inference.core.message import Message, chinese
+from inference.core.settings import Settings
+from inference.engines import devices
+from inference.engines.builds import Builder
+from inference.engines.checkpoint import Checkpoint, find_checkpoint
+from inference.translation.profile import describe
+from inference.translation.self_check import generate, load_checked, probes
+from inference.translation.translator import Translator
+
+logger = logging.getLogger(__name__)
+
+
+def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Translator:
+    """Only a default model that cannot be downloaded is ever replaced, and only if the caller allows it."""
+    checkpoint, notices = _choose(settings, may_fall_back)
+    logger.info("Loading %s", checkpoint.name)
+    try:
+        # Each thread that runs torch keeps a pool of OpenMP workers, and a second pool slows the batcher's.
+        # So loading gets a thread that ends.
+        with ThreadPoolExecutor(1) as thread:
+            translator = thread.submit(_load, checkpoint, settings).result()
+    except DuiyiError:
+        raise
+    except Exception as error:
+        raise ModelError(f"Cannot load {checkpoint.name}: {str(error) or repr(error)}") from error
+    for warning in translator.warnings:
+        logger.warning("%s", warning)
+    translator.warnings[:0] = notices
+    return translator
+
+
+def _choose(settings: Settings, may_fall_back: bool) -> tuple[Checkpoint, list[str]]:
+    device = devices.choose_device(settings)
+    try:
+        return find_checkpoint(settings.model or devices.default_model(device), settings), []
+    except DownloadError as error:
+        if settings.model:
+            raise
+        if not may_fall_back:
+            raise DownloadError(
+                f"{error} Set a mirror (--hf-endpoint, --hub modelscope), or name a folder or another model, "
+                f"such as --model {FALLBACK_MODEL}."
+            ) from error
+        notice = Message(
+            f"{error} Running {FALLBACK_MODEL} instead: a much weaker model that translates only from English. "
+            "For Hunyuan, start again with --hf-endpoint MIRROR, --hub modelscope or --model FOLDER.",
+            f"{chinese(error.message)}现改用 {FALLBACK_MODEL}：效果差得多，且只能翻译英文。"
+            "如需混元模型，请加上 --hf-endpoint 镜像地址、--hub modelscope 或 --model 文件夹 后重新启动。",
+        )
+    logger.warning("%s", notice)
+    return find_checkpoint(FALLBACK_MODEL, replace(settings, family="auto")), [notice]
+
+
+def _load(checkpoint: Checkpoint, settings: Settings) -> Translator:
+    builder = Builder(checkpoint, settings)
+    profile = describe(checkpoint, builder.codec.reserved_tokens)
+    engine, verdict = load_checked(builder, profile, settings.data_folder)
+    generate(engine, probes(profile, verdict.mask_style)[:1], 2)  # so that the first user does not pay for warming up
+    return Translator(
+        engine, profile, mask_style=verdict.mask_style, cache_size=settings.cache_size, warnings=verdict.warnings
+    )

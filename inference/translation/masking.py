@@ -1,0 +1,97 @@
+"""Hiding placeholders, tags, URLs and emoji from the model, and putting them back."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+# Stands for each hidden span until the text has been split and each piece numbers its own.
+HOLE = "\ufffc"
+
+_EMOJI = r"(?:(?![©®™])(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X)"
+_URL_CHARACTER = r"[\w\-~:/?#@!$&*+,;=%.'&&\p{ASCII}]"
+# Repeats are bounded or anchored, so that the time taken stays proportional to the text.
+_PROTECTED = (
+    r"\{\{\{?[^{}\n]{0,200}\}\}\}?",
+    r"\{%[^{}\n]{0,200}%\}",
+    r"[$%#]?\{(?:[\w\\$][\w.\-\[\]:,!%#\\()&=<>+]{0,80}| [\w.]{1,80} )?\}",
+    r"\[\[[^\[\]\n]{1,80}\]\]",
+    r"%[A-Z][A-Z0-9_]{1,40}%",
+    # Not the "%c" of "100%cotton".
+    r"(?!(?<=\d ?)%[A-Za-z]{2})%(?:\d{1,2}\$|\(\w{1,80}\))?[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:ll?|h|z)?[sdifuxXeEgGcr@%]",
+    r"(?<![A-Za-z])\$[A-Za-z_][A-Za-z0-9_]{1,80}",
+    r"</?[A-Za-z][\w:.\-]{0,80}(?:\s[^<>]{0,2000})?/?>|</?\d{1,2}/?>|<!--[^<>]{0,2000}-->",
+    r"<[|｜][^<>\s]{1,80}>",
+    r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
+    r"\\[nrt]",
+    r"`[^`\n]{1,200}`",
+    rf"(?i:(?:https?|ftp)://|(?<![A-Za-z0-9.])www\.)(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\))+(?<![.,;:!?'])",
+    r"(?<![A-Za-z0-9._+\-])[A-Za-z0-9._+\-]{1,64}@[A-Za-z0-9\-]{1,63}(?:\.[A-Za-z0-9\-]{1,63}){1,5}",
+    _EMOJI,
+    r"[\x00-\x08\x0e-\x1f\x7f\ufffc\p{Cs}]",
+)
+_DECORATION = regex.compile(rf"(?:{_EMOJI}| )+", regex.V1)
+
+
+@dataclass(frozen=True)
+class MaskStyle:
+    """How a hidden span looks to the model: a number between two marks."""
+
+    before: str
+    after: str
+
+    def mask(self, number: int) -> str:
+        return f"{self.before}{number}{self.after}"
+
+    @cached_property
+    def pattern(self) -> regex.Pattern[str]:
+        # Models add spaces, and write full-width marks in Chinese.
+        def either(mark: str) -> str:
+            return f"[{regex.escape(mark)}{chr(ord(mark) + 0xFEE0)}]"
+
+        gap = "" if self.before.isalpha() else " ?"
+        return regex.compile(rf"{either(self.before)}{gap}([0-9]{{1,4}}){gap}{either(self.after)}")
+
+    def numbers_in(self, text: str) -> list[int]:
+        return sorted(int(number) for number in self.pattern.findall(text))
+
+    def number(self, text: str) -> str:
+        """Turn the holes in `text` into masks, counting from 1."""
+        first, *rest = text.split(HOLE)
+        return first + "".join(self.mask(number) + part for number, part in enumerate(rest, 1))
+
+    def restore(self, text: str, spans: Sequence[str]) -> str:
+        return self.pattern.sub(lambda found: spans[int(found[1]) - 1], text) if spans else text
+
+
+MASK_STYLES = {
+    "braces": MaskStyle("{", "}"),
+    "underscores": MaskStyle("_", "_"),
+    "brackets": MaskStyle("[", "]"),
+    "letters": MaskStyle("X", "X"),
+}
+
+
+class Masker:
+    def __init__(self, style: MaskStyle, reserved_tokens: Collection[str] = ()) -> None:
+        self.style = style
+        usual = regex.compile("|".join(_PROTECTED), regex.V1)
+        # Text that looks like a mask, or like one of the model's control tokens, has to be hidden as well.
+        extra = [regex.escape(token) for token in sorted(reserved_tokens) if token and not usual.fullmatch(token)]
+        lookalike = style.pattern.pattern.replace("(", "(?:")
+        self._spans = regex.compile(f"(?:{'|'.join((*_PROTECTED, lookalike, *extra))})+", regex.V1)
+
+    def hide(self, text: str) -> tuple[str, list[str]]:
+        """`text` with a hole for each run of protected spans, and those runs in order."""
+        spans: list[str] = []
+
+        def take(found: regex.Match[str]) -> str:
+            spans.append(found[0])
+            return HOLE
+
+        return self._spans.sub(take, text), spans
+
+
+def is_decoration(span: str) -> bool:
+    return bool(_DECORATION.fullmatch(span))

@@ -1,0 +1,180 @@
+"""Reading the numbers in a text, in any notation: 350,000, 350 000, 35万, 三十五万, 0.35 million."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+import regex
+
+_CJK_DIGITS = {
+    character: value
+    for value, characters in enumerate(("零〇", "一", "二两兩", "三", "四", "五", "六", "七", "八", "九"))
+    for character in characters
+}
+_CJK_UNITS = {"十": 10, "百": 100, "千": 1000, "천": 1000, "万": 10**4, "萬": 10**4, "만": 10**4}
+_CJK_UNITS |= {"亿": 10**8, "億": 10**8, "억": 10**8}
+_SCALE_WORDS = {
+    2: "hundred|hundert",
+    3: r"thousand|tausend|mille|mila|mil|duizend|тыс\w*|тис\w*|tys\w*|tis\w*|ribu|nghìn|ngàn|مىڭ\w*",
+    5: "lakhs?",
+    6: r"mill?i[oó]n\w*|mill[oó]n\w*|milh(?:ão|ões)|miljoen|milyon|mio|mln|млн|м[иі]л[лиіьй]+он\w*|juta|triệu|م[ىي]?ليون\w*",
+    7: "crores?",
+    9: r"billions?|bn|mill?i[aá]rd\w*|miljard|mill?[iy]ar|mrd|mld|bilh(?:ão|ões)|млрд|м[иі]л[лиіь]+[ая]рд\w*|bilion|tỷ",
+    12: r"trillions?|tn|billionen|bill[oó]n(?:es)?|трлн|триллион\w*",
+}
+# Between these languages a wrong power of ten can be told from a scale word that is merely unknown.
+KNOWN_SCALES = frozenset(
+    ("zh", "yue", "ja", "en", "de", "fr", "es", "pt", "it", "nl", "ru", "uk", "pl", "cs", "id", "ms", "vi")
+)
+_LETTER_SCALES = {"k": 3, "m": 6, "b": 9, "w": 4}
+
+_FIGURE = r"(?:[0-9]{1,3}(?:[ '’][0-9]{3}(?![0-9]))+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*)"
+_DIGITS, _UNITS = "".join(_CJK_DIGITS), "".join(_CJK_UNITS)
+# 千克 is a kilogram, and 百分 a percentage.
+_UNIT = rf"(?:(?!千[克米瓦卡焦帕赫]|百分)[{_UNITS}])"
+_CJK_NUMBER = rf"(?:(?:{_FIGURE} ?[多余]?|[{_DIGITS}]+(?:点[{_DIGITS}]+)?){_UNIT}+|十{_UNIT}*)+(?:[{_DIGITS}]+|[0-9]{{1,4}})?"
+_NUMBER = regex.compile(rf"(?<cjk>{_CJK_NUMBER}|[{_DIGITS}]+(?:点[{_DIGITS}]+)?)|{_FIGURE}")
+_CJK_TOKEN = regex.compile(rf"[{_UNITS}]|{_FIGURE}|[{_DIGITS}点]+")
+_SCALE = regex.compile(
+    r"[ \-]?(?:" + "|".join(f"(?<e{power}>{words})" for power, words in _SCALE_WORDS.items()) + r")\b", regex.I
+)
+_LETTER_SCALE = regex.compile(r" ?([kmbw])(?![A-Za-z])", regex.I)
+_CLOCK = regex.compile(r"(?:[:.][0-9]{2})? ?(?:[ap]\.?m\b|o'clock|uhr|h(?![a-z])|heures|[点點时時])|:[0-9]{2}", regex.I)
+_DECADE = regex.compile(r"['’]?s\b|er\b")
+_RANGE = regex.compile(rf" ?(?:[-–~至到]|to|bis|à) ?(?={_FIGURE})")
+# Languages that number their months, and say "the 20th century's 80s".
+_CALENDAR = regex.compile(r" ?(?:[月월]|世[纪紀]|- ?ئاي|- ?ئەسىر)|(?<=(?:ཟླ་?|[Tt]háng) ?[0-9]{1,2})")
+# Translators convert these units. The factors lead to the usual metric ones.
+_IMPERIAL = {
+    r"inch|zoll|pouce|英寸|吋|\"": (2.54, 25.4),
+    r"f(?:oo|ee)?t\b|英尺": (0.3048, 30.48),
+    r"yards?\b|yd": (0.9144,),
+    r"miles?\b|mph|英里": (1.609,),
+    r"pounds?\b|lbs?\b|磅": (0.4536, 453.6),
+    r"(?:fl\.? ?)?oz\b|ounce|盎司": (28.35, 29.57),
+    r"gallon|加仑": (3.785,),
+    r"斤": (0.5, 500),
+}
+_UNIT_OF_MEASURE = regex.compile(
+    rf"(?:{_RANGE.pattern}{_FIGURE})?[ \-]?(?:" + "|".join(f"({units})" for units in _IMPERIAL) + ")", regex.I
+)
+_OTHER_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
+_SEPARATORS = str.maketrans("\u00a0\u202f\u2009٫٬．", "   .,.")
+_MAX_DIGITS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    written: str
+    # Every way to read it: 1,200 may be 1200 or 1.2, and 3 pm may be 3 or 15.
+    values: frozenset[Decimal]
+    # The separate numbers that it may be instead, as in a date or a version.
+    parts: frozenset[Decimal]
+    # Other languages may say it with a word, or not at all: a month, a century, or the 一 of 一起.
+    optional: bool
+    # What it comes to in metric units.
+    converted: tuple[float, ...] = ()
+
+
+def read_quantities(text: str) -> list[Quantity]:
+    if not text.isascii():
+        text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text).translate(_SEPARATORS)
+    quantities: list[Quantity] = []
+    last_end = 0
+    for found in _NUMBER.finditer(text):
+        quantity = _read(found, text)
+        adjacent = quantities and found.start() - last_end == 1 and text[last_end] == " "
+        if adjacent and _is_scaled(quantities[-1]) and _is_scaled(quantity):
+            # "3 million 260 thousand" may be one number.
+            larger = quantities.pop()
+            sums = frozenset(first + second for first in larger.values for second in quantity.values)
+            quantity = Quantity(f"{larger.written} {quantity.written}", sums, larger.values | quantity.values, False)
+        quantities.append(quantity)
+        last_end = found.start() + len(quantity.written)
+    return quantities
+
+
+def _is_scaled(quantity: Quantity) -> bool:
+    return quantity.written.count(" ") == 1 and quantity.written[-1].isalpha()
+
+
+def _read(found: regex.Match[str], text: str) -> Quantity:
+    written, end = found[0], found.end()
+    parts = {Decimal(part) for part in regex.findall("[0-9]+", written)}
+    if found["cjk"]:
+        values = {_cjk_value(written[:_MAX_DIGITS])}
+        optional, parts = not parts and len(written) < 3, set()
+    else:
+        values = set(_readings(written))
+        optional = False
+        power, scale_end = _scale(text, end)
+        if power:
+            values, parts, written = {value.scaleb(power) for value in values}, set(), text[found.start() : scale_end]
+        else:
+            values |= set(_other_readings(values, text, end))
+            # 1.5 is not 5.1, and 1,200 is not 200: only something like 25.12.2026 or 10.30 comes apart.
+            parts = parts if len(parts) > 2 or not values or " " in written or _CLOCK.match(text, end) else set()
+    if text[end : end + 1] == "折":
+        # 8折 is 20% off.
+        shares = {value * 10 if value < 10 else value for value in values}
+        values |= shares | {100 - share for share in shares}
+    optional |= bool(_CALENDAR.match(text, end)) or values == {0}
+    unit = _UNIT_OF_MEASURE.match(text, end)
+    factors = list(_IMPERIAL.values())[unit.lastindex - 1] if unit and unit.lastindex else ()
+    converted = tuple(float(value) * factor for value in values for factor in factors)
+    return Quantity(written, frozenset(values), frozenset(parts), optional, converted)
+
+
+def _readings(figure: str) -> Iterator[Decimal]:
+    groups = regex.split(r"[.,]", regex.sub(r"[ '’]", "", figure))
+    marks = regex.findall(r"[.,]", figure)
+    grouped = len(groups[0]) <= 3 and not groups[0].startswith("0") and all(len(g) in (2, 3) for g in groups[1:-1])
+    if not marks or (grouped and len(groups[-1]) == 3 and len(set(marks)) == 1):
+        yield Decimal("".join(groups))
+    if len(marks) == 1 or (marks and grouped and marks[-1] not in marks[:-1]):
+        yield Decimal("".join(groups[:-1]) + "." + groups[-1])
+
+
+def _scale(text: str, start: int) -> tuple[int, int]:
+    """The power of ten that the words at `start` give, and where they end."""
+    power = 0
+    for _ in range(2):  # "mil millones"
+        if word := _SCALE.match(text, start):
+            power, start = power + int(str(word.lastgroup)[1:]), word.end()
+    return power, start
+
+
+def _other_readings(values: set[Decimal], text: str, end: int) -> Iterator[Decimal]:
+    powers = [_LETTER_SCALES[letter[1].lower()]] if (letter := _LETTER_SCALE.match(text, end)) else []
+    powers += [3] if text[end : end + 1] == "千" else []
+    if (dash := _RANGE.match(text, end)) and (upper := _NUMBER.match(text, dash.end())):
+        # The 3 of "3 to 5 million".
+        powers.append(_scale(text, upper.end())[0] + len(str(_CJK_UNITS.get(upper[0][-1], 1))) - 1)
+    for value in values:
+        yield from (value.scaleb(power) for power in powers)
+        if value <= 24 and _CLOCK.match(text, end):
+            yield (value + 12) % 24
+        if 1900 <= value < 2100 and _DECADE.match(text, end):
+            yield value % 100
+
+
+def _cjk_value(written: str) -> Decimal:
+    total = section = pending = Decimal(0)
+    last_unit = 1
+    for token in _CJK_TOKEN.findall(written):
+        unit = _CJK_UNITS.get(token)
+        if unit is None:
+            plain = "".join(str(_CJK_DIGITS.get(character, character)) for character in token).replace("点", ".")
+            pending = next(_readings(plain.strip(".") or "0"), Decimal(0))
+            # 一万五 is 15,000, but 一万零五 is 10,005.
+            last_unit = last_unit if len(token) == 1 else 1
+            continue
+        if unit < 10**4:
+            section += (pending or 1) * unit
+        elif total and total < unit:
+            total, section = (total + section + pending) * unit, Decimal(0)
+        else:
+            total, section = total + (section + pending) * unit, Decimal(0)
+        pending, last_unit = Decimal(0), unit
+    return total + section + pending * max(last_unit // 10, 1)

@@ -1,0 +1,175 @@
+"""A model's first load: find the fastest build that computes what the model does, and a mask style that survives it."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from inference.core.errors import InputError, ModelError
+from inference.core.languages import all_languages
+from inference.core.message import Message, chinese
+from inference.core.storage import write_whole
+from inference.engines.agreement import Mismatch
+from inference.engines.builds import Build, Builder
+from inference.engines.protocol import Decoding, Engine, Output, Prompt
+from inference.translation.masking import HOLE, MASK_STYLES
+from inference.translation.profile import Profile
+
+logger = logging.getLogger(__name__)
+
+_RECORD_VERSION = 1
+_SENTENCES = (
+    ("en", f"Your order {HOLE} has shipped and will arrive on {HOLE}."),
+    ("en", f"Please rinse the filter before use, or visit {HOLE} for help."),
+    ("zh", f"您的订单{HOLE}已经发货，预计{HOLE}送达。"),
+    ("zh", f"使用前请先清洗滤网，详情请访问{HOLE}。"),
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    build: Build
+    mask_style: str
+    warnings: tuple[str, ...] = ()
+
+
+def load_checked(builder: Builder, profile: Profile, home: Path) -> tuple[Engine, Verdict]:
+    """The verdict is kept, so later loads of the same files on the same software skip the check."""
+    builds = builder.builds()
+    identity = repr((profile.revision, profile.family.name, builder.environment, builds))
+    path = home / "checks" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
+    if verdict := _read(path, builds):
+        return builder.load(verdict.build), verdict
+    logger.info("Checking %s against its plain forward pass (first load only)", profile.name)
+    engine, verdict, lasting = _check(builder, profile, builds)
+    if lasting:
+        _write(path, verdict)
+    return engine, verdict
+
+
+def probes(profile: Profile, style: str) -> list[Prompt]:
+    languages = all_languages()
+    prompts = []
+    for code, text in _SENTENCES:
+        others = [target for target in ("zh", "en", *profile.targets) if target in profile.targets and target != code]
+        if code in profile.sources and others:
+            prompts.append(profile.prompt(MASK_STYLES[style].number(text), languages[code], languages[others[0]]))
+    if prompts:
+        return prompts
+    # A model that reads neither English nor Chinese still has to copy masks.
+    source = languages[profile.sources[0]]
+    return [profile.prompt(MASK_STYLES[style].number(_SENTENCES[0][1]), source, languages[profile.targets[0]])]
+
+
+def _check(builder: Builder, profile: Profile, builds: Sequence[Build]) -> tuple[Engine, Verdict, bool]:
+    # Vocabularies built for single sentences often have no braces.
+    styles = sorted(MASK_STYLES, key=lambda style: profile.family.sentence_at_a_time and style == "braces")
+    warnings: list[str] = []
+    lasting = True
+    # The fastest build whose logits are right, though it loses masks.
+    fallback: tuple[Build, str] | None = None
+    for build in builds:
+        engine = None  # Free the last build before loading the next.
+        try:
+            engine = builder.load(build, probes(profile, styles[0]))
+            style, survives = _best_style(engine, profile, styles)
+        except InputError:
+            raise
+        except Exception as error:
+            if build == builds[-1] and not fallback:
+                raise
+            # Only a mismatch is sure to happen again; a full disk or a busy GPU is not.
+            lasting &= isinstance(error, Mismatch)
+            if fallback:
+                break
+            warnings.append(_stepped_back(build, str(error) or repr(error)))
+            continue
+        if survives:
+            if fallback:
+                warnings.append(_stepped_back(fallback[0], "it loses placeholders"))
+            if style != styles[0]:
+                mask = MASK_STYLES[style].mask(1)
+                warnings.append(
+                    Message(
+                        f"This model loses the usual masks, so placeholders are shown to it as {mask}.",
+                        f"该模型会丢失常用的占位标记，已改用 {mask}。",
+                    )
+                )
+            return engine, Verdict(build, style, tuple(warnings)), lasting
+        fallback = fallback or (build, style)
+        # This build is the model's own arithmetic, so the plain path would lose the same masks.
+        if build.precision == "fp32" or not builder.has_room_for_full_precision():
+            break
+    if fallback is None:
+        raise ModelError(f"{profile.name} cannot be run.")
+    warnings.append(
+        Message(
+            "This model often loses placeholders. Rows where it does are flagged and keep their source text.",
+            "该模型经常丢失占位符。出现这种情况的行会被标记，并保留原文。",
+        )
+    )
+    if engine is None or build != fallback[0]:
+        engine = None
+        engine = builder.load(fallback[0])
+    return engine, Verdict(*fallback, tuple(warnings)), lasting
+
+
+def _stepped_back(build: Build, cause: str) -> Message:
+    return Message(
+        f"The {build} engine failed its check, so a slower one runs: {cause}.",
+        f"{build} 引擎未通过自检，已改用较慢的引擎：{cause}。",
+    )
+
+
+def _best_style(engine: Engine, profile: Profile, styles: Sequence[str]) -> tuple[str, bool]:
+    """The first style whose masks all survive, or else the one that does best."""
+    kept = {}
+    for style in styles:
+        prompts = probes(profile, style)
+        numbers_in = MASK_STYLES[style].numbers_in
+        answers = zip(prompts, generate(engine, prompts, 48, profile.family.repetition_penalty), strict=True)
+        kept[style] = sum(numbers_in(prompt.text) == numbers_in(answer) for prompt, answer in answers)
+        if kept[style] == len(prompts):
+            return style, True
+    return max(styles, key=kept.__getitem__), False
+
+
+def generate(engine: Engine, prompts: Sequence[Prompt], max_tokens: int, repetition_penalty: float = 1.0) -> list[str]:
+    """Greedy answers from an engine that no batcher owns yet."""
+    requests = [engine.prepare(prompt, Decoding(max_tokens, 1, repetition_penalty)) for prompt in prompts]
+    for request in requests:
+        engine.add(request)
+    answers = {}
+    while running := [request for request in requests if request not in answers]:
+        for request, outcome in engine.step(running):
+            if not isinstance(outcome, Output):
+                raise outcome
+            answers[request] = outcome.text
+    return [answers[request] for request in requests]
+
+
+def _read(path: Path, builds: Sequence[Build]) -> Verdict | None:
+    """A record that is missing, damaged or of another version only means checking again."""
+    try:
+        record = json.loads(path.read_text(encoding="utf-8"))
+        warnings = tuple(Message(*pair) for pair in record["warnings"])
+        verdict = Verdict(Build(**record["build"]), record["mask_style"], warnings)
+        usable = record["version"] == _RECORD_VERSION and verdict.build in builds and verdict.mask_style in MASK_STYLES
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    return verdict if usable else None
+
+
+def _write(path: Path, verdict: Verdict) -> None:
+    record = {
+        "version": _RECORD_VERSION,
+        "build": asdict(verdict.build),
+        "mask_style": verdict.mask_style,
+        "warnings": [(warning, chinese(warning)) for warning in verdict.warnings],
+    }
+    try:
+        write_whole(path, json.dumps(record, ensure_ascii=False).encode())
+    except OSError as error:
+        logger.warning("Cannot keep the result of the check, so it will run again: %s", error)

@@ -1,0 +1,64 @@
+"""Cutting text into parts that a model handles well. Joined together, the parts are the text."""
+
+from collections.abc import Iterator
+
+import regex
+
+from inference.translation.measure import weight
+
+# In Latin letters. Far inside any model's context, and past it translations start to lose clauses.
+MAX_PIECE = 500
+
+_LINE_BREAK = regex.compile(r"([\r\n\t\v\f\x85\u2028\u2029]+)")
+_ABBREVIATIONS = (
+    "Mr|Mrs|Ms|Dr|Prof|St|Sr|Jr|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|Mt|Ft|No|Nr|Art|Fig|Vol|Inc|Ltd|Co|Corp|vs|etc|ca"
+    "|approx|incl|max|min|bzw|Jan|Feb|Aug|Sep|Sept|Oct|Nov|Dec"
+)
+_CLOSERS = r"[\"'”’»)）」』]{0,3}+"
+# From the best place to cut to the worst. A cut falls at the end of a match.
+_BOUNDARIES = (
+    regex.compile(
+        rf"(?:[!?…]|\.(?<!\b(?:{_ABBREVIATIONS}|\p{{L}}|\d\d?)\.)){_CLOSERS}\s++(?=[\"'“‘«„¿¡(]?[\p{{Lu}}\p{{Lo}}\ufffc])"
+        rf"|[。！？।॥؟۔။។།።]++{_CLOSERS}\s*+"
+    ),
+    regex.compile(r"[;:]\s+|[；：؛]\s*"),
+    regex.compile(r",\s+|[，、،]\s*"),
+    regex.compile(r"\s+|[་\u200b]"),
+    regex.compile(r"\X"),
+    regex.compile(r"(?s)."),
+)
+
+
+def split(text: str, *, each_sentence: bool) -> Iterator[str]:
+    """A line break or tab is always a part of its own, since a model would merge the lines around it."""
+    for line in _LINE_BREAK.split(text):
+        for part in _cut(line, 0) if each_sentence else [line]:
+            if part:
+                yield from _fit(part, 0)
+
+
+def _cut(text: str, level: int) -> Iterator[str]:
+    start = 0
+    for boundary in _BOUNDARIES[level].finditer(text):
+        yield text[start : boundary.end()]
+        start = boundary.end()
+    yield text[start:]
+
+
+def _fit(text: str, level: int) -> Iterator[str]:
+    """Pack `text` into as few parts of at most MAX_PIECE as this level's boundaries allow."""
+    if weight(text) <= MAX_PIECE:
+        yield text
+        return
+    packed, size = "", 0.0
+    for part in _cut(text, level):
+        part_size = weight(part)
+        if packed and size + part_size > MAX_PIECE:
+            yield packed
+            packed, size = "", 0.0
+        if part_size > MAX_PIECE:
+            yield from _fit(part, level + 1)
+        else:
+            packed, size = packed + part, size + part_size
+    if packed:
+        yield packed

@@ -1,0 +1,55 @@
+"""One loaded model with its batcher and cache, shared by every caller."""
+
+import threading
+from collections.abc import Generator, Iterable, Sequence
+
+from inference.core.languages import Language
+from inference.engines.protocol import Engine
+from inference.serving.batcher import Batcher, Priority
+from inference.serving.cache import PhraseCache
+from inference.translation.masking import MASK_STYLES, Masker
+from inference.translation.profile import Profile
+from inference.translation.run import Result, Run
+
+
+class Translator:
+    def __init__(
+        self,
+        engine: Engine,
+        profile: Profile,
+        *,
+        mask_style: str = "braces",
+        cache_size: int = 10_000,
+        warnings: Sequence[str] = (),
+    ) -> None:
+        self.engine = engine
+        self.profile = profile
+        self.masker = Masker(MASK_STYLES[mask_style], engine.reserved_tokens)
+        self.cache = PhraseCache(cache_size)
+        self.batcher = Batcher(engine)
+        # What the user should know about how this model was loaded.
+        self.warnings = list(warnings)
+
+    @property
+    def engine_label(self) -> str:
+        return f"{self.engine.name} ({self.engine.precision}, {self.engine.device})"
+
+    def translate(
+        self,
+        texts: Iterable[str],
+        source: Language | None,
+        target: Language,
+        *,
+        quality: str = "balanced",
+        cache: bool = True,
+        priority: Priority = Priority.BULK,
+        stop: threading.Event | None = None,
+    ) -> Generator[list[Result]]:
+        """Results as they finish, in any order. An empty list now and then lets the caller show that it is alive.
+
+        Work is done only while the iterator is read. Closing it, or setting `stop`, cancels what is left.
+        """
+        return Run(self, source, target, quality, cache, priority, stop or threading.Event()).results(texts)
+
+    def close(self) -> None:
+        self.batcher.close()
