@@ -49,8 +49,8 @@ def translate(arguments: Namespace, settings: Settings) -> int:
         if to_pipe and job.written:
             sys.stdout.buffer.write(job.written[0].read_bytes())
             sys.stdout.flush()
-    for error in job.failures:
-        print(f"duiyi: {error}", file=sys.stderr)
+    for failure in job.failures:
+        print(f"duiyi: {failure}", file=sys.stderr)
     if arguments.report:
         paths.write_output(Path(arguments.report), job.report.to_json().encode())
     if job.written:

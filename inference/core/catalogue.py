@@ -95,7 +95,9 @@ FAMILIES = {
         Family("chat", _TEXT, repetition_penalty=1.05),
         Family("t5", "translate {source} to {target}: ", sentence_at_a_time=True),
         Family("marian", sentence_at_a_time=True),
-        Family("m2m100", sentence_at_a_time=True, licence="M2M100 is MIT; NLLB is CC BY-NC 4.0, for no commercial use."),
+        Family(
+            "m2m100", sentence_at_a_time=True, licence="M2M100 is MIT; NLLB is CC BY-NC 4.0, for no commercial use."
+        ),
     )
 }
 

@@ -30,7 +30,7 @@ class Build:
 class Builder:
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
         # What transformers would warn of here is either harmless or raised as an error of ours.
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.checkpoint = checkpoint
         self.codec = Codec(checkpoint)

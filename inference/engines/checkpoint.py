@@ -129,9 +129,7 @@ def _from_modelscope(name: str, patterns: list[str], settings: Settings, *, loca
     try:
         from modelscope_hub import HubApi
     except ImportError as error:
-        raise InputError(
-            "--hub modelscope needs an extra. In Duiyi's folder, run: .venv/bin/pip install -e '.[modelscope]'"
-        ) from error
+        raise InputError("--hub modelscope needs an extra. Install it with: ./launch.sh setup modelscope") from error
     owner, _, model = name.partition("/")
     repository = f"Tencent-Hunyuan/{model}" if owner == "tencent" else name
     return Path(

@@ -1,6 +1,5 @@
 """Prompts to tokens and tokens to text, with each model's own frame and stop tokens."""
 
-import os
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,7 +35,7 @@ class Codec:
         flat = [stop for entry in stops for stop in (entry if isinstance(entry, list) else [entry])]
         self.stop_ids: list[int] = sorted({stop for stop in flat if stop is not None})
         self._unknown = None if self.tokenizer.unk_token_id in self.stop_ids else self.tokenizer.unk_token_id
-        self._silent = {*self.tokenizer.convert_tokens_to_ids(list(self.reserved_tokens)), *self.stop_ids}
+        self._silent = {*map(self.tokenizer.convert_tokens_to_ids, self.reserved_tokens), *self.stop_ids}
         self._silent.discard(self._unknown)
         self._before, self._after = ("", "") if self._is_encoder_decoder else self._frame(checkpoint, vocabulary)
 
@@ -70,9 +69,10 @@ class Codec:
                     first_output = self.tokenizer.convert_tokens_to_ids(prompt.target_token)
             else:
                 if prompt.instruction not in self._prefixes:
-                    # The last token may merge with the text that follows it.
-                    self._prefixes[prompt.instruction] = self._tokenize(self._before + prompt.instruction)[:-1]
-                shared = len(os.path.commonprefix([self._prefixes[prompt.instruction], tokens[:-1]]))
+                    # The last tokens may merge with the text that follows them.
+                    self._prefixes[prompt.instruction] = self._tokenize(self._before + prompt.instruction)[:-2]
+                prefix = self._prefixes[prompt.instruction]
+                shared = len(prefix) if tokens[: len(prefix)] == prefix else 0
         room = self._context - (2 if self._is_encoder_decoder else len(tokens))
         if len(tokens) >= self._context:
             raise RequestError(

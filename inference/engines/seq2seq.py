@@ -48,7 +48,12 @@ class Seq2SeqEngine(WholeBatchEngine):
         self._workers = min(threads, 4) if device.type == "cpu" else 1
         capacity = _BATCH_TOKENS * (2 * self._workers if device.type == "cpu" else 8)
         super().__init__(
-            codec, name="ctranslate2", precision=precision, device=str(device), capacity=capacity, max_rows=capacity // 8
+            codec,
+            name="ctranslate2",
+            precision=precision,
+            device=str(device),
+            capacity=capacity,
+            max_rows=capacity // 8,
         )
         self._translator = ctranslate2.Translator(
             str(folder),

@@ -17,7 +17,7 @@ def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch
         if quantisation.get("quant_method") == "compressed-tensors" and "ignored_layers" in quantisation:
             # Hunyuan's older FP8 builds use a name that transformers does not read.
             quantisation["ignore"] = quantisation.pop("ignored_layers")
-    loader = AutoModelForSeq2SeqLM if checkpoint.is_encoder_decoder else AutoModelForCausalLM
+    loader: Any = AutoModelForSeq2SeqLM if checkpoint.is_encoder_decoder else AutoModelForCausalLM
     # The dtype goes here: a later cast would also round the RoPE frequencies.
     model, report = loader.from_pretrained(
         checkpoint.folder, config=config, dtype=dtype, device_map={"": device}, output_loading_info=True

@@ -21,5 +21,6 @@ def read_document(name: str, data: bytes, encoding: str = "") -> Document:
         return TextFile(data, encoding)
     choices = ", ".join(EXTENSIONS)
     raise InputError(
-        f"Cannot read {extension} files. Save it as one of: {choices}.", f"不支持 {extension} 文件，请另存为：{choices}。"
+        f"Cannot read {extension} files. Save it as one of: {choices}.",
+        f"不支持 {extension} 文件，请另存为：{choices}。",
     )

@@ -19,6 +19,10 @@ _FORMULA = re.compile(r'=(?:[A-Za-z][\w.]*\(|\$?[A-Z]{1,3}\$?\d|[\d"(])')
 _NUMBER = re.compile(r"[-+][\d.,]*%?")
 
 
+def _quote(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"'
+
+
 def _records(text: str, delimiter: str, quoting: bool) -> Iterator[Record]:
     """A quote opens a cell only if its closing quote ends that cell; otherwise it is text."""
     mark = re.escape(delimiter)
@@ -92,7 +96,7 @@ class DelimitedFile:
         if value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value.strip()):
             value = "'" + value  # or a spreadsheet would run it as a formula
         needs_quotes = self.delimiter in value or any(mark in value for mark in '"\r\n')
-        return '"' + value.replace('"', '""') + '"' if self._quoting and (needs_quotes or like[:1] == '"') else value
+        return _quote(value) if self._quoting and (needs_quotes or like[:1] == '"') else value
 
     def write(self, records: Sequence[Record]) -> bytes:
         # Without the byte-order mark, Excel reads UTF-8 in the local code page.
@@ -105,7 +109,15 @@ class DelimitedFile:
     def select(self, columns: Sequence[str]) -> "_Cells":
         header = table.find_header(self.top, columns)
         table.require_columns(columns, [header] if header else [], self.columns or [])
+        if header and len(self.records[header.row][0]) == 1:
+            self._rejoin_prose(header.row)
         return _Cells(self, header)
+
+    def _rejoin_prose(self, header_row: int) -> None:
+        """In a typed list with one column, a comma and a space are part of the sentence."""
+        for cells, _ in self.records[header_row + 1 :]:
+            if len(cells) > 1 and self.delimiter != "\t" and all(cell.startswith(" ") for cell in cells[1:]):
+                cells[:] = [_quote(self.delimiter.join(cells))]
 
 
 class _Cells:

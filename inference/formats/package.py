@@ -79,7 +79,9 @@ class Package:
         with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
             for member in self._zip.infolist():
                 if member.filename in roots:
-                    data = etree.tostring(roots[member.filename], xml_declaration=True, encoding="UTF-8", standalone=True)
+                    data = etree.tostring(
+                        roots[member.filename], xml_declaration=True, encoding="UTF-8", standalone=True
+                    )
                 else:
                     data = self._read(member)
                 archive.writestr(zipfile.ZipInfo(member.filename), data, zipfile.ZIP_DEFLATED)

@@ -84,8 +84,9 @@ def require_columns(names: Sequence[str], headers: Iterable[Header], choices: Se
         if _fold(name) not in found:
             listed = ", ".join(choice[:40] for choice in choices[:50]) or "(none)"
             close = difflib.get_close_matches(name, choices, n=1)
+            hint = f" Did you mean '{close[0]}'?" if close else ""
             raise InputError(
-                f"There is no column '{name}'.{f' Did you mean {close[0]!r}?' if close else ''} The columns are: {listed}.",
+                f"There is no column '{name}'.{hint} The columns are: {listed}.",
                 f"没有名为“{name}”的列。现有的列：{listed}。",
             )
 

@@ -53,8 +53,7 @@ def batch_translate(
         if not isinstance(line, str):
             raise InputError(f"texts[{index}] is {type(line).__name__}, not a string.")
     job = LinesJob(translator_for(chosen), chosen, lines, src_lang, tgt_lang)
-    for _ in job.run():
-        pass
+    job.run_to_end()
     if job.report.flagged and strict:
         raise FlaggedError(job.translations, job.report.flagged)
     _warn(job.report)
@@ -79,8 +78,7 @@ def translate_file(
     selected = select(Path(path), open_document(Path(path), chosen), names)
     require_table(names, [selected])
     job = FilesJob(translator_for(chosen), chosen, [selected], source, to, out)
-    for _ in job.run():
-        pass
+    job.run_to_end()
     if job.failures:
         raise job.failures[0]
     _warn(job.report)

@@ -27,6 +27,11 @@ class Source:
     selection: Selection
     by_column: bool
 
+    @property
+    def skipped_count(self) -> int:
+        """Text outside the chosen columns was never asked for, so it is noted but not counted."""
+        return 0 if self.by_column else len(self.selection.skipped)
+
 
 def _check_size(size: int, settings: Settings) -> None:
     if size > settings.max_file_mb * 2**20:
@@ -110,7 +115,7 @@ class FilesJob(Job):
             check_output(path, inputs)
             self._outputs[path] = (source, group)
             self.expect(source.selection.segments, len(group))
-            self.total += len(source.selection.skipped)
+            self.total += source.skipped_count
 
     def _adds_columns(self, source: Source) -> bool:
         return source.by_column and not self.settings.replace
@@ -139,7 +144,7 @@ class FilesJob(Job):
             data, notes = selection.rewrite(translations[languages[0].code]), []
         write_output(path, data)
         self.written.append(path)
-        self.report.count("skipped", len(selection.skipped))
+        self.report.count("skipped", source.skipped_count)
         known = set(self.report.notes)
         placed = (replace(note, place=prefix + note.place) for note in (*notes, *selection.skipped))
         self.report.notes += [note for note in placed if note not in known]

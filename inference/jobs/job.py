@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
@@ -16,7 +17,7 @@ from inference.translation.run import Result
 from inference.translation.translator import Translator
 
 
-class Job:
+class Job(ABC):
     def __init__(self, translator: Translator, settings: Settings, source: str | None) -> None:
         self.translator, self.settings = translator, settings
         self.source = translator.profile.source(source)
@@ -25,6 +26,14 @@ class Job:
         self.total = 0
         self._started = time.monotonic()
         self._characters = self._characters_done = 0
+
+    @abstractmethod
+    def run(self) -> Generator[None]:
+        """Do the work, yielding whenever there is progress to show."""
+
+    def run_to_end(self) -> None:
+        for _ in self.run():
+            pass
 
     def expect(self, segments: Sequence[Segment], times: int = 1) -> None:
         """Announce work, so that progress is known before it starts."""
@@ -41,9 +50,14 @@ class Job:
         return self.report.seconds * (1 / self.progress - 1) if self.report.translated and self.progress else None
 
     def translate(
-        self, segments: Sequence[Segment], target: Language, results: list[Result | None], priority: Priority, prefix: str = ""
+        self,
+        segments: Sequence[Segment],
+        target: Language,
+        results: list[Result | None],
+        priority: Priority,
+        prefix: str = "",
     ) -> Generator[None]:
-        """Fill in `results`, one for each segment, yielding whenever there is progress to show."""
+        """Fill in `results`, one for each segment."""
         report = self.report
         batches = self.translator.translate(
             (segment.text for segment in segments),

@@ -21,7 +21,10 @@ def output_name(folder: Path, source: Path, languages: Sequence[str], taken: Col
 def check_output(output: Path, protected: Iterable[Path]) -> None:
     """So that a wrong path is found before the work, not after it."""
     exists, real = output.exists(), output.resolve()
-    if any(output.samefile(path) if exists and path.exists() else real.name == path.name and real == path.resolve() for path in protected):
+    if any(
+        output.samefile(path) if exists and path.exists() else real.name == path.name and real == path.resolve()
+        for path in protected
+    ):
         raise InputError(f"{output} is already one of this job's files, and is never overwritten. Choose another name.")
     nearest = output if exists else next(folder for folder in real.parents if folder.exists())
     if nearest.is_dir() == exists or not os.access(nearest, os.W_OK):

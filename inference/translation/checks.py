@@ -125,7 +125,9 @@ def _language(source: str, text: str, target: Language) -> Flag | None:
         found = guess.language
         if not guess.sure or found is None or found == target:
             return None
-        if any({found.base, target.base} <= group for group in _RELATIVES) or (target.base == "yue" and found.is_chinese):
+        if any({found.base, target.base} <= group for group in _RELATIVES) or (
+            target.base == "yue" and found.is_chinese
+        ):
             return None
     return _flag("language", f"The result is not in {target.english}.", f"译文不是{target.chinese}。")
 
@@ -143,7 +145,9 @@ def _numbers(source: str, text: str, source_language: Language | None, target: L
 
 def _length(expected: float, found: float, raw: str) -> Flag | None:
     if found < 0.5 * expected - 6:
-        return _flag("omission", "Much shorter than the source: something may be left out.", "译文明显偏短，可能有漏译。")
+        return _flag(
+            "omission", "Much shorter than the source: something may be left out.", "译文明显偏短，可能有漏译。"
+        )
     if found > 2 * expected + 22 or _BREAKS.search(raw.strip()):
         return _flag(
             "addition",

@@ -46,8 +46,13 @@ def _unmatched(own: Sequence[Quantity], other: Sequence[Quantity], exact: bool) 
         if not quantity.optional
         and not forms(quantity.values) & found
         and not any(_converts(quantity, twin) or _converts(twin, quantity) for twin in other)
-        and not (quantity.parts and forms(frozenset(part for part in quantity.parts if part > _SMALL)) <= found)
+        and not (quantity.parts and forms(_telling_parts(quantity)) <= found)
     ]
+
+
+def _telling_parts(quantity: Quantity) -> frozenset[Decimal]:
+    """A date's month may become a word, and an hour may gain twelve."""
+    return frozenset(part for part in quantity.parts if part > _SMALL) or quantity.parts - {Decimal(0)}
 
 
 def _converts(imperial: Quantity, metric: Quantity) -> bool:

@@ -54,7 +54,9 @@ def describe(checkpoint: Checkpoint, reserved_tokens: Collection[str]) -> Profil
     sources = targets = family.languages or tuple(all_languages())
     tokens: dict[str, str] = {}
     if family.name == "t5":
-        tasks = " ".join(task.get("prefix", "") for task in (checkpoint.config.get("task_specific_params") or {}).values())
+        tasks = " ".join(
+            task.get("prefix", "") for task in (checkpoint.config.get("task_specific_params") or {}).values()
+        )
         pairs = re.findall(r"translate (\w+) to (\w+):", tasks)
         sources = _codes(source for source, _ in pairs) or ("en",)
         targets = _codes(target for _, target in pairs) or _T5_TARGETS

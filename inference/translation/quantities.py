@@ -18,7 +18,8 @@ _SCALE_WORDS = {
     2: "hundred|hundert",
     3: r"thousand|tausend|mille|mila|mil|duizend|тыс\w*|тис\w*|tys\w*|tis\w*|ribu|nghìn|ngàn|مىڭ\w*",
     5: "lakhs?",
-    6: r"mill?i[oó]n\w*|mill[oó]n\w*|milh(?:ão|ões)|miljoen|milyon|mio|mln|млн|м[иі]л[лиіьй]+он\w*|juta|triệu|م[ىي]?ليون\w*",
+    6: r"mill?i[oó]n\w*|mill[oó]n\w*|milh(?:ão|ões)|miljoen|milyon|mio|mln"
+    r"|млн|м[иі]л[лиіьй]+он\w*|juta|triệu|م[ىي]?ليون\w*",
     7: "crores?",
     9: r"billions?|bn|mill?i[aá]rd\w*|miljard|mill?[iy]ar|mrd|mld|bilh(?:ão|ões)|млрд|м[иі]л[лиіь]+[ая]рд\w*|bilion|tỷ",
     12: r"trillions?|tn|billionen|bill[oó]n(?:es)?|трлн|триллион\w*",
@@ -33,7 +34,9 @@ _FIGURE = r"(?:[0-9]{1,3}(?:[ '’][0-9]{3}(?![0-9]))+(?:[.,][0-9]+)?|[0-9]+(?:[
 _DIGITS, _UNITS = "".join(_CJK_DIGITS), "".join(_CJK_UNITS)
 # 千克 is a kilogram, and 百分 a percentage.
 _UNIT = rf"(?:(?!千[克米瓦卡焦帕赫]|百分)[{_UNITS}])"
-_CJK_NUMBER = rf"(?:(?:{_FIGURE} ?[多余]?|[{_DIGITS}]+(?:点[{_DIGITS}]+)?){_UNIT}+|十{_UNIT}*)+(?:[{_DIGITS}]+|[0-9]{{1,4}})?"
+_CJK_NUMBER = (
+    rf"(?:(?:{_FIGURE} ?[多余]?|[{_DIGITS}]+(?:点[{_DIGITS}]+)?){_UNIT}+|十{_UNIT}*)+(?:[{_DIGITS}]+|[0-9]{{1,4}})?"
+)
 _NUMBER = regex.compile(rf"(?<cjk>{_CJK_NUMBER}|[{_DIGITS}]+(?:点[{_DIGITS}]+)?)|{_FIGURE}")
 _CJK_TOKEN = regex.compile(rf"[{_UNITS}]|{_FIGURE}|[{_DIGITS}点]+")
 _SCALE = regex.compile(
@@ -113,8 +116,9 @@ def _read(found: regex.Match[str], text: str) -> Quantity:
             values, parts, written = {value.scaleb(power) for value in values}, set(), text[found.start() : scale_end]
         else:
             values |= set(_other_readings(values, text, end))
-            # 1.5 is not 5.1, and 1,200 is not 200: only something like 25.12.2026 or 10.30 comes apart.
-            parts = parts if len(parts) > 2 or not values or " " in written or _CLOCK.match(text, end) else set()
+            # 1.5 is not 5.1, and 1,200 is not 200: only something like 25.12.2026 or 10.30 am comes apart.
+            is_list = " " in written and 0 not in parts
+            parts = parts if len(parts) > 1 and (not values or is_list or _CLOCK.match(text, end)) else set()
     if text[end : end + 1] == "折":
         # 8折 is 20% off.
         shares = {value * 10 if value < 10 else value for value in values}

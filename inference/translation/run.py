@@ -214,7 +214,9 @@ class Run:
         entry.unanswered -= 1
         if not entry.unanswered:
             attempts = [attempt for attempt in entry.attempts if attempt]
-            text = join(entry.layout, [attempt.text for attempt in attempts], self._translator.masker.style, self._target)
+            text = join(
+                entry.layout, [attempt.text for attempt in attempts], self._translator.masker.style, self._target
+            )
             origin = "translated" if entry.used_model else "cached"
             flagged = [attempt.flag for attempt in attempts if attempt.flag]
             worst = max(flagged, key=lambda flag: flag.code in UNUSABLE, default=None)

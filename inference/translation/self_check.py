@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -125,15 +126,16 @@ def _stepped_back(build: Build, cause: str) -> Message:
 
 def _best_style(engine: Engine, profile: Profile, styles: Sequence[str]) -> tuple[str, bool]:
     """The first style whose masks all survive, or else the one that does best."""
-    kept = {}
-    for style in styles:
-        prompts = probes(profile, style)
-        numbers_in = MASK_STYLES[style].numbers_in
-        answers = zip(prompts, generate(engine, prompts, 48, profile.family.repetition_penalty), strict=True)
-        kept[style] = sum(numbers_in(prompt.text) == numbers_in(answer) for prompt, answer in answers)
-        if kept[style] == len(prompts):
-            return style, True
-    return max(styles, key=kept.__getitem__), False
+    lost: Counter[str] = Counter()
+    for group in (styles[:1], styles[1:]):
+        asked = [(style, prompt) for style in group for prompt in probes(profile, style)]
+        answers = generate(engine, [prompt for _, prompt in asked], 48, profile.family.repetition_penalty)
+        for (style, prompt), answer in zip(asked, answers, strict=True):
+            lost[style] += MASK_STYLES[style].numbers_in(prompt.text) != MASK_STYLES[style].numbers_in(answer)
+        best = min(lost, key=lost.__getitem__)
+        if not lost[best]:
+            break
+    return best, not lost[best]
 
 
 def generate(engine: Engine, prompts: Sequence[Prompt], max_tokens: int, repetition_penalty: float = 1.0) -> list[str]:

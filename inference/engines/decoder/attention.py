@@ -118,7 +118,9 @@ class Step:
             size = sum(len(chunk.tokens) for chunk in group)
             self._sizes.append(size)
             decoding_in_place = in_place and size == len(group)
-            self._groups.append(_InPlaceGroup(group, cache, heads) if decoding_in_place else _GatheredGroup(group, cache))
+            self._groups.append(
+                _InPlaceGroup(group, cache, heads) if decoding_in_place else _GatheredGroup(group, cache)
+            )
 
     def attend(
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float

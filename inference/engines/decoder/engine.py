@@ -43,7 +43,8 @@ class DecoderEngine:
         room = (self.capacity - len(request.tokens)) // decoding.beams
         if room < 1:
             raise RequestError(
-                "The text does not fit the KV cache; raise --kv-cache-mb.", "KV 缓存放不下这段文字，请调大 --kv-cache-mb。"
+                "The text does not fit the KV cache; raise --kv-cache-mb.",
+                "KV 缓存放不下这段文字，请调大 --kv-cache-mb。",
             )
         request.decoding = replace(request.decoding, max_tokens=min(request.decoding.max_tokens, room))
         # Reserving the worst case means that a running request never waits for a slot.

@@ -61,7 +61,9 @@ def add_columns(
         number, column = locate(found[0])
         return reference(number, moved(column))
 
-    for part in root.iterchildren("{*}mergeCells", "{*}hyperlinks", "{*}autoFilter", "{*}ignoredErrors") if beside else ():
+    for part in (
+        root.iterchildren("{*}mergeCells", "{*}hyperlinks", "{*}autoFilter", "{*}ignoredErrors") if beside else ()
+    ):
         for element in part.iter("{*}*"):
             for name in {"ref", "sqref"} & set(element.attrib):
                 element.set(name, _CELL.sub(move, element.get(name)))

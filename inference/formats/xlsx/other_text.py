@@ -17,6 +17,7 @@ _FORMULA = Message(
     "公式中的文字未翻译；按这段文字查找的公式可能需要修改。",
 )
 _LETTER = re.compile(r"[^\W\d_]")
+_UNNAMED = re.compile(r"(?:Sheet|工作表)\d*")
 _LITERAL = re.compile(r'"((?:[^"]|"")*+)"')
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F]{6}|\d+|.)')
 
@@ -27,7 +28,8 @@ def other_text(package: Package, sheet: str, part: str, root: Element) -> list[N
 
 
 def _texts(package: Package, sheet: str, part: str, root: Element) -> Iterator[tuple[str, str]]:
-    yield sheet, _SHEET_NAME
+    if not _UNNAMED.fullmatch(sheet):
+        yield sheet, _SHEET_NAME
     for formula in root.iter("{*}f"):
         yield from ((text, _FORMULA) for text in _LITERAL.findall(formula.text or ""))
     for rule in root.iter("{*}dataValidation"):
@@ -40,5 +42,7 @@ def _texts(package: Package, sheet: str, part: str, root: Element) -> Iterator[t
             yield from (("".join(text.itertext()), _COMMENT) for text in package.parse(name).iter("{*}text"))
         elif kind == "drawing":
             charts = [chart for chart_kind, chart in package.related(name).values() if chart_kind == "chart"]
-            for paragraph in (paragraph for drawing in (name, *charts) for paragraph in package.parse(drawing).iter("{*}p")):
+            for paragraph in (
+                paragraph for drawing in (name, *charts) for paragraph in package.parse(drawing).iter("{*}p")
+            ):
                 yield "".join(run.text or "" for run in paragraph.iter("{*}t")), _DRAWING

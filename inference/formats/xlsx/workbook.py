@@ -12,13 +12,17 @@ from inference.formats.xlsx.other_text import other_text
 from inference.formats.xlsx.sheet import Cell, locate, read_cell, read_text, reference, walk, write_text
 
 _RICH_TEXT = Flag(
-    "formatting", Message("The cell mixed several fonts or colours; its translation has one.", "单元格内的混合格式在译文中未保留。")
+    "formatting",
+    Message("The cell mixed several fonts or colours; its translation has one.", "单元格内的混合格式在译文中未保留。"),
 )
 _TABLE_HEADER = Message(
     "The header of an Excel table stays, because formulas refer to it.", "Excel 表格的标题保持不变，因为公式会引用它。"
 )
 _MAX_CELL = 32_767
-_TOO_LONG = Flag("too_long", Message("Excel cuts a cell at 32,767 characters; check its end.", "Excel 单元格最多 32,767 个字符，请检查结尾。"))
+_TOO_LONG = Flag(
+    "too_long",
+    Message("Excel cuts a cell at 32,767 characters; check its end.", "Excel 单元格最多 32,767 个字符，请检查结尾。"),
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ class _Sheet:
 class Workbook:
     def __init__(self, data: bytes) -> None:
         self.package = package = Package(data)
-        main = next((name for kind, name in package.related("").values() if kind == "officeDocument"), "xl/workbook.xml")
+        main = next(
+            (name for kind, name in package.related("").values() if kind == "officeDocument"), "xl/workbook.xml"
+        )
         book, parts = package.parse(main), package.related(main)
         if book.find("{*}sheets") is None:
             raise damaged("it has no sheets")
@@ -94,7 +100,7 @@ class _Cells:
         self._book, self._headers = book, headers
         self._sheets = [sheet for sheet in book.sheets if sheet.part in headers or not headers]
         self.segments: list[Segment] = []
-        self.skipped = [] if headers else [note for sheet in book.sheets for note in sheet.other_text]
+        self.skipped = [note for sheet in self._sheets for note in sheet.other_text]
         # For each sheet, the segment of each cell, and the rows that are headers.
         self._positions: dict[str, dict[tuple[int, int], int]] = {}
         self._header_rows: dict[str, list[int]] = {}
@@ -124,7 +130,11 @@ class _Cells:
     def rewrite(self, translations: Sequence[str]) -> bytes:
         changed = {}
         for part, positions in self._positions.items():
-            new = {at: translations[index] for at, index in positions.items() if translations[index] != self.segments[index].text}
+            new = {
+                at: translations[index]
+                for at, index in positions.items()
+                if translations[index] != self.segments[index].text
+            }
             if new:
                 root = changed[part] = self._book.package.parse(part)
                 for number, _, cells in walk(root):
@@ -138,7 +148,10 @@ class _Cells:
         for sheet in self._sheets:
             header = self._headers[sheet.part]
             names = header.neighbour_names(translations)
-            texts = {at: [texts[index] for texts in translations.values()] for at, index in self._positions[sheet.part].items()}
+            texts = {
+                at: [texts[index] for texts in translations.values()]
+                for at, index in self._positions[sheet.part].items()
+            }
             for number in self._header_rows[sheet.part]:
                 texts |= {(number, column): [names[column, code] for code in translations] for column in header.chosen}
             beside = sheet.is_movable and not self._book.counts_columns

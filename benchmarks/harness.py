@@ -1,0 +1,119 @@
+"""What every benchmark shares: options, data, one process for each column, and the closing table."""
+
+import argparse
+import csv
+import json
+import multiprocessing
+import os
+import platform
+import re
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+GB = 2**30
+
+
+@dataclass
+class Measured:
+    rate: float
+    peak_bytes: int
+    outputs: list = field(default_factory=list)
+    extra: dict = field(default_factory=dict)
+
+
+def options(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="folder with translation/ntrex.tsv")
+    parser.add_argument("--json", action="store_true", help="end with one line of JSON")
+    parser.add_argument("--full", action="store_true", help="larger sizes, past ten minutes")
+    arguments = parser.parse_args()
+    if not (arguments.data / "translation/ntrex.tsv").exists():
+        parser.error(f"{arguments.data}/translation/ntrex.tsv is missing; docs/performance.md says how to make it")
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    return arguments
+
+
+def ntrex(folder):
+    with (folder / "translation/ntrex.tsv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def sample(rows, count):
+    """`count` rows with the same spread of lengths as `rows`, in their original order."""
+    by_length = sorted(range(len(rows)), key=lambda index: len(rows[index]["en"]))
+    count = min(count, len(rows))
+    return [rows[index] for index in sorted(by_length[int((n + 0.5) * len(rows) / count)] for n in range(count))]
+
+
+def in_own_process(function, *arguments):
+    """So that no column inherits another's memory, threads or allocator settings."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def measure(work, count):
+    """Time `work`, and watch resident memory while it runs."""
+    process, done, peak = psutil.Process(), threading.Event(), [0]
+
+    def watch():
+        while not done.wait(0.05):
+            peak[0] = max(peak[0], process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    start = time.perf_counter()
+    try:
+        outputs = work()
+        seconds = time.perf_counter() - start
+    finally:
+        done.set()
+        watcher.join()
+    return Measured(count / seconds, max(peak[0], process.memory_info().rss), outputs)
+
+
+def hardware():
+    import torch
+
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    cpu = f"{named[1] if named else platform.processor()}, {os.cpu_count()} cores"
+    gpu = f", {torch.cuda.get_device_name()}" if torch.cuda.is_available() else ""
+    return f"{cpu}, {torch.backends.cpu.get_cpu_capability()}{gpu}"
+
+
+def device():
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def show(name, measured, baseline=None, remark=""):
+    ratio = f"{measured.rate / baseline.rate:5.1f}x" if baseline else "      "
+    print(f"{name:36} {measured.rate:7.2f}/s {ratio} {measured.peak_bytes / GB:5.2f} GB  {remark}", flush=True)
+
+
+class Targets:
+    def __init__(self):
+        self._rows = []
+
+    def at_least(self, name, target, measured):
+        self._rows.append({"name": name, "target": target, "measured": round(measured, 3), "met": measured >= target})
+
+    def at_most(self, name, target, measured):
+        self._rows.append({"name": name, "target": target, "measured": round(measured, 3), "met": measured <= target})
+
+    def memory(self, name, measured):
+        allowed = (measured.extra["weight_bytes"] + measured.extra.get("cache_bytes", 0)) / GB + 1
+        self.at_most(f"{name}: peak GB, against weights + KV cache + 1", round(allowed, 2), measured.peak_bytes / GB)
+
+    def finish(self, as_json):
+        print(f"\n{hardware()}")
+        for row in self._rows:
+            print(f"{'met   ' if row['met'] else 'MISSED'} {row['name']}: {row['measured']} (target {row['target']})")
+        if as_json:
+            print(json.dumps({"hardware": hardware(), "targets": self._rows}))

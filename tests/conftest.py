@@ -1,0 +1,83 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.scripted import ScriptedEngine, translator_on
+
+T5 = "google-t5/t5-small"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ROOT = Path(__file__).parent.parent
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """The tests never read or write the user's own data or settings."""
+    for name in [name for name in os.environ if name.startswith("DUIYI_")]:
+        del os.environ[name]
+    folder = tmp_path_factory.mktemp("home")
+    os.environ["DUIYI_HOME"] = str(folder)
+    os.chdir(tmp_path_factory.mktemp("work"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_hunyuan(tmp_path_factory):
+    from benchmarks.random_models import save_hunyuan
+
+    return save_hunyuan(tmp_path_factory.mktemp("models") / "Hy-MT2-tiny")
+
+
+@pytest.fixture(scope="session")
+def t5(home):
+    from inference.core.settings import load_settings
+    from inference.jobs.models import translator_for
+
+    return translator_for(load_settings({"model": T5}))
+
+
+@pytest.fixture(scope="session")
+def smol(home):
+    from inference.core.settings import load_settings
+    from inference.jobs.models import translator_for
+
+    return translator_for(load_settings({"model": SMOL}))
+
+
+@pytest.fixture
+def scripted():
+    """Makes translators on a model that answers as it is told."""
+    made = []
+
+    def make(answer, **options):
+        made.append(translator_on(ScriptedEngine(answer), **options))
+        return made[-1]
+
+    yield make
+    for translator in made:
+        translator.close()
+
+
+@pytest.fixture(scope="session")
+def ntrex():
+    from benchmarks.harness import ntrex
+
+    folder = ROOT.parent / "shared/data"
+    if not (folder / "translation/ntrex.tsv").exists():
+        pytest.skip("needs NTREX; see docs/performance.md")
+    return ntrex(folder)
+
+
+def program(*names):
+    """CI installs these programs, so there a missing one is a failure."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return found

@@ -1,0 +1,60 @@
+"""Short ways to load and drive real engines."""
+
+import queue
+
+import torch
+
+from inference.core.settings import load_settings
+from inference.engines.builds import Builder
+from inference.engines.checkpoint import find_checkpoint
+from inference.engines.protocol import Prompt
+from inference.serving.batcher import Batcher, Priority, Ticket
+
+INSTRUCTION = "Translate the following text into German. Give only the translation:\n\n"
+TEXTS = [
+    "Red cup",
+    "The kettle switches itself off as soon as the water inside has come to the boil, so you can leave the room.",
+    "这款背包可以装下15寸电脑。",
+    "We ship on Monday.",
+    "Thank you!",
+    "Wash the filter by hand and let it dry.",
+]
+PROMPTS = [Prompt(INSTRUCTION if index % 3 else "Say this in French: ", text) for index, text in enumerate(TEXTS)]
+
+
+def builder_for(model, **given):
+    settings = load_settings({"model": str(model), "devices": "cpu", **given})
+    return Builder(find_checkpoint(str(model), settings), settings)
+
+
+def load_engine(model, probes=(), **given):
+    builder = builder_for(model, **given)
+    return builder.load(builder.builds()[0], probes)
+
+
+def run_tasks(engine, tasks):
+    """Outcomes in order, through a batcher."""
+    batcher, done = Batcher(engine), queue.SimpleQueue()
+    tickets = [
+        Ticket(task, engine.prepare(*task), lambda outcome, at=at: done.put((at, outcome)))
+        for at, task in enumerate(tasks)
+    ]
+    batcher.submit(tickets, Priority.BULK)
+    outcomes = dict(done.get(timeout=300) for _ in tasks)
+    batcher.close()
+    return [outcomes[at] for at in range(len(tasks))]
+
+
+def generated_alone(model, codec, prompt, decoding):
+    tokens = torch.tensor([codec.encode(prompt, decoding).tokens], device=model.device)
+    output = model.generate(
+        input_ids=tokens,
+        attention_mask=torch.ones_like(tokens),
+        do_sample=False,
+        num_beams=decoding.beams,
+        repetition_penalty=decoding.repetition_penalty,
+        max_new_tokens=decoding.max_tokens,
+        min_new_tokens=decoding.min_tokens,
+        eos_token_id=codec.stop_ids,
+    )
+    return output[0, tokens.shape[1] :].tolist()

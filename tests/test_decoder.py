@@ -1,0 +1,138 @@
+"""The tuned decoder engine against transformers' own `generate`."""
+
+import random
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+from inference.engines.builds import Build
+from inference.engines.decoder import attention
+from inference.engines.decoder.int8 import quantise
+from inference.engines.protocol import Decoding, Prompt, RequestError
+from tests.conftest import SMOL
+from tests.engines import PROMPTS, TEXTS, builder_for, generated_alone, load_engine, run_tasks
+
+DECODINGS = [Decoding(20), Decoding(16, 1, 1.3), Decoding(14, 4, 1.05), Decoding(12, 2, 1.0, 8)]
+TASKS = [(prompt, decoding) for prompt in PROMPTS for decoding in DECODINGS]
+
+
+def require_same_tokens(engine, model, tasks):
+    plain = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).to(engine.device)
+    outputs = run_tasks(engine, tasks)
+    assert [list(output.tokens) for output in outputs] == [
+        generated_alone(plain, engine.codec, *task) for task in tasks
+    ]
+    return outputs
+
+
+def test_smollm2_gives_the_tokens_of_generate():
+    engine = load_engine(SMOL, precision="full")
+    engine.step_tokens = 60  # so that prompts join a batch that is already writing
+    outputs = require_same_tokens(engine, SMOL, TASKS)
+    assert {output.cut_off for output in outputs} == {True, False}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hunyuan_gives_the_tokens_of_generate_whatever_else_is_in_the_batch(tiny_hunyuan, seed):
+    chance = random.Random(seed)
+    engine = load_engine(tiny_hunyuan, precision="full", kv_cache_mb=1)
+    engine.step_tokens, engine.max_rows = chance.choice([30, 200]), chance.choice([6, 40])
+    # Many stop tokens, so that sequences and beams end at different times.
+    engine.codec.stop_ids = chance.sample(range(100, 49_000), 2500)
+    outputs = require_same_tokens(engine, tiny_hunyuan, chance.sample(TASKS, 20))
+    assert len({len(output.tokens) for output in outputs}) > 4
+
+
+def test_the_attention_that_a_gpu_uses_gives_the_same_tokens(tiny_hunyuan, monkeypatch):
+    monkeypatch.setattr(attention, "_InPlaceGroup", lambda chunks, cache, _: attention._GatheredGroup(chunks, cache))
+    require_same_tokens(load_engine(tiny_hunyuan, precision="full"), tiny_hunyuan, TASKS[::3])
+
+
+@pytest.mark.parametrize("architecture", ["qwen2", "qwen3", "mistral"])
+def test_other_covered_architectures(tmp_path, architecture):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "intermediate_size": 96, "num_attention_heads": 4, "num_key_value_heads": 2}
+    config = AutoConfig.for_model(
+        architecture, vocab_size=49152, num_hidden_layers=2, sliding_window=None, initializer_range=0.2, **sizes
+    )
+    AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(SMOL).save_pretrained(tmp_path)
+    engine = load_engine(tmp_path, precision="full")
+    assert engine.name == "decoder"
+    require_same_tokens(engine, tmp_path, TASKS[::5])
+    assert load_engine(tmp_path, PROMPTS).precision == "int8"
+
+
+def test_the_plain_engine_gives_the_tokens_of_generate(tiny_hunyuan):
+    require_same_tokens(load_engine(tiny_hunyuan, engine="plain"), tiny_hunyuan, TASKS)
+
+
+def test_the_instruction_is_computed_once_and_nothing_is_padded(tiny_hunyuan):
+    engine = load_engine(tiny_hunyuan, precision="full")
+    embedded, scored = [], []
+    model = engine._runner._model
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, inputs: embedded.append(inputs[0].numel()))
+    model.lm_head.register_forward_pre_hook(lambda _, inputs: scored.append(len(inputs[0])))
+    tasks = [(Prompt(PROMPTS[1].instruction, text), Decoding(1)) for text in TEXTS]
+    run_tasks(engine, tasks[:3])
+    run_tasks(engine, tasks[3:])
+    requests = [engine.prepare(*task) for task in tasks]
+    assert requests[0].shared > 10
+    assert sum(embedded) == requests[0].shared + sum(len(request.tokens) - request.shared for request in requests)
+    assert sum(scored) == len(tasks)
+
+
+def test_no_slot_leaks_through_many_instructions_and_cancellations(tiny_hunyuan):
+    engine = load_engine(tiny_hunyuan, kv_cache_mb=1)
+    run_tasks(engine, [(Prompt(f"Instruction {n} is to translate this: ", "cup"), Decoding(4, 2)) for n in range(60)])
+    request = engine.prepare(PROMPTS[0], Decoding(9, 4))
+    engine.add(request)
+    engine.step([request])
+    engine.step([request])
+    engine.cancel(request)
+    assert engine._runner.cache.free == engine.capacity + engine._prefixes._room
+    with pytest.raises(RequestError, match="--kv-cache-mb"):
+        engine.prepare(Prompt("", "好" * 2000), Decoding(4))
+
+
+def test_half_precision_overflow_fails_the_row(tiny_hunyuan):
+    engine = builder_for(tiny_hunyuan).load(Build("decoder", "fp16"), PROMPTS[:2])
+    assert len(run_tasks(engine, TASKS[:1])[0].tokens) == 20
+    engine._runner._model.model.layers[0].mlp.down_proj.weight.mul_(60_000)
+    assert all("overflowed" in str(outcome) for outcome in run_tasks(engine, TASKS[:3]))
+
+
+@pytest.mark.parametrize("kernels", ["default", "qnnpack"])
+@pytest.mark.parametrize("width", [256, 96])
+def test_int8_products_survive_outliers_and_unequal_tokens(width, kernels):
+    torch.manual_seed(0)
+    layer = torch.nn.Sequential(torch.nn.Linear(width, 80)).requires_grad_(False)
+    inputs = torch.randn(9, width) * torch.logspace(-1, 3, 9)[:, None]
+    inputs[:, 5] *= 60
+    expected = layer(inputs)
+    usual = torch.backends.quantized.engine
+    torch.backends.quantized.engine = usual if kernels == "default" else kernels
+    try:
+        quantise(layer)
+        found = layer(inputs)
+    finally:
+        torch.backends.quantized.engine = usual
+    assert ((found - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.02
+
+
+def test_int8_raises_perplexity_by_under_3_percent(ntrex):
+    from benchmarks.decoder import perplexity
+
+    assert perplexity(ntrex[::8], "int8") < 1.03 * perplexity(ntrex[::8], "full")
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_on_a_gpu(tiny_hunyuan):
+    require_same_tokens(
+        load_engine(tiny_hunyuan, precision="full", devices="cuda", kv_cache_mb=64), tiny_hunyuan, TASKS
+    )
+    engine = load_engine(SMOL, PROMPTS, devices="cuda", kv_cache_mb=512)
+    assert engine.precision in ("bf16", "fp16")
+    assert all(output.text for output in run_tasks(engine, TASKS))

@@ -1,0 +1,155 @@
+"""The page, in Chromium."""
+
+import re
+import urllib.request
+import zipfile
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser import CHROMIUM_FLAGS, choose, download, run, serving, upload
+from tests.conftest import program
+from tests.hub import serve_hub
+
+HOUSE, HAUS = "The house is small.", "Das Haus ist klein."
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def visit():
+    with sync_playwright() as playwright:
+        chromium = program("chromium", "chromium-browser", "google-chrome")
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        foreign = []
+
+        def open_page(url, **options):
+            for context in browser.contexts:
+                context.close()
+            page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
+            page.route(
+                re.compile(r"https?://(?!127\.0\.0\.1)"),
+                lambda route: (foreign.append(route.request.url), route.abort()),
+            )
+            page.goto(url)
+            expect(page.locator("#paste-start")).to_be_visible()
+            return page
+
+        yield open_page
+    assert not foreign
+
+
+@pytest.fixture(scope="module")
+def fallback(t5, tmp_path_factory):
+    """A server whose hub refuses the default model."""
+    with serve_hub({}) as (hub, _), serving(tmp_path_factory.mktemp("server"), "--hf-endpoint", hub) as url:
+        if "t5-small" not in urllib.request.urlopen(f"{url}/health").read().decode():
+            pytest.skip("the default model is already on this disk")
+        yield url
+
+
+@pytest.fixture(scope="module")
+def hunyuan(tiny_hunyuan, tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server"), "--model", tiny_hunyuan) as url:
+        yield url
+
+
+def test_the_fallback_is_shown_and_offers_only_its_languages(visit, fallback):
+    page = visit(fallback)
+    expect(page.locator("#warnings")).to_contain_text(re.compile(r"Cannot download tencent/Hy-MT2.*403.*t5-small"))
+    page.locator("#paste-to input").click()
+    expect(page.get_by_role("option")).to_have_text([re.compile(name) for name in ("German", "French", "Romanian")])
+
+
+def test_paste_copy_download_and_cache_hits(visit, fallback):
+    page = visit(fallback)
+    page.locator("#paste-text textarea").fill(f"{HOUSE}\n\nSKU-1\n这款背包<img src=x onerror=alert(1)>${{1+1}}")
+    run(page, "paste")
+    expected = f"{HAUS}\n\nSKU-1\n这款背包<img src=x onerror=alert(1)>${{1+1}}"
+    expect(page.locator("#paste-output textarea")).to_have_value(expected)
+    expect(page.locator("#paste-results .flagged tbody tr")).to_have_text(
+        re.compile(r"line 4.*<img.*\$\{1\+1\}.*Chinese")
+    )
+    expect(page.locator("#paste-results img")).to_have_count(0)
+    page.locator("#paste-output").get_by_role("button", name=re.compile("copy", re.I)).click()
+    assert page.evaluate("navigator.clipboard.readText()") == expected
+    assert download(page, page.locator("#paste-download")).read_text("utf-8") == expected + "\n"
+    page.locator("#paste-start").click()
+    expect(page.locator("#paste-status")).to_contain_text(re.compile(r"1\s+cache hits"))
+
+
+def test_lines_fill_in_and_stop_keeps_them(visit, fallback):
+    page = visit(fallback)
+    lines = [
+        f"Room {number} has a large window, a small table and a view of the old harbour." for number in range(4000)
+    ]
+    page.evaluate("text => navigator.clipboard.writeText(text)", "\n".join(lines))
+    page.locator("#paste-text textarea").press("ControlOrMeta+v")
+    page.locator("#paste-start").click()
+    expect(page.locator("#paste-output textarea")).to_have_value(re.compile("Fenster"), timeout=60_000)
+    expect(page.locator("#paste-status")).to_contain_text(re.compile(r"\d+ (s|min).*left"))
+    page.locator("#paste-stop").click()
+    expect(page.locator("#paste-status")).to_contain_text("Stopped")
+    shown = page.locator("#paste-output textarea").input_value().split("\n")
+    assert len(shown) == len(lines)
+    assert 0 < sum(map(bool, shown)) < len(lines)
+    expect(page.locator("#paste-start")).to_be_enabled()
+
+
+def test_several_files_columns_and_languages(visit, fallback, tmp_path):
+    (tmp_path / "a.csv").write_bytes(f"货号;name\n007;{HOUSE}\n".encode("gbk"))
+    (tmp_path / "broken.xlsx").write_bytes(b"not a workbook")
+    book = openpyxl.Workbook()
+    for row in (["Name"], [HOUSE]):
+        book.active.append(row)
+    book.save(tmp_path / "b.xlsx")
+    page = visit(fallback)
+    upload(page, *sorted(tmp_path.iterdir()))
+    expect(page.locator("#file-preview")).to_contain_text(re.compile(r"broken\.xlsx: The file is damaged.*货号", re.S))
+    choose(page, "file-columns", "name")
+    choose(page, "file-to", "French")
+    run(page, "file")
+    with zipfile.ZipFile(download(page, page.locator("#file-download a[download]").first)) as archive:
+        assert (
+            archive.read("a.de+fr.csv")
+            .decode("utf-8-sig")
+            .startswith(f"货号;name;name_de;name_fr\n007;{HOUSE};{HAUS};")
+        )
+        assert openpyxl.load_workbook(archive.open("b.de+fr.xlsx")).active["B2"].value == HAUS
+
+
+def test_chinese_labels_follow_the_browser_and_the_switch_and_fit_a_phone(visit, fallback):
+    page = visit(fallback, locale="zh-CN", viewport={"width": 375, "height": 740})
+    expect(page.locator("#paste-start")).to_have_text("翻译")
+    page.locator("#paste-start").click()
+    expect(page.get_by_text("请先粘贴文字。")).to_be_visible()
+    page.locator("#paste-text textarea").fill(f"{HOUSE}\n这款背包可以装下电脑")
+    run(page, "paste")
+    expect(page.get_by_text("这段文字像是中文")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.get_by_role("tab", name="文件").click()
+    expect(page.locator("#file-start")).to_have_text("翻译")
+    page.locator("#page-language").get_by_text("English").click()
+    expect(page.locator("#file-start")).to_have_text("Translate")
+    page.get_by_role("tab", name="Paste").click()
+    expect(page.get_by_text("This looks like Chinese")).to_be_visible()
+
+
+def test_swap_detects_the_source(visit, hunyuan):
+    page = visit(hunyuan)
+    page.locator("#paste-text textarea").fill("这款背包可以装下电脑")
+    page.locator("#swap").click()
+    expect(page.locator("#paste-from input")).to_have_value("English")
+    expect(page.locator("#paste-to input")).to_have_value("Chinese")
+
+
+def test_an_uploaded_chinese_file_passes_through_the_decoder_engine(visit, hunyuan, tmp_path):
+    lines = "这款背包\n可以装下\n\n15寸电脑\n"
+    (tmp_path / "a.txt").write_text(lines, "utf-8")
+    page = visit(hunyuan)
+    expect(page.get_by_text(re.compile(r"decoder \("))).to_be_visible()
+    upload(page, tmp_path / "a.txt")
+    run(page, "file")
+    # Random weights never stop, so every line is flagged and keeps its source.
+    expect(page.locator("#file-results tbody tr")).to_have_text([re.compile("did not stop")] * 3)
+    assert download(page, page.locator("#file-download a[download]").first).read_text("utf-8") == lines

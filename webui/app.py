@@ -1,0 +1,82 @@
+"""The web application: the page, and the routes beside it."""
+
+from importlib.resources import files
+from typing import Any, cast
+
+import gradio as gr
+from fastapi import FastAPI
+
+from inference.core.message import Message
+from inference.core.settings import Settings
+from inference.translation.translator import Translator
+from webui import render
+from webui.controls import Context
+from webui.labels import Labels
+from webui.running import RunningJobs
+from webui.tabs import file, paste
+
+_HOUR = 3600
+_SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC"]
+
+
+def build_page(translator: Translator, settings: Settings) -> gr.Blocks:
+    context = Context(translator, settings, Labels(), RunningJobs())
+    with gr.Blocks(
+        title="Duiyi 对译", analytics_enabled=False, delete_cache=(_HOUR, 24 * _HOUR), fill_width=True
+    ) as page:
+        with gr.Row(elem_id="masthead"):
+            gr.HTML(render.masthead(translator))
+            switch = gr.Radio(
+                [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
+            )
+        if translator.warnings:
+            gr.HTML("".join(render.notice(warning, "warning") for warning in translator.warnings), elem_id="warnings")
+        with gr.Tabs():
+            with context.labels.add(gr.Tab, label=Message("Paste", "粘贴")):
+                paste.build(context)
+            with context.labels.add(gr.Tab, label=Message("Files", "文件")):
+                file.build(context)
+        gr.HTML(render.footer(translator))
+        context.labels.follow(page, switch)
+        page.unload(context.jobs.stop_all)
+    # The batcher does the scheduling, so it has to see every user at once.
+    page.queue(default_concurrency_limit=32, max_size=256, api_open=False)
+    return page
+
+
+def create_app(translator: Translator, settings: Settings) -> FastAPI:
+    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok", "model": translator.profile.name, "engine": translator.engine_label}
+
+    # Plain font names, or the theme would fetch its fonts from another host.
+    theme = gr.themes.Base(
+        primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
+    )
+    page = build_page(translator, settings)
+    gr.mount_gradio_app(
+        app,
+        page,
+        "/",
+        server_name=settings.host,
+        theme=theme,
+        css=files("webui").joinpath("page.css").read_text(encoding="utf-8"),
+        favicon_path=str(files("webui").joinpath("icon.svg")),
+        max_file_size=settings.max_file_mb * 2**20,
+        footer_links=[],
+        show_error=False,
+        enable_monitoring=False,
+        run_history=False,
+        ssr_mode=False,
+    )
+    mounted = cast(Any, app.routes[-1]).app
+
+    def close_pages() -> None:
+        """Open tabs hold streams, and a shutdown would wait for them."""
+        mounted.stop_event.set()
+        page._queue.close()
+
+    app.state.close_pages = close_pages
+    return app

@@ -1,0 +1,85 @@
+"""The controls that both tabs have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
+
+from inference.core.languages import all_languages
+from inference.core.message import Message
+from inference.core.settings import Settings
+from inference.translation.translator import Translator
+from webui.labels import Labels
+from webui.running import RunningJobs
+
+# For every handler: the page draws its own progress, and these routes are not an API.
+QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+
+
+def _choices(codes: Sequence[str]) -> list[tuple[str, str]]:
+    languages = all_languages()
+    return [(Message(languages[code].english, languages[code].chinese), code) for code in codes]
+
+
+@dataclass(frozen=True)
+class Context:
+    translator: Translator
+    settings: Settings
+    labels: Labels
+    jobs: RunningJobs
+
+    def source_picker(self, tab: str) -> gr.Dropdown:
+        choices = [(Message("Detect language", "自动检测"), "auto"), *_choices(self.translator.profile.sources)]
+        label = Message("From", "源语言")
+        return self.labels.add(
+            gr.Dropdown, label=label, choices=choices, value="auto", elem_id=f"{tab}-from", min_width=110, scale=2
+        )
+
+    def target_picker(self, tab: str, *, several: bool) -> gr.Dropdown:
+        targets = self.translator.profile.targets
+        first = next(code for code in ("en", "de", *targets) if code in targets)
+        return self.labels.add(
+            gr.Dropdown,
+            label=Message("To", "目标语言"),
+            choices=_choices(targets),
+            value=[first] if several else first,
+            multiselect=several,
+            elem_id=f"{tab}-to",
+            min_width=110,
+            scale=2,
+        )
+
+    def quality_picker(self) -> gr.Radio:
+        choices = [
+            (Message("Fast", "快速"), "fast"),
+            (Message("Balanced", "均衡"), "balanced"),
+            (Message("Best", "最佳"), "best"),
+        ]
+        label = Message("Quality", "质量")
+        return self.labels.add(
+            gr.Radio, label=label, choices=choices, value=self.settings.quality, min_width=300, scale=2
+        )
+
+    def start_and_stop(self, tab: str) -> tuple[gr.Button, gr.Button]:
+        start = self.labels.add(
+            gr.Button,
+            value=Message("Translate", "翻译"),
+            variant="primary",
+            elem_id=f"{tab}-start",
+            scale=2,
+            min_width=120,
+        )
+        stop = self.labels.add(
+            gr.Button, value=Message("Stop", "停止"), interactive=False, elem_id=f"{tab}-stop", min_width=80
+        )
+
+        def halt(request: gr.Request) -> None:
+            self.jobs.stop(request, tab)
+
+        stop.click(halt, **QUIET)
+        return start, stop
+
+
+def buttons(start: gr.Button, stop: gr.Button, *, running: bool) -> dict[Any, Any]:
+    return {start: gr.update(interactive=not running), stop: gr.update(interactive=running)}

@@ -1,0 +1,43 @@
+"""The jobs that open pages have started."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import gradio as gr
+
+from inference.jobs.job import Job
+
+_REFRESH_SECONDS = 0.3
+
+
+class RunningJobs:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._jobs: dict[Job, tuple[str | None, str]] = {}
+
+    def follow(self, job: Job, request: gr.Request, tab: str) -> Iterator[None]:
+        """Run a job on its own thread, so that drawing never holds it up, and yield when it is time to draw."""
+        with self._lock:
+            self._jobs[job] = (request.session_hash, tab)
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                future = thread.submit(job.run_to_end)
+                try:
+                    while wait([future], _REFRESH_SECONDS).not_done:
+                        yield
+                finally:
+                    job.stop.set()
+                future.result()
+        finally:
+            with self._lock:
+                del self._jobs[job]
+
+    def stop(self, request: gr.Request, tab: str | None) -> None:
+        with self._lock:
+            for job, (session, own_tab) in self._jobs.items():
+                if session == request.session_hash and tab in (None, own_tab):
+                    job.stop.set()
+
+    def stop_all(self, request: gr.Request) -> None:
+        self.stop(request, None)

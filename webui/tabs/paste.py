@@ -1,0 +1,115 @@
+"""The Paste tab: many lines in, as many lines out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import gradio as gr
+
+from inference.core.errors import Cancelled, DuiyiError, InputError
+from inference.core.message import Message
+from inference.jobs.lines import LinesJob
+from inference.translation.detection import detect
+from webui import render
+from webui.controls import QUIET, Context, buttons
+
+MAX_CHARACTERS = 1_000_000
+
+_DOWNLOAD = """(text) => {
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([text + "\\n"], {type: "text/plain;charset=utf-8"}));
+    link.download = "translation.txt";
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 10000);
+}"""
+
+
+def _lines(text: str) -> list[str]:
+    if not text.strip():
+        raise InputError("Paste some text first.", "请先粘贴文字。")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"That is over {MAX_CHARACTERS:,} characters. Save it as a .txt file and use the Files tab.",
+            f"超过了 {MAX_CHARACTERS:,} 个字符。请存为 .txt 文件，在“文件”页上传。",
+        )
+    return re.split(r"\r\n|\n|\r", text)
+
+
+def build(context: Context) -> None:
+    add, profile = context.labels.add, context.translator.profile
+    with gr.Row(elem_classes="languages"):
+        source = context.source_picker("paste")
+        swap = add(gr.Button, value=Message("⇄ Swap", "⇄ 互换"), elem_id="swap", scale=0, min_width=88)
+        target = context.target_picker("paste", several=False)
+        quality = context.quality_picker()
+    with gr.Row(equal_height=True):
+        size: dict[str, Any] = {"lines": 10, "max_lines": 10, "autoscroll": False, "min_width": 300}
+        text = add(
+            gr.Textbox,
+            label=Message("Text", "原文"),
+            placeholder=Message(
+                "Paste titles, sentences or paragraphs, one on each line", "粘贴标题、句子或段落，每行一条"
+            ),
+            elem_id="paste-text",
+            **size,
+        )
+        label = Message("Translation", "译文")
+        output = add(gr.Textbox, label=label, interactive=False, buttons=["copy"], elem_id="paste-output", **size)
+    with gr.Row():
+        start, stop = context.start_and_stop("paste")
+        download = add(
+            gr.Button, value=Message("Download", "下载"), interactive=False, elem_id="paste-download", min_width=100
+        )
+    status, listing = gr.HTML(elem_id="paste-status"), gr.HTML(elem_id="paste-results")
+
+    def view(job: LinesJob, *, running: bool, notice: str = "") -> dict[Any, Any]:
+        return buttons(start, stop, running=running) | {
+            output: "\n".join(job.translations),
+            status: notice + render.status(job, running=running),
+            listing: render.findings(job.report) + render.side_by_side(job),
+            download: gr.update(interactive=not running and job.report.segments > 0),
+        }
+
+    def translate(
+        pasted: str, from_code: str, to_code: str, level: str, request: gr.Request
+    ) -> Iterator[dict[Any, Any]]:
+        try:
+            settings = replace(context.settings, quality=level)
+            job = LinesJob(context.translator, settings, _lines(pasted or ""), from_code, to_code)
+        except InputError as error:
+            yield {status: render.notice(error.message)}
+            return
+        try:
+            for _ in context.jobs.follow(job, request, "paste"):
+                yield view(job, running=True)
+        except Cancelled as error:
+            yield view(job, running=False, notice=render.notice(error.message, "warning"))
+        except DuiyiError as error:
+            failed = {output: "", status: render.notice(error.message), listing: ""}
+            yield buttons(start, stop, running=False) | failed
+        else:
+            yield view(job, running=False)
+
+    def swap_sides(pasted: str, translated: str, from_code: str, to_code: str) -> dict[Any, Any]:
+        guess = detect(pasted or "").language
+        try:
+            if from_code == "auto" and guess is None:
+                raise InputError("Choose the source language, or paste some text, first.", "请先选择源语言或粘贴文字。")
+            new_source = profile.source(to_code)
+            new_target = profile.target(guess.code if guess and from_code == "auto" else from_code)
+        except InputError as error:
+            return {status: render.notice(error.message)}
+        texts = {text: translated, output: pasted} if (translated or "").strip() else {}
+        return {
+            source: new_source.code if new_source else "auto",
+            target: new_target.code,
+            status: "",
+            listing: "",
+            **texts,
+        }
+
+    shown = [output, status, listing, start, stop, download]
+    gr.on([start.click, text.submit], translate, [text, source, target, quality], shown, **QUIET)
+    swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
+    download.click(None, output, js=_DOWNLOAD)
