@@ -66,13 +66,19 @@ def run_ctranslate2(model, rows, converted):
 
     def run(batch):
         longest = max(lengths[index] for index in batch)
+        left = [lengths[index] for index in batch]
+
+        def has_ended(step):
+            left[step.batch_id] -= 1
+            return not left[step.batch_id]
+
         results = generator.generate_batch(
             [spell(prompts[index]) for index in batch],
             min_length=longest,
             max_length=longest,
             repetition_penalty=PENALTY,
             include_prompt_in_result=False,
-            callback=lambda step: step.step + 1 >= lengths[batch[step.batch_id]],
+            callback=has_ended,
         )
         return [result.sequences_ids[0] for result in results]
 
