@@ -175,7 +175,7 @@ def main():
         _, prompts, lengths = work_for(SMOL, rows)
         print(f"SmolLM2-135M: prompts of {fmean(map(len, prompts)):.0f} tokens, outputs of {fmean(lengths):.1f}")
         few = partial(sample, rows)
-        recipe = in_own_process(run_generate, SMOL, rows if arguments.full else few(32), 4, False)
+        recipe = in_own_process(run_generate, SMOL, few(128 if arguments.full else 32), 4, False)
         show("recipe", recipe, recipe)
         show("sorted, greedy", in_own_process(run_generate, SMOL, rows if arguments.full else few(80), 1, True), recipe)
         in_own_process(convert, SMOL, f"{scratch}/converted")

@@ -7,13 +7,11 @@ import multiprocessing
 import os
 import platform
 import re
-import threading
+import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import psutil
 
 GB = 2**30
 
@@ -57,23 +55,18 @@ def in_own_process(function, *arguments):
 
 
 def measure(work, count):
-    """Time `work`, and watch resident memory while it runs."""
-    process, done, peak = psutil.Process(), threading.Event(), [0]
-
-    def watch():
-        while not done.wait(0.05):
-            peak[0] = max(peak[0], process.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
+    """Time `work`. The peak memory is that of the whole process, loading included."""
     start = time.perf_counter()
-    try:
-        outputs = work()
-        seconds = time.perf_counter() - start
-    finally:
-        done.set()
-        watcher.join()
-    return Measured(count / seconds, max(peak[0], process.memory_info().rss), outputs)
+    outputs = work()
+    return Measured(count / (time.perf_counter() - start), _peak_memory(), outputs)
+
+
+def _peak_memory():
+    # On Linux, getrusage would carry over the parent's peak.
+    status = Path("/proc/self/status")
+    if status.exists():
+        return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def hardware():

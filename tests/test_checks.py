@@ -36,6 +36,7 @@ def code(pair, source, output):
         ("en zh", "iPhone", "iPhone", None),
         ("en zh", "Bamboo Board", "Bamboo Board", "echo"),
         ("zh en", "竹制砧板", "竹制砧板", "echo"),
+        ("zh en", "这款背包可以装下电脑", "This 背包 can hold a laptop", "language"),
         ("en zh", "Apple MacBook Pro sleeve", "Apple MacBook Pro 内胆包", None),
         ("zh zh-Hant", "中文", "中文", None),
     ],

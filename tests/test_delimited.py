@@ -110,7 +110,7 @@ def test_agrees_with_the_csv_module(rows, delimiter, quoting):
     assert list(csv.reader(io.StringIO(output, newline=""), delimiter=delimiter))[1:] == expected
 
 
-@given(st.text(st.sampled_from('ab好 ,;"\r\n\t=|')), st.sampled_from(["a.csv", "a.tsv", "a.txt"]))
+@given(st.text(st.sampled_from('ab好 ,;"\r\n\t=|'), min_size=1), st.sampled_from(["a.csv", "a.tsv", "a.txt"]))
 def test_any_text_comes_back_when_nothing_is_translated(text, name):
     selection = read_document(name, text.encode()).select(())
     assert selection.rewrite([segment.text for segment in selection.segments]).decode("utf-8-sig") == text

@@ -22,6 +22,9 @@ FRAGMENTS = [
     "word ",
     "%s",
     "｛1｝",
+    "_5",
+    "X7",
+    "_ 2 ",
 ]
 TEXTS = st.one_of(st.text(), st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join))
 

@@ -1,5 +1,6 @@
 """The page, in Chromium."""
 
+import json
 import re
 import urllib.request
 import zipfile
@@ -109,7 +110,8 @@ def test_several_files_columns_and_languages(visit, fallback, tmp_path):
     choose(page, "file-columns", "name")
     choose(page, "file-to", "French")
     run(page, "file")
-    with zipfile.ZipFile(download(page, page.locator("#file-download a[download]").first)) as archive:
+    assert json.loads(download(page, page.locator("#file-report")).read_text("utf-8"))["segments"] == 4
+    with zipfile.ZipFile(download(page, page.locator("#file-download"))) as archive:
         assert (
             archive.read("a.de+fr.csv")
             .decode("utf-8-sig")
@@ -118,7 +120,7 @@ def test_several_files_columns_and_languages(visit, fallback, tmp_path):
         assert openpyxl.load_workbook(archive.open("b.de+fr.xlsx")).active["B2"].value == HAUS
 
 
-def test_chinese_labels_follow_the_browser_and_the_switch_and_fit_a_phone(visit, fallback):
+def test_chinese_labels_follow_the_browser_and_the_switch_and_fit_a_phone(visit, fallback, tmp_path):
     page = visit(fallback, locale="zh-CN", viewport={"width": 375, "height": 740})
     expect(page.locator("#paste-start")).to_have_text("翻译")
     page.locator("#paste-start").click()
@@ -127,7 +129,9 @@ def test_chinese_labels_follow_the_browser_and_the_switch_and_fit_a_phone(visit,
     run(page, "paste")
     expect(page.get_by_text("这段文字像是中文")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    page.get_by_role("tab", name="文件").click()
+    (tmp_path / "wide.csv").write_text(",".join([HOUSE] * 9))
+    upload(page, tmp_path / "wide.csv")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
     expect(page.locator("#file-start")).to_have_text("翻译")
     page.locator("#page-language").get_by_text("English").click()
     expect(page.locator("#file-start")).to_have_text("Translate")
@@ -152,4 +156,4 @@ def test_an_uploaded_chinese_file_passes_through_the_decoder_engine(visit, hunyu
     run(page, "file")
     # Random weights never stop, so every line is flagged and keeps its source.
     expect(page.locator("#file-results tbody tr")).to_have_text([re.compile("did not stop")] * 3)
-    assert download(page, page.locator("#file-download a[download]").first).read_text("utf-8") == lines
+    assert download(page, page.locator("#file-download")).read_text("utf-8") == lines

@@ -89,6 +89,15 @@ def test_b3_every_part_of_a_workbook_is_kept(scripted, tmp_path, columns):
     assert {"新品", "有,无"} <= {note.source for note in job.report.notes}
 
 
+def test_a_translation_too_long_for_its_cell_keeps_the_source(scripted, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "竹制砧板\n" * 4000
+    book.save(tmp_path / "long.xlsx")
+    job = run_file(scripted(GERMAN), tmp_path / "long.xlsx", "de")
+    assert [row.code for row in job.report.flagged] == ["too_long"]
+    assert openpyxl.load_workbook(job.written[0]).active["A1"].value == book.active["A1"].value
+
+
 def test_b4_formulas_recalculate_and_sheet_names_are_reported(scripted, tmp_path):
     book = openpyxl.Workbook()
     book.active.title = "库存"

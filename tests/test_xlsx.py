@@ -105,7 +105,7 @@ def test_cells_without_references():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"", "damaged"),
+        (b"", "empty"),
         (GOODS[:900], "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "password"),
         (repacked(GOODS, SHEET, lambda xml: xml[:-30]), "sheet1.xml"),

@@ -54,7 +54,7 @@ def create_app(translator: Translator, settings: Settings) -> FastAPI:
     # Plain font names, or the theme would fetch its fonts from another host.
     theme = gr.themes.Base(
         primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
-    )
+    ).set(color_accent="*primary_700", input_border_width="1px", input_background_fill="*neutral_50")
     page = build_page(translator, settings)
     gr.mount_gradio_app(
         app,

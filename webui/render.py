@@ -56,7 +56,7 @@ def status(job: Job, *, running: bool) -> str:
     speed = (report.translated + report.cached) / report.seconds if report.seconds else 0
     figures: list[tuple[str, str]] = [
         (f"{report.segments:,} / {job.total:,}", Message("done", "已完成")),
-        (f"{speed:,.1f}", Message("a second", "条/秒")),
+        (f"{speed:,.{1 if speed < 100 else 0}f}", Message("segments a second", "条/秒")),
         (f"{report.cached:,}", Message("cache hits", "缓存命中")),
         (f"{len(report.flagged):,}", Message("to check", "待检查")),
         (_duration(left) if left else "…", Message("left", "剩余"))

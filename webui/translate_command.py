@@ -44,7 +44,7 @@ def translate(arguments: Namespace, settings: Settings) -> int:
         if to_pipe and len(job.outputs) > 1:
             raise InputError("Standard output takes one file in one language. Name a folder with -o.")
         if arguments.report:
-            paths.check_output(Path(arguments.report), [*inputs, *job.outputs])
+            paths.check_outputs([Path(arguments.report)], [*inputs, *job.outputs])
         _show_progress(job, job.run())
         if to_pipe and job.written:
             sys.stdout.buffer.write(job.written[0].read_bytes())

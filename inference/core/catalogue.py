@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from inference.core.message import Message
 
 DEFAULT_MODEL = "tencent/Hy-MT2-1.8B"
 DEFAULT_LARGE_MODEL = "tencent/Hy-MT2-7B"
@@ -27,7 +29,7 @@ class Family:
     stop_tokens: tuple[str, ...] = ()
     # Models trained on single sentences drop the second one of a paragraph.
     sentence_at_a_time: bool = False
-    licence: str = "See the model's card."
+    licence: str = Message("See the model's card.", "请查看模型卡。")
 
 
 # The chat frame of a checkpoint that ships no template, by a token that only its vocabulary holds.
@@ -43,9 +45,10 @@ _HUNYUAN_38 = (
 )
 # Hy-MT3 added the Cyrillic scripts as new languages, so the plain names of earlier models are read as China's scripts.
 _NAMES_BEFORE_MT3 = {"kk-Arab": ("Kazakh", "哈萨克语"), "mn-Mong": ("Mongolian", "蒙古语")}
-_COMMUNITY_LICENCE = (
+_COMMUNITY_LICENCE = Message(
     "Tencent's community licence grants nothing in the EU, the UK or South Korea, outputs included, "
-    "and needs a separate grant above 100 million monthly users."
+    "and needs a separate grant above 100 million monthly users.",
+    "腾讯社区许可不适用于欧盟、英国和韩国（含模型输出），月活用户超过一亿需另行申请。",
 )
 _SEGMENT = "Translate the following segment into {target}, without additional explanation.\n\n"
 _TEXT = (
@@ -86,17 +89,32 @@ FAMILIES = {
             "hy-mt2",
             _TEXT,
             _TEXT_ZH,
-            "Apache-2.0. Copies made before 2026-05-26 carry a licence that excludes the EU.",
+            Message(
+                "Apache-2.0. Copies made before 2026-05-26 carry a licence that excludes the EU.",
+                "Apache-2.0。2026-05-26 之前的副本所附许可不适用于欧盟。",
+            ),
             generation=2,
         ),
         _hunyuan(
-            "hy-mt3", _TEXT, _TEXT_ZH, "Listed as Apache-2.0 by third parties; read the model's card.", generation=3
+            "hy-mt3",
+            _TEXT,
+            _TEXT_ZH,
+            Message(
+                "Listed as Apache-2.0 by third parties; read the model's card.",
+                "第三方标注为 Apache-2.0，请查看模型卡。",
+            ),
+            generation=3,
         ),
         Family("chat", _TEXT, repetition_penalty=1.05),
         Family("t5", "translate {source} to {target}: ", sentence_at_a_time=True),
         Family("marian", sentence_at_a_time=True),
         Family(
-            "m2m100", sentence_at_a_time=True, licence="M2M100 is MIT; NLLB is CC BY-NC 4.0, for no commercial use."
+            "m2m100",
+            sentence_at_a_time=True,
+            licence=Message(
+                "M2M100 is MIT; NLLB is CC BY-NC 4.0, for no commercial use.",
+                "M2M100 为 MIT；NLLB 为 CC BY-NC 4.0，不得商用。",
+            ),
         ),
     )
 }
@@ -108,10 +126,10 @@ _NAME_PATTERNS = {
     "hunyuan-mt": r"hunyuan[-_ ]?mt",
 }
 _BY_ARCHITECTURE = {"t5": "t5", "mt5": "t5", "umt5": "t5", "marian": "marian", "m2m_100": "m2m100"}
-HUNYUAN_ARCHITECTURES = ("hunyuan_v1_dense", "hy_v3")
+_HUNYUAN_ARCHITECTURES = ("hunyuan_v1_dense", "hy_v3")
 
 
-def family_named_in(name: str) -> Family | None:
+def _family_named_in(name: str) -> Family | None:
     """The Hunyuan generation that a hub id or path names; its last part counts most."""
     for part in reversed(re.split(r"[/\\]", name)):
         for family, pattern in _NAME_PATTERNS.items():
@@ -122,6 +140,8 @@ def family_named_in(name: str) -> Family | None:
 
 def find_family(name: str, architecture: str) -> Family:
     """The family of a checkpoint. Hunyuan generations share an architecture, so only the name tells them apart."""
-    if architecture in HUNYUAN_ARCHITECTURES:
-        return family_named_in(name) or FAMILIES["hy-mt2"]
+    if architecture in _HUNYUAN_ARCHITECTURES:
+        family = _family_named_in(name) or FAMILIES["hy-mt2"]
+        # Tencent recommends no penalty for the mixture of experts.
+        return replace(family, repetition_penalty=1.0) if architecture == "hy_v3" else family
     return FAMILIES[_BY_ARCHITECTURE.get(architecture, "chat")]

@@ -17,6 +17,8 @@ class Segment:
     text: str
     # What the file loses if this text is replaced.
     loss: Flag | None = None
+    # The most characters that its place can hold.
+    room: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

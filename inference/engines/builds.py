@@ -1,7 +1,8 @@
 """The ways to run one checkpoint on one device, fastest first, and how to load each."""
 
+import contextlib
 import gc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -27,13 +28,26 @@ class Build:
         return f"{self.engine} ({self.precision})"
 
 
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """What transformers warns of while loading is either harmless or raised as an error of ours."""
+    log = transformers.logging
+    verbosity, had_bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        log.set_verbosity(verbosity)
+        if had_bars:
+            log.enable_progress_bar()
+
+
 class Builder:
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
-        # What transformers would warn of here is either harmless or raised as an error of ours.
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         self.checkpoint = checkpoint
-        self.codec = Codec(checkpoint)
+        with _quietly():
+            self.codec = Codec(checkpoint)
         self._settings = settings
         self._device = devices.choose_device(settings)
 
@@ -72,10 +86,12 @@ class Builder:
     def load(self, build: Build, probes: Sequence[Prompt] = ()) -> Engine:
         """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
         devices.keep_freed_memory()
-        torch.set_num_threads(devices.cpu_threads(self._settings))
+        threads = devices.cpu_threads(self._settings)
+        if self._settings.threads or threads < torch.get_num_threads():  # torch does not see a container's quota
+            torch.set_num_threads(threads)
         gc.collect()  # an earlier build may still hold its weights
         try:
-            with devices.naming_out_of_memory():
+            with _quietly(), devices.naming_out_of_memory():
                 return self._load(build, probes)
         finally:
             gc.collect()

@@ -17,6 +17,7 @@ _SMALL_FILES = ["*.json", "*.model", "*.spm", "*.txt", "*.jinja", "*.tiktoken"]
 # In order of preference. Repositories often hold both, and only one is fetched.
 _WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
 _VOCABULARY_FILES = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model", "*.tiktoken")
+_HUB_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Checkpoint:
 
     @property
     def is_encoder_decoder(self) -> bool:
-        return bool(self.config.get("is_encoder_decoder")) or self.family.sentence_at_a_time
+        return self.family.sentence_at_a_time
 
     def read_json(self, name: str) -> dict[str, Any]:
         return _read_json(self.folder / name)
@@ -48,6 +49,11 @@ def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
     family = FAMILIES.get(settings.family) or find_family(
         f"{config.get('_name_or_path', '')}/{folder.resolve()}/{name}", config.get("model_type", "")
     )
+    if config.get("is_encoder_decoder") and not family.sentence_at_a_time:
+        raise ModelError(
+            f"{name} is a {config.get('model_type')} model. The encoder-decoders that Duiyi knows how to ask for a "
+            "translation are Marian, M2M100, NLLB and T5."
+        )
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir() if path.is_file()]
     revision = hashlib.sha256(repr((str(folder.resolve()), sorted(stamps))).encode()).hexdigest()[:16]
     return Checkpoint(name, folder, config, family, revision)
@@ -113,13 +119,17 @@ def _first_cause(error: BaseException) -> str:
 
 
 def _from_huggingface(name: str, patterns: list[str], settings: Settings, *, local: bool) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import HfApi, snapshot_download
 
+    endpoint = settings.hf_endpoint.rstrip("/") or None
+    if not local:
+        # A firewall that drops packets would otherwise leave the download waiting in silence.
+        HfApi(endpoint).model_info(name, timeout=_HUB_SECONDS)
     folder = snapshot_download(
         name,
         allow_patterns=patterns,
         ignore_patterns=["*/*"],
-        endpoint=settings.hf_endpoint.rstrip("/") or None,
+        endpoint=endpoint,
         local_files_only=local,
     )
     return Path(folder)

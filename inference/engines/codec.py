@@ -16,7 +16,7 @@ from inference.engines.protocol import Decoding, Output, Prompt, Request, Reques
 
 class Codec:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(checkpoint.folder)
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False)
         self._is_encoder_decoder = checkpoint.is_encoder_decoder
         # Fast tokenizers change their own settings on each call.
         self._lock = threading.Lock()

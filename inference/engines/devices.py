@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import mmap
 import os
 import sys
 from collections.abc import Iterator
@@ -80,6 +81,17 @@ def return_freed_memory() -> None:
         trim(0)
     if torch.cuda.is_initialized():
         torch.cuda.empty_cache()
+
+
+def discard(tensor: torch.Tensor) -> None:
+    """Give back the pages of a CPU tensor that will never be read again.
+
+    Loaded weights are views of one mapped file, which otherwise stays resident until the last of them is freed.
+    """
+    start = -(-tensor.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
+    length = (tensor.data_ptr() + tensor.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
+    if sys.platform == "linux" and length > 0 and tensor.is_contiguous():
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from inference.engines.checkpoint import Checkpoint
 
 
 def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch.device) -> Any:
-    config = AutoConfig.from_pretrained(checkpoint.folder)
+    config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
     quantisation = getattr(config, "quantization_config", None)
     if quantisation:
         dtype = "auto"

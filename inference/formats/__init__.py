@@ -13,6 +13,8 @@ EXTENSIONS = (".txt", ".csv", ".tsv", ".xlsx")
 
 def read_document(name: str, data: bytes, encoding: str = "") -> Document:
     extension = PurePath(name).suffix.lower()
+    if not data and extension in (".csv", ".tsv", ".xlsx"):
+        raise InputError("The file is empty.", "文件是空的。")
     if extension == ".xlsx":
         return Workbook(data)
     if extension in (".csv", ".tsv"):

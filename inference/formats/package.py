@@ -12,7 +12,7 @@ from lxml import etree
 
 from inference.core.errors import InputError
 
-MAX_UNPACKED_MB = 500
+MAX_UNPACKED_MB = 300
 MAX_PARTS = 20_000
 
 Element = Any

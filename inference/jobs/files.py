@@ -13,7 +13,7 @@ from inference.core.settings import Settings
 from inference.formats import read_document
 from inference.formats.document import ColumnSelection, Document, Selection
 from inference.jobs.job import Job
-from inference.jobs.paths import check_output, output_name, write_output
+from inference.jobs.paths import check_outputs, output_name, write_output
 from inference.serving.batcher import Priority
 from inference.translation.run import Result
 from inference.translation.translator import Translator
@@ -96,6 +96,7 @@ class FilesJob(Job):
         """
         super().__init__(translator, settings, source_language)
         languages = list(dict.fromkeys(translator.profile.target(name) for name in split_languages(targets)))
+        self._first_language = languages[0]
         self.written: list[Path] = []
         # Files that could not be translated. The others go on.
         self.failures: list[InputError] = []
@@ -112,10 +113,10 @@ class FilesJob(Job):
             path = source.path.parent if out is None else Path(out)
             if is_folder:
                 path = output_name(path, source.path, [language.code for language in group], self._outputs)
-            check_output(path, inputs)
             self._outputs[path] = (source, group)
             self.expect(source.selection.segments, len(group))
             self.total += source.skipped_count
+        check_outputs(self._outputs, inputs)
 
     def _adds_columns(self, source: Source) -> bool:
         return source.by_column and not self.settings.replace
@@ -145,7 +146,6 @@ class FilesJob(Job):
         write_output(path, data)
         self.written.append(path)
         self.report.count("skipped", source.skipped_count)
-        known = set(self.report.notes)
-        placed = (replace(note, place=prefix + note.place) for note in (*notes, *selection.skipped))
-        self.report.notes += [note for note in placed if note not in known]
+        if languages[0] == self._first_language:  # the same notes hold for the file's other outputs
+            self.report.notes += [replace(note, place=prefix + note.place) for note in (*notes, *selection.skipped)]
         yield

@@ -5,16 +5,19 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from inference.core.errors import InputError
 from inference.core.languages import Language
-from inference.core.message import chinese
+from inference.core.message import Message, chinese
 from inference.core.segment import Flag, Segment
 from inference.core.settings import Settings
 from inference.jobs.report import Report
 from inference.serving.batcher import Priority
 from inference.translation.run import Result
 from inference.translation.translator import Translator
+
+_TOO_LONG = Flag("too_long", Message("The translation is longer than a cell can hold.", "译文超出了单元格的容量。"))
 
 
 class Job(ABC):
@@ -74,6 +77,8 @@ class Job(ABC):
             for batch in batches:
                 for result in batch:
                     segment = segments[result.index]
+                    if segment.room and len(result.text) > segment.room:
+                        result = replace(result, text=segment.text, flag=_TOO_LONG)
                     results[result.index] = result
                     report.count(result.origin)
                     self._characters_done += len(segment.text)

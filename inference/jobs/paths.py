@@ -18,15 +18,30 @@ def output_name(folder: Path, source: Path, languages: Sequence[str], taken: Col
     return path
 
 
-def check_output(output: Path, protected: Iterable[Path]) -> None:
+def _identity(path: Path) -> object:
+    """The same for every name of one file, links included."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path.resolve()
+    return status.st_dev, status.st_ino
+
+
+def check_outputs(outputs: Iterable[Path], protected: Iterable[Path]) -> None:
     """So that a wrong path is found before the work, not after it."""
-    exists, real = output.exists(), output.resolve()
-    if any(
-        output.samefile(path) if exists and path.exists() else real.name == path.name and real == path.resolve()
-        for path in protected
-    ):
-        raise InputError(f"{output} is already one of this job's files, and is never overwritten. Choose another name.")
-    nearest = output if exists else next(folder for folder in real.parents if folder.exists())
+    taken = set(map(_identity, protected))
+    for output in outputs:
+        if _identity(output) in taken:
+            raise InputError(f"{output} is one of this job's files, and is never overwritten. Choose another name.")
+        try:
+            _require_writable(output)
+        except OSError as error:
+            raise InputError(f"Cannot write {output}: {error.strerror}.") from error
+
+
+def _require_writable(output: Path) -> None:
+    exists = output.exists()
+    nearest = output if exists else next(folder for folder in output.resolve().parents if folder.exists())
     if nearest.is_dir() == exists or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write {output}: {nearest} is in the way, or is read-only.")
 

@@ -172,7 +172,7 @@ class Batcher:
                 self.engine.add(work.request)
             ended = self.engine.step([work.request for work in batch])
         except OutOfMemory as error:
-            self._shrink(batch, error)
+            self._shrink(error)
         except Exception as error:
             logger.debug("The engine failed", exc_info=True)
             self._evict(batch)
@@ -187,15 +187,16 @@ class Batcher:
                 for request, outcome in ended:
                     self._finish(self._running.pop(request), outcome)
 
-    def _shrink(self, batch: list[_Work], error: RequestError) -> None:
+    def _shrink(self, error: RequestError) -> None:
         """Start everything again under half the budget. Only a request that fails alone fails."""
         running = list(self._running.values())
         self._evict(running)
         with self._changed:
             if len(running) == 1:
                 self._finish(running[0], error)
+                self._budget = self.engine.capacity  # it was this request, not the size of the batch
                 return
-            self._budget = min(self._budget, sum(work.request.cost for work in batch)) // 2
+            self._budget = min(self._budget, sum(work.request.cost for work in running)) // 2
             self._good_steps = 0
             logger.warning("Out of memory: going on with smaller batches")
             for work in running:

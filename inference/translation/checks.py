@@ -120,6 +120,8 @@ def _language(source: str, text: str, target: Language) -> Flag | None:
     own = _LATIN_WORD.sub(lambda word: "" if word[0] in names else word[0], text)
     if not _WORD.search(own):
         return None
+    if target.script not in ("Hans", "Hant", "Jpan", "Hang") and 0 < script_share(own, "Hans") < 0.5:
+        return _flag("language", "Part of the result is in Chinese characters.", "译文中残留汉字。")
     if script_share(own, target.script) >= 0.5:
         guess = detect(own)
         found = guess.language

@@ -36,9 +36,18 @@ def script_share(text: str, script: str) -> float:
 
 def chinese_variant(text: str) -> str | None:
     """`zh` or `zh-Hant`, where the characters show it: the older national character sets each hold only one."""
+    simplified, traditional = _outside("zh", text), _outside("zh-Hant", text)
+    return None if simplified == traditional else "zh" if simplified < traditional else "zh-Hant"
+
+
+def _outside(variant: str, text: str) -> int:
     ideographs = "".join(_letters_of("Hans").findall(text))
-    simplified, traditional = (len(ideographs.encode(charset, "ignore")) // 2 for charset in ("gb2312", "big5"))
-    return None if simplified == traditional else "zh" if simplified > traditional else "zh-Hant"
+    return ideographs.encode("gb2312" if variant == "zh" else "big5", "replace").count(b"?")
+
+
+def _is_surely(variant: str | None, text: str) -> bool:
+    # Japanese without kana mixes forms of both variants.
+    return variant is not None and weight(text) >= _ENOUGH and not _outside(variant, text)
 
 
 def detect(text: str) -> Guess:
@@ -51,7 +60,7 @@ def detect(text: str) -> Guess:
         if _CANTONESE.search(words):
             return Guess(languages["yue"])
         variant = chinese_variant(words)
-        return Guess(languages[variant or "zh"], sure=variant is not None and weight(words) >= _ENOUGH)
+        return Guess(languages[variant or "zh"], sure=_is_surely(variant, words))
     # Names mislead the detector, so they are left out where enough else remains.
     common = " ".join(word for word in words.split() if not word[0].isupper())
     enough = len(common) >= _ENOUGH

@@ -9,7 +9,7 @@ import regex
 # Stands for each hidden span until the text has been split and each piece numbers its own.
 HOLE = "\ufffc"
 
-_EMOJI = r"(?:(?![©®™])(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X)"
+_EMOJI = r"(?:\p{Regional_Indicator}|(?![©®™])(?=\p{Extended_Pictographic}|[0-9#*]\ufe0f?\u20e3)\X)"
 _URL_CHARACTER = r"[\w\-~:/?#@!$&*+,;=%.'&&\p{ASCII}]"
 # Repeats are bounded or anchored, so that the time taken stays proportional to the text.
 _PROTECTED = (
@@ -80,7 +80,10 @@ class Masker:
         # Text that looks like a mask, or like one of the model's control tokens, has to be hidden as well.
         extra = [regex.escape(token) for token in sorted(reserved_tokens) if token and not usual.fullmatch(token)]
         lookalike = style.pattern.pattern.replace("(", "(?:")
-        self._spans = regex.compile(f"(?:{'|'.join((*_PROTECTED, lookalike, *extra))})+", regex.V1)
+        span = "|".join((*_PROTECTED, lookalike, *extra))
+        # So does half a mask, where the next real one would close it: the _5 of "_5<b>".
+        half = lookalike[: lookalike.rindex("[")] if style.before == style.after else "(?!)"
+        self._spans = regex.compile(f"(?:{span}|{half}(?={span}))+", regex.V1)
 
     def hide(self, text: str) -> tuple[str, list[str]]:
         """`text` with a hole for each run of protected spans, and those runs in order."""

@@ -64,6 +64,9 @@ _UNIT_OF_MEASURE = regex.compile(
 )
 _OTHER_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
 _SEPARATORS = str.maketrans("\u00a0\u202f\u2009٫٬．", "   .,.")
+_NO_GROUP_SPACES = str.maketrans("", "", " '’")
+_DIGIT_RUN = regex.compile("[0-9]+")
+_MARK = regex.compile("[.,]")
 _MAX_DIGITS = 40
 
 
@@ -104,7 +107,7 @@ def _is_scaled(quantity: Quantity) -> bool:
 
 def _read(found: regex.Match[str], text: str) -> Quantity:
     written, end = found[0], found.end()
-    parts = {Decimal(part) for part in regex.findall("[0-9]+", written)}
+    parts = {Decimal(part) for part in _DIGIT_RUN.findall(written)}
     if found["cjk"]:
         values = {_cjk_value(written[:_MAX_DIGITS])}
         optional, parts = not parts and len(written) < 3, set()
@@ -131,8 +134,8 @@ def _read(found: regex.Match[str], text: str) -> Quantity:
 
 
 def _readings(figure: str) -> Iterator[Decimal]:
-    groups = regex.split(r"[.,]", regex.sub(r"[ '’]", "", figure))
-    marks = regex.findall(r"[.,]", figure)
+    groups = _MARK.split(figure.translate(_NO_GROUP_SPACES))
+    marks = _MARK.findall(figure)
     grouped = len(groups[0]) <= 3 and not groups[0].startswith("0") and all(len(g) in (2, 3) for g in groups[1:-1])
     if not marks or (grouped and len(groups[-1]) == 3 and len(set(marks)) == 1):
         yield Decimal("".join(groups))

@@ -44,17 +44,13 @@ def _select_all(documents: dict[Path, Document], columns: Sequence[str]) -> tupl
     return sources, notices
 
 
-def _downloads(job: FilesJob, folder: Path) -> list[str]:
-    paths = list(job.written)
-    if len(paths) > 1:
-        with zipfile.ZipFile(folder / "translations.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in paths:
-                archive.write(path, path.name)
-        paths.insert(0, folder / "translations.zip")
-    if paths and (job.report.flagged or job.report.notes):
-        paths.append(folder / "report.json")
-        paths[-1].write_text(job.report.to_json(), encoding="utf-8")
-    return [str(path) for path in paths]
+def _bundle(written: Sequence[Path], folder: Path) -> Path:
+    if len(written) == 1:
+        return written[0]
+    with zipfile.ZipFile(folder / "translations.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in written:
+            archive.write(path, path.name)
+    return folder / "translations.zip"
 
 
 def build(context: Context) -> None:
@@ -83,11 +79,11 @@ def build(context: Context) -> None:
         quality = context.quality_picker()
     with gr.Row():
         start, stop = context.start_and_stop("file")
+        download, report = (
+            add(gr.DownloadButton, label=label, interactive=False, elem_id=f"file-{name}", min_width=120)
+            for name, label in (("download", Message("Download", "下载")), ("report", Message("Report", "下载报告")))
+        )
     status = gr.HTML(elem_id="file-status")
-    label = Message("Download", "下载")
-    downloads = add(
-        gr.File, label=label, file_count="multiple", interactive=False, visible=False, elem_id="file-download"
-    )
     listing = gr.HTML(elem_id="file-results")
 
     def show_uploads(paths: list[str] | None, chosen: list[str] | None) -> dict[Any, Any]:
@@ -99,6 +95,17 @@ def build(context: Context) -> None:
             preview: html,
             column_row: gr.update(visible=bool(names)),
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
+        }
+
+    def offer(job: FilesJob | None, folder: Path) -> dict[Any, Any]:
+        if job is None or not job.written:
+            return {
+                button: gr.update(value=None, interactive=False, variant="secondary") for button in (download, report)
+            }
+        (folder / "report.json").write_text(job.report.to_json(), encoding="utf-8")
+        return {
+            download: gr.update(value=str(_bundle(job.written, folder)), interactive=True, variant="primary"),
+            report: gr.update(value=str(folder / "report.json"), interactive=True),
         }
 
     def translate(
@@ -114,8 +121,8 @@ def build(context: Context) -> None:
         documents, unread = _open_all(paths, settings)
         sources, unselected = _select_all(documents, chosen or ())
         notices = unread + unselected
-        yield {downloads: gr.update(value=None, visible=False), listing: "", status: ""}
         with tempfile.TemporaryDirectory() as folder:
+            yield offer(None, Path(folder)) | {listing: "", status: ""}
             try:
                 if not sources:
                     raise InputError("Upload a file that can be read first.", "请先上传可读取的文件。")
@@ -134,12 +141,9 @@ def build(context: Context) -> None:
                 notices += render.notice(error.message, "warning" if isinstance(error, Cancelled) else "error")
             notices += "".join(render.notice(failure.message) for failure in job.failures)
             # Gradio copies the files into its own cache before this generator is resumed.
-            yield buttons(start, stop, running=False) | {
-                status: notices + render.status(job, running=False),
-                listing: render.findings(job.report),
-                downloads: gr.update(value=_downloads(job, Path(folder)) or None, visible=bool(job.written)),
-            }
+            ended = {status: notices + render.status(job, running=False), listing: render.findings(job.report)}
+            yield buttons(start, stop, running=False) | offer(job, Path(folder)) | ended
 
     uploads.change(show_uploads, [uploads, columns], [preview, column_row, columns], **QUIET)
     inputs = [uploads, columns, overwrite, source, targets, quality]
-    start.click(translate, inputs, [status, listing, downloads, start, stop], **QUIET)
+    start.click(translate, inputs, [status, listing, download, report, start, stop], **QUIET)

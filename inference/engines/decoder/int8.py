@@ -6,15 +6,18 @@ spreads each outlier. Then each token and each output channel gets its own scale
 """
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import nn
 
+from inference.engines.devices import discard
+
 # Projections that read the same input, and so run as one product.
 _SIBLINGS = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 512
 
 
 def _hadamard(width: int) -> torch.Tensor:
@@ -37,7 +40,7 @@ def _pack(linears: Sequence[nn.Linear], rotation: torch.Tensor) -> Any:
         turned = _turn(rows.float(), rotation)
         # Without VNNI, the CPU adds two neighbouring products in 16 bits and saturates. Keeping each pair of weights
         # within 128 rules that out, and loses less than the usual cure of 7-bit activations.
-        pairs = turned.unflatten(1, (-1, 2)).sum(-1)
+        pairs = turned[:, 0::2] + turned[:, 1::2]
         scale = torch.maximum(turned.abs().amax(1), pairs.abs().amax(1)).clamp_min(1e-12) / 127
         levels[start : start + len(rows)] = turned.div_(scale[:, None]).round_()
         scales[start : start + len(rows)] = scale
@@ -91,10 +94,12 @@ class _Int8Linear(nn.Module):
 
 
 def quantise(model: nn.Module) -> None:
-    """Replace every linear layer of `model`. The result takes and gives fp32."""
+    """Replace every linear layer of `model`, destroying its weights. The result takes and gives fp32."""
     kernels = torch.backends.quantized
     if "fbgemm" not in kernels.supported_engines:
         kernels.engine = "qnnpack"
+    # An output layer often shares its weights with the embedding.
+    uses = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
     for parent in [module for module in model.modules() if not isinstance(module, nn.Linear)]:
         names = [name for name, child in parent.named_children() if isinstance(child, nn.Linear)]
         groups: list[tuple[str, ...]] = [group for group in _SIBLINGS if set(group) <= set(names)]
@@ -104,6 +109,8 @@ def quantise(model: nn.Module) -> None:
             product = _Product(linears)
             for index, (name, linear) in enumerate(zip(group, linears, strict=True)):
                 setattr(parent, name, _Int8Linear(product, index, linear.bias))
+                if uses[linear.weight.data_ptr()] == 1:
+                    discard(linear.weight)
     # What is left may be a view of the mapped weights file, and would keep all of that file resident.
     for parameter in model.parameters():
         parameter.data = parameter.data.clone()

@@ -65,15 +65,16 @@ def walk(root: Element) -> Iterator[tuple[int, Element, dict[int, Element]]]:
 
 
 def read_cell(cell: Element, shared: Sequence[Text]) -> Cell:
-    kind, value = cell.get("t"), cell.findtext("{*}v") or ""
-    if cell.find("{*}f") is not None:
+    parts = {child.tag.rpartition("}")[2]: child for child in cell if isinstance(child.tag, str)}
+    kind, value = cell.get("t"), (parts["v"].text or "") if "v" in parts else ""
+    if "f" in parts:
         return Cell(value or "=", None)
     if kind == "s" and value:
         if not value.isdecimal() or len(value) > 9 or int(value) >= len(shared):
             raise damaged(f"cell {cell.get('r')} names a string that is not there")
         text = shared[int(value)]
-    elif kind == "inlineStr" and (holder := cell.find("{*}is")) is not None:
-        text = read_text(holder)
+    elif kind == "inlineStr" and "is" in parts:
+        text = read_text(parts["is"])
     elif kind == "str":
         text = Text(value)
     else:
@@ -82,7 +83,8 @@ def read_cell(cell: Element, shared: Sequence[Text]) -> Cell:
 
 
 def tag_like(element: Element, name: str) -> str:
-    return str(etree.QName(etree.QName(element).namespace, name))
+    namespace, brace, _ = element.tag.rpartition("}")
+    return f"{namespace}{brace}{name}"
 
 
 def write_text(cell: Element, text: str) -> None:

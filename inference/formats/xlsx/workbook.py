@@ -19,10 +19,6 @@ _TABLE_HEADER = Message(
     "The header of an Excel table stays, because formulas refer to it.", "Excel 表格的标题保持不变，因为公式会引用它。"
 )
 _MAX_CELL = 32_767
-_TOO_LONG = Flag(
-    "too_long",
-    Message("Excel cuts a cell at 32,767 characters; check its end.", "Excel 单元格最多 32,767 个字符，请检查结尾。"),
-)
 
 
 @dataclass(frozen=True)
@@ -122,10 +118,9 @@ class _Cells:
                 if (number, column) in sheet.table_headers:
                     self.skipped.append(Note(place, cell.shown, _TABLE_HEADER))
                     continue
-                # A translation can be several times as long as its source.
-                loss = _TOO_LONG if len(cell.shown) > _MAX_CELL // 4 else _RICH_TEXT if cell.text.is_rich else None
+                loss = _RICH_TEXT if cell.text.is_rich else None
                 positions[number, column] = len(self.segments)
-                self.segments.append(Segment(place, cell.shown, loss))
+                self.segments.append(Segment(place, cell.shown, loss, _MAX_CELL))
 
     def rewrite(self, translations: Sequence[str]) -> bytes:
         changed = {}
