@@ -100,7 +100,8 @@ def quantise(model: nn.Module) -> None:
         kernels.engine = "qnnpack"
     # An output layer often shares its weights with the embedding.
     uses = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
-    for parent in [module for module in model.modules() if not isinstance(module, nn.Linear)]:
+    # The output layer needs most working memory, so it goes last, when the other layers have freed theirs.
+    for parent in reversed([module for module in model.modules() if not isinstance(module, nn.Linear)]):
         names = [name for name, child in parent.named_children() if isinstance(child, nn.Linear)]
         groups: list[tuple[str, ...]] = [group for group in _SIBLINGS if set(group) <= set(names)]
         groups += [(name,) for name in names if not any(name in group for group in groups)]
