@@ -75,7 +75,7 @@ def test_paste_copy_download_and_cache_hits(visit, fallback):
     page.locator("#paste-output").get_by_role("button", name=re.compile("copy", re.I)).click()
     assert page.evaluate("navigator.clipboard.readText()") == expected
     assert download(page, page.locator("#paste-download")).read_text("utf-8") == expected + "\n"
-    page.locator("#paste-start").click()
+    page.locator("#paste-text textarea").press("Shift+Enter")
     expect(page.locator("#paste-status")).to_contain_text(re.compile(r"1\s+cache hits"))
 
 
