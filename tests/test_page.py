@@ -157,3 +157,13 @@ def test_an_uploaded_chinese_file_passes_through_the_decoder_engine(visit, hunyu
     # Random weights never stop, so every line is flagged and keeps its source.
     expect(page.locator("#file-results tbody tr")).to_have_text([re.compile("did not stop")] * 3)
     assert download(page, page.locator("#file-download")).read_text("utf-8") == lines
+
+
+def test_stopping_the_server_ends_running_jobs_cleanly(visit, tiny_hunyuan, tmp_path):
+    (tmp_path / "long.txt").write_text("".join(f"第{number}号仓库今天发货。\n" for number in range(20_000)), "utf-8")
+    with serving(tmp_path, "--model", tiny_hunyuan) as url:
+        page = visit(url)
+        upload(page, tmp_path / "long.txt")
+        page.locator("#file-start").click()
+        expect(page.locator("#file-status [data-state=running]")).to_be_visible()
+    expect(page.locator("#file-status")).to_contain_text("Stopped")

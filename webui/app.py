@@ -19,8 +19,8 @@ _HOUR = 3600
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC"]
 
 
-def build_page(translator: Translator, settings: Settings) -> gr.Blocks:
-    context = Context(translator, settings, Labels(), RunningJobs())
+def build_page(context: Context) -> gr.Blocks:
+    translator = context.translator
     with gr.Blocks(
         title="Duiyi 对译", analytics_enabled=False, delete_cache=(_HOUR, 24 * _HOUR), fill_width=True
     ) as page:
@@ -38,7 +38,7 @@ def build_page(translator: Translator, settings: Settings) -> gr.Blocks:
                 file.build(context)
         gr.HTML(render.footer(translator))
         context.labels.follow(page, switch)
-        page.unload(context.jobs.stop_all)
+        page.unload(context.jobs.stop_session)
     # The batcher does the scheduling, so it has to see every user at once.
     page.queue(default_concurrency_limit=32, max_size=256, api_open=False)
     return page
@@ -55,10 +55,10 @@ def create_app(translator: Translator, settings: Settings) -> FastAPI:
     theme = gr.themes.Base(
         primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
     ).set(color_accent="*primary_700", input_border_width="1px", input_background_fill="*neutral_50")
-    page = build_page(translator, settings)
+    context = Context(translator, settings, Labels(), RunningJobs())
     gr.mount_gradio_app(
         app,
-        page,
+        build_page(context),
         "/",
         server_name=settings.host,
         theme=theme,
@@ -75,8 +75,8 @@ def create_app(translator: Translator, settings: Settings) -> FastAPI:
 
     def close_pages() -> None:
         """Open tabs hold streams, and a shutdown would wait for them."""
+        context.jobs.stop_everything()
         mounted.stop_event.set()
-        page._queue.close()
 
     app.state.close_pages = close_pages
     return app

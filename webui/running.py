@@ -39,5 +39,10 @@ class RunningJobs:
                 if session == request.session_hash and tab in (None, own_tab):
                     job.stop.set()
 
-    def stop_all(self, request: gr.Request) -> None:
+    def stop_session(self, request: gr.Request) -> None:
         self.stop(request, None)
+
+    def stop_everything(self) -> None:
+        with self._lock:
+            for job in self._jobs:
+                job.stop.set()
