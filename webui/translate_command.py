@@ -3,7 +3,7 @@
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from tqdm import tqdm
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.jobs import files, paths
+from inference.jobs.api import FlaggedError
 from inference.jobs.job import Job
 from inference.jobs.models import translator_for
 
@@ -26,14 +27,12 @@ def translate(arguments: Namespace, settings: Settings) -> int:
     if from_pipe and (len(inputs) > 1 or len(targets) > 1 or arguments.column):
         raise InputError("Standard input takes one language, and no other files or columns.")
 
-    failures: list[InputError] = []
     sources = [files.read_lines(sys.stdin.buffer, settings)] if from_pipe else []
     for path in () if from_pipe else inputs:
         try:
             sources.append(files.select(path, files.open_document(path, settings), arguments.column))
         except InputError as error:
             print(f"duiyi: {error}", file=sys.stderr)
-            failures.append(error)
     if not sources:
         return InputError.exit_status
     files.require_table(arguments.column, sources)
@@ -45,7 +44,7 @@ def translate(arguments: Namespace, settings: Settings) -> int:
             raise InputError("Standard output takes one file in one language. Name a folder with -o.")
         if arguments.report:
             paths.check_outputs([Path(arguments.report)], [*inputs, *job.outputs])
-        _show_progress(job, job.run())
+        _run_with_progress(job)
         if to_pipe and job.written:
             sys.stdout.buffer.write(job.written[0].read_bytes())
             sys.stdout.flush()
@@ -55,14 +54,14 @@ def translate(arguments: Namespace, settings: Settings) -> int:
         paths.write_output(Path(arguments.report), job.report.to_json().encode())
     if job.written:
         _summarise(job, () if to_pipe else job.written)
-    if failures or job.failures:
+    if len(sources) < len(inputs) or job.failures:
         return InputError.exit_status
-    return 3 if arguments.strict and job.report.flagged else 0
+    return FlaggedError.exit_status if arguments.strict and job.report.flagged else 0
 
 
-def _show_progress(job: Job, steps: Generator[None]) -> None:
+def _run_with_progress(job: Job) -> None:
     layout = "{percentage:3.0f}% {bar} {elapsed}, {remaining} left"
-    with closing(steps), tqdm(total=1.0, bar_format=layout, smoothing=0, leave=False, disable=None) as bar:
+    with closing(job.run()) as steps, tqdm(total=1.0, bar_format=layout, smoothing=0, leave=False, disable=None) as bar:
         for _ in steps:
             bar.update(job.progress - bar.n)
 

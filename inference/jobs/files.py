@@ -33,6 +33,10 @@ class Source:
         return 0 if self.by_column else len(self.selection.skipped)
 
 
+def _naming(path: Path, error: InputError) -> InputError:
+    return InputError(prefixed(path.name, error.message))
+
+
 def _check_size(size: int, settings: Settings) -> None:
     if size > settings.max_file_mb * 2**20:
         raise InputError(
@@ -48,7 +52,7 @@ def open_document(path: Path, settings: Settings) -> Document:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except InputError as error:
-        raise InputError(prefixed(path.name, error.message)) from error
+        raise _naming(path, error) from error
 
 
 def read_lines(stream: BinaryIO, settings: Settings) -> Source:
@@ -62,7 +66,7 @@ def select(path: Path, document: Document, columns: Sequence[str]) -> Source:
     try:
         return Source(path, document.select(columns), bool(columns) and document.columns is not None)
     except InputError as error:
-        raise InputError(prefixed(path.name, error.message)) from error
+        raise _naming(path, error) from error
 
 
 def require_table(columns: Sequence[str], sources: Sequence[Source]) -> None:
@@ -130,7 +134,7 @@ class FilesJob(Job):
             try:
                 yield from self._make(path, source, languages)
             except InputError as error:
-                self.failures.append(InputError(prefixed(source.path.name, error.message)))
+                self.failures.append(_naming(source.path, error))
 
     def _make(self, path: Path, source: Source, languages: Sequence[Language]) -> Generator[None]:
         selection, prefix = source.selection, f"{source.path.name}: " if self._several else ""

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from inference.core.errors import InputError
 from inference.core.languages import Language
-from inference.core.message import Message, chinese
+from inference.core.message import Message
 from inference.core.segment import Flag, Segment
 from inference.core.settings import Settings
 from inference.jobs.report import Report
@@ -100,4 +100,4 @@ def _refuse_if_unreadable(results: Sequence[Result | None]) -> None:
         if result and result.flag:
             refusals.append(result.flag)
     if refusals:
-        raise InputError(str(refusals[0].reason), chinese(refusals[0].reason))
+        raise InputError(refusals[0].reason)

@@ -12,6 +12,7 @@ from inference.translation.detection import chinese_variant, detect, script_shar
 from inference.translation.masking import MaskStyle
 from inference.translation.measure import expected_weight, weight
 from inference.translation.number_check import changed_numbers
+from inference.translation.splitting import BREAK
 
 # With one of these flags the attempt is worse than no translation, so the source text is kept.
 UNUSABLE = frozenset({"loop", "placeholder", "empty", "model"})
@@ -19,7 +20,7 @@ UNUSABLE = frozenset({"loop", "placeholder", "empty", "model"})
 _REPEAT = regex.compile(r"(.{1,80}?)\1{3,}", regex.S)
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
-_BREAKS = regex.compile(r"\s*[\r\n\t\v\f\x85\u2028\u2029]\s*")
+_BREAKS = regex.compile(rf"\s*{BREAK}\s*")
 _UNPRINTABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\ufffd-\uffff]")
 # Languages that a detector cannot keep apart.
 _RELATIVES = (
@@ -48,7 +49,7 @@ class Attempt:
 def check(source: str, output: Output, style: MaskStyle, source_language: Language | None, target: Language) -> Attempt:
     """`source` and the output are masked. The flag is that of the worst fault."""
     text = _UNPRINTABLE.sub("", _BREAKS.sub(" ", output.text.strip())).strip()
-    bare_source, bare = style.pattern.sub(" ", source), style.pattern.sub(" ", text)
+    bare_source, bare = style.blank(source), style.blank(text)
     expected, found = expected_weight(source, source_language, target), weight(text)
     flag = (
         _loop(source, text, output.cut_off)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from inference.core.languages import Language
-from inference.translation.masking import HOLE, Masker, MaskStyle, is_decoration
+from inference.translation.masking import HOLE, Masker, MaskStyle, fill_holes, is_decoration
 from inference.translation.splitting import split
 
 _LETTER = regex.compile(r"\p{L}")
@@ -36,12 +36,12 @@ def lay_out(text: str, masker: Masker, *, each_sentence: bool) -> Layout:
     for part in split(holed, each_sentence=each_sentence):
         spans = [next(unused) for _ in range(part.count(HOLE))]
         if not _needs_model(part):
-            layout.append(_fill(part, spans))
+            layout.append(fill_holes(part, spans))
             continue
         before, core, after = _trim(part, spans)
         first, last = before.count(HOLE), len(spans) - after.count(HOLE)
         piece = Piece(masker.style.number(core), spans[first:last])
-        layout += [_fill(before, spans[:first]), piece, _fill(after, spans[last:])]
+        layout += [fill_holes(before, spans[:first]), piece, fill_holes(after, spans[last:])]
     return [part for part in layout if part]
 
 
@@ -65,11 +65,6 @@ def _trim(text: str, spans: list[str]) -> tuple[str, str, str]:
     core = text[start:end].strip()
     start = text.index(core, start)
     return text[:start], core, text[start + len(core) :]
-
-
-def _fill(text: str, spans: Sequence[str]) -> str:
-    first, *rest = text.split(HOLE)
-    return first + "".join(span + part for span, part in zip(spans, rest, strict=True))
 
 
 def join(layout: Layout, outputs: Sequence[str], style: MaskStyle, target: Language) -> str:

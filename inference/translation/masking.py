@@ -1,6 +1,6 @@
 """Hiding placeholders, tags, URLs and emoji from the model, and putting them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,6 +34,11 @@ _PROTECTED = (
 _DECORATION = regex.compile(rf"(?:{_EMOJI}| )+", regex.V1)
 
 
+def fill_holes(text: str, fillings: Iterable[str]) -> str:
+    first, *rest = text.split(HOLE)
+    return first + "".join(filling + part for filling, part in zip(fillings, rest, strict=True))
+
+
 @dataclass(frozen=True)
 class MaskStyle:
     """How a hidden span looks to the model: a number between two marks."""
@@ -58,8 +63,11 @@ class MaskStyle:
 
     def number(self, text: str) -> str:
         """Turn the holes in `text` into masks, counting from 1."""
-        first, *rest = text.split(HOLE)
-        return first + "".join(self.mask(number) + part for number, part in enumerate(rest, 1))
+        return fill_holes(text, map(self.mask, range(1, text.count(HOLE) + 1)))
+
+    def blank(self, text: str) -> str:
+        """`text` with a space for each mask."""
+        return self.pattern.sub(" ", text)
 
     def restore(self, text: str, spans: Sequence[str]) -> str:
         return self.pattern.sub(lambda found: spans[int(found[1]) - 1], text) if spans else text

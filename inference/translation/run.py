@@ -119,7 +119,7 @@ class Run:
         if not pieces:
             self._ready.append(Result(index, text, "skipped"))
             return
-        source, refusal = route(masker.style.pattern.sub(" ", " ".join(pieces)), self._source, self._target, profile)
+        source, refusal = route(masker.style.blank(" ".join(pieces)), self._source, self._target, profile)
         if refusal or source == self._target:
             self._ready.append(Result(index, text, "skipped", refusal, source))
             return

@@ -9,7 +9,10 @@ from inference.translation.measure import weight
 # In Latin letters. Far inside any model's context, and past it translations start to lose clauses.
 MAX_PIECE = 500
 
-_LINE_BREAK = regex.compile(r"([\r\n\t\v\f\x85\u2028\u2029]+)")
+# No piece holds one of these, so no translation of a piece may.
+BREAK = r"[\r\n\t\v\f\x85\u2028\u2029]"
+
+_LINE_BREAK = regex.compile(f"({BREAK}+)")
 _ABBREVIATIONS = (
     "Mr|Mrs|Ms|Dr|Prof|St|Sr|Jr|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|Mt|Ft|No|Nr|Art|Fig|Vol|Inc|Ltd|Co|Corp|vs|etc|ca"
     "|approx|incl|max|min|bzw|Jan|Feb|Aug|Sep|Sept|Oct|Nov|Dec"
