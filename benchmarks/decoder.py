@@ -3,7 +3,6 @@
 import math
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -102,14 +101,14 @@ def force_lengths(translator, rows):
 
     def forced_prepare(prompt, decoding):
         length = forced_length(engine.codec, prompt.text)
-        request = prepare(prompt, replace(decoding, min_tokens=length, max_tokens=length))
+        request = prepare(prompt, decoding._replace(min_tokens=length, max_tokens=length))
         texts[request] = answers[prompt.text]
         return request
 
     def answering_step(requests):
         ended = step(requests)
         generated.extend(output.tokens for _, output in ended)
-        return [(request, replace(output, text=texts[request], cut_off=False)) for request, output in ended]
+        return [(request, output._replace(text=texts[request], cut_off=False)) for request, output in ended]
 
     engine.prepare, engine.step = forced_prepare, answering_step
     return generated

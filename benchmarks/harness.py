@@ -24,13 +24,13 @@ class Measured:
     extra: dict = field(default_factory=dict)
 
 
-def options(description):
+def options(description, *, needs_data=True):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="folder with translation/ntrex.tsv")
     parser.add_argument("--json", action="store_true", help="end with one line of JSON")
     parser.add_argument("--full", action="store_true", help="larger sizes, past ten minutes")
     arguments = parser.parse_args()
-    if not (arguments.data / "translation/ntrex.tsv").exists():
+    if needs_data and not (arguments.data / "translation/ntrex.tsv").exists():
         parser.error(f"{arguments.data}/translation/ntrex.tsv is missing; docs/performance.md says how to make it")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     return arguments

@@ -1,11 +1,17 @@
 """A real server and a real Chromium."""
 
 import contextlib
+import re
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import program
+
+expect.set_options(timeout=20_000)
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -14,13 +20,14 @@ CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update
 def serving(folder, *options):
     ready, log = folder / "url", folder / "log"
     command = [sys.executable, "-m", "webui.cli", "serve", "--port", "0", "--ready-file", ready, *options]
+    ready.unlink(missing_ok=True)
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
             deadline = time.monotonic() + 240
             while not ready.exists():
                 assert server.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
-            yield ready.read_text().strip()
+            yield SimpleNamespace(url=ready.read_text().strip(), process=server)
         finally:
             server.terminate()
     assert "Traceback" not in log.read_text(), log.read_text()
@@ -41,10 +48,40 @@ def upload(page, *paths):
 
 def run(page, tab, seconds=60):
     page.locator(f"#{tab}-start").click()
-    expect(page.locator(f"#{tab}-status [data-state=ended]")).to_be_visible(timeout=seconds * 1000)
+    ended = "#paste-status [data-state=ended]" if tab == "paste" else "#jobs [data-state=done]"
+    expect(page.locator(ended)).to_be_visible(timeout=seconds * 1000)
+
+
+def action(holder, name):
+    """A button or link of a panel, by its English name."""
+    return holder.locator(".act:visible").filter(has=holder.page.get_by_text(name, exact=True))
 
 
 def download(page, locator):
     with page.expect_download() as started:
         locator.click()
     return started.value.path()
+
+
+@contextlib.contextmanager
+def browsing():
+    """Gives a function that opens a page in place of the last one. No page may ask another host for anything."""
+    with sync_playwright() as playwright:
+        chromium = program("chromium", "chromium-browser", "google-chrome")
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        foreign = []
+
+        def open_page(url, **options):
+            for context in browser.contexts:
+                context.close()
+            page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
+            page.route(
+                re.compile(r"https?://(?!127\.0\.0\.1)"),
+                lambda route: (foreign.append(route.request.url), route.abort()),
+            )
+            page.goto(url)
+            expect(page.get_by_role("tab").first).to_be_visible()
+            return page
+
+        yield open_page
+    assert not foreign

@@ -28,6 +28,14 @@ def home(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def own_home(tmp_path_factory, monkeypatch):
+    """For a test that stores terms, corrections or jobs, which would change what other tests see."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("DUIYI_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def tiny_hunyuan(tmp_path_factory):
     from benchmarks.random_models import save_hunyuan

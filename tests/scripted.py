@@ -1,11 +1,17 @@
 """A model that answers as it is told, for making one misbehave, and short ways to run jobs."""
 
+from types import SimpleNamespace
+
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
-from inference.core.settings import Settings
+from inference.core.settings import load_settings
 from inference.engines.protocol import Output, Request
-from inference.jobs.files import FilesJob, open_document, select
+from inference.formats.document import Edition
+from inference.jobs import direct
+from inference.jobs.desk import Desk
+from inference.jobs.intake import Given
 from inference.jobs.lines import LinesJob
+from inference.jobs.plan import Plan
 from inference.translation.profile import Profile
 from inference.translation.translator import Translator
 
@@ -20,9 +26,11 @@ class ScriptedEngine:
     def __init__(self, answer):
         self.answer = answer
         self.asked = []
+        self.prompts = []
         self.steps = []
 
     def prepare(self, prompt, decoding):
+        self.prompts.append(prompt)
         return Request([ord(character) for character in prompt.text], decoding, len(prompt.text))
 
     def add(self, request):
@@ -46,9 +54,9 @@ def text_of(request):
     return "".join(map(chr, request.tokens))
 
 
-def translator_on(engine, **options):
+def translator_on(engine, family="hy-mt3", **options):
     codes = tuple(all_languages())
-    return Translator(engine, Profile("scripted", "0", FAMILIES["hy-mt3"], codes, codes), **options)
+    return Translator(engine, Profile("scripted", "0", FAMILIES[family], codes, codes), **options)
 
 
 def dictionary(entries):
@@ -56,7 +64,7 @@ def dictionary(entries):
 
 
 def run_lines(translator, lines, source, target, **settings):
-    job = LinesJob(translator, Settings(**settings), lines, source, target)
+    job = LinesJob(translator, load_settings(settings), lines, source, target)
     job.run_to_end()
     return job
 
@@ -65,8 +73,15 @@ def codes(job):
     return [row.code for row in job.report.flagged]
 
 
-def run_file(translator, path, targets, columns=(), source="auto", **settings):
-    chosen = Settings(**settings)
-    job = FilesJob(translator, chosen, [select(path, open_document(path, chosen), columns)], source, targets, None)
-    job.run_to_end()
-    return job
+def run_file(translator, paths, targets, columns=(), source="auto", out=None, **settings):
+    """A stored job, as the command line makes it. Outputs go beside their inputs unless `out` says otherwise."""
+    chosen = load_settings(settings)
+    inputs = [Given(path) for path in (paths if isinstance(paths, list) else [paths])]
+    plan = Plan.new(chosen, source, targets, columns).delivered_to(out)
+    with Desk(chosen) as desk, direct.submitted(desk, inputs, plan, "command", keep=True) as job:
+        written = direct.run(job, desk, lambda: translator)
+        return SimpleNamespace(id=job.id, written=written, report=job.report())
+
+
+def edition(code="de", **options):
+    return Edition(all_languages()[code], **options)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from inference.core.errors import InputError
 from inference.formats import read_document
 from inference.formats.encoding import decode
+from tests.scripted import edition
 
 
 def texts(data, columns=(), name="a.csv"):
@@ -64,7 +65,7 @@ def test_unreadable_text_names_the_cause():
         decode("不锈钢保温杯\n竹制砧板和刀架\n".encode() + b"\xff")
     with pytest.raises(InputError, match="not a text file"):
         decode(b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01\x00\x00\x00\x01\x08\x02")
-    with pytest.raises(InputError, match=r"\.txt, \.csv, \.tsv, \.xlsx"):
+    with pytest.raises(InputError, match="one of: txt, csv, tsv, xlsx"):
         read_document("a.doc", b"")
     with pytest.raises(InputError, match=r"no column 'nmae'.*id, name"):
         texts("id,name\n1,cup", ["nmae"])
@@ -113,7 +114,7 @@ def test_agrees_with_the_csv_module(rows, delimiter, quoting):
 @given(st.text(st.sampled_from('ab好 ,;"\r\n\t=|'), min_size=1), st.sampled_from(["a.csv", "a.tsv", "a.txt"]))
 def test_any_text_comes_back_when_nothing_is_translated(text, name):
     selection = read_document(name, text.encode()).select(())
-    assert selection.rewrite([segment.text for segment in selection.segments]).decode("utf-8-sig") == text
+    assert selection.rewrite([segment.text for segment in selection.segments], edition()).decode("utf-8-sig") == text
 
 
 @given(st.binary(), st.sampled_from(["a.csv", "a.tsv", "a.txt"]))

@@ -7,52 +7,35 @@ import zipfile
 
 import openpyxl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM_FLAGS, choose, download, run, serving, upload
-from tests.conftest import program
+from inference.core.settings import load_settings
+from inference.jobs.desk import Desk
+from tests.browser import action, browsing, choose, download, run, serving, upload
 from tests.hub import serve_hub
 
 HOUSE, HAUS = "The house is small.", "Das Haus ist klein."
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
 def visit():
-    with sync_playwright() as playwright:
-        chromium = program("chromium", "chromium-browser", "google-chrome")
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        foreign = []
-
-        def open_page(url, **options):
-            for context in browser.contexts:
-                context.close()
-            page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
-            page.route(
-                re.compile(r"https?://(?!127\.0\.0\.1)"),
-                lambda route: (foreign.append(route.request.url), route.abort()),
-            )
-            page.goto(url)
-            expect(page.locator("#paste-start")).to_be_visible()
-            return page
-
+    with browsing() as open_page:
         yield open_page
-    assert not foreign
 
 
 @pytest.fixture(scope="module")
 def fallback(t5, tmp_path_factory):
     """A server whose hub refuses the default model."""
-    with serve_hub({}) as (hub, _), serving(tmp_path_factory.mktemp("server"), "--hf-endpoint", hub) as url:
-        if "t5-small" not in urllib.request.urlopen(f"{url}/health").read().decode():
+    with serve_hub({}) as (hub, _), serving(tmp_path_factory.mktemp("server"), "--hf-endpoint", hub) as server:
+        if "t5-small" not in urllib.request.urlopen(f"{server.url}/health").read().decode():
             pytest.skip("the default model is already on this disk")
-        yield url
+        yield server.url
 
 
 @pytest.fixture(scope="module")
 def hunyuan(tiny_hunyuan, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server"), "--model", tiny_hunyuan) as url:
-        yield url
+    with serving(tmp_path_factory.mktemp("server"), "--model", tiny_hunyuan) as server:
+        yield server.url
 
 
 def test_the_fallback_is_shown_and_offers_only_its_languages(visit, fallback):
@@ -110,8 +93,8 @@ def test_several_files_columns_and_languages(visit, fallback, tmp_path):
     choose(page, "file-columns", "name")
     choose(page, "file-to", "French")
     run(page, "file")
-    assert json.loads(download(page, page.locator("#file-report")).read_text("utf-8"))["segments"] == 4
-    with zipfile.ZipFile(download(page, page.locator("#file-download"))) as archive:
+    assert json.loads(download(page, action(page.locator("#jobs"), "Report")).read_text("utf-8"))["segments"] == 4
+    with zipfile.ZipFile(download(page, action(page.locator("#jobs"), "Download"))) as archive:
         assert (
             archive.read("a.de+fr.csv")
             .decode("utf-8-sig")
@@ -155,15 +138,17 @@ def test_an_uploaded_chinese_file_passes_through_the_decoder_engine(visit, hunyu
     upload(page, tmp_path / "a.txt")
     run(page, "file")
     # Random weights never stop, so every line is flagged and keeps its source.
-    expect(page.locator("#file-results tbody tr")).to_have_text([re.compile("did not stop")] * 3)
-    assert download(page, page.locator("#file-download")).read_text("utf-8") == lines
+    expect(page.locator("#jobs .review tbody tr")).to_have_text([re.compile("did not stop")] * 3)
+    assert download(page, action(page.locator("#jobs"), "Download")).read_text("utf-8") == lines
 
 
-def test_stopping_the_server_ends_running_jobs_cleanly(visit, tiny_hunyuan, tmp_path):
+def test_stopping_the_server_ends_running_work_cleanly(visit, tiny_hunyuan, tmp_path):
     (tmp_path / "long.txt").write_text("".join(f"第{number}号仓库今天发货。\n" for number in range(20_000)), "utf-8")
-    with serving(tmp_path, "--model", tiny_hunyuan) as url:
-        page = visit(url)
+    with serving(tmp_path, "--model", tiny_hunyuan, "--home", tmp_path) as server:
+        page = visit(server.url)
         upload(page, tmp_path / "long.txt")
         page.locator("#file-start").click()
-        expect(page.locator("#file-status [data-state=running]")).to_be_visible()
-    expect(page.locator("#file-status")).to_contain_text("Stopped")
+        expect(page.locator("#jobs .job[data-state=running]")).to_be_visible()
+    expect(page.get_by_text("The server does not answer")).to_be_visible()
+    with Desk(load_settings({"home": tmp_path})) as desk:
+        assert [job.state for job in desk.jobs.newest()] == ["interrupted"]

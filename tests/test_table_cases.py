@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import subprocess
 import zipfile
 
 import openpyxl
@@ -11,7 +10,7 @@ import pytest
 import xlsxwriter
 from PIL import Image
 
-from tests.conftest import program
+from tests.office import converted
 from tests.scripted import dictionary, run_file
 
 GERMAN = dictionary(
@@ -21,12 +20,8 @@ GERMAN = dictionary(
 
 def recalculated(path, sheet=1):
     """A sheet's cells as LibreOffice shows them."""
-    profile = (path.parent / "profile").as_uri()
     export = f"csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false,false,false,{sheet}"
-    command = [program("soffice"), f"-env:UserInstallation={profile}", "--headless", "--convert-to", export]
-    subprocess.run([*command, "--outdir", path.parent / "shown", path], check=True, capture_output=True, timeout=120)
-    shown = next((path.parent / "shown").iterdir())
-    return list(csv.reader(shown.read_text("utf-8").splitlines()))
+    return list(csv.reader(converted(path, export).read_text("utf-8").splitlines()))
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8-sig", "utf-16", "utf-8"])

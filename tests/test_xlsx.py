@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from inference.core.errors import InputError
 from inference.formats import package, read_document
+from tests.scripted import edition
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -88,9 +89,9 @@ def test_table_headers_stay_and_rich_text_is_flagged():
 @given(st.one_of(st.text(min_size=1), st.sampled_from(["=1+1", "_x0041_", " a\r\nb ", "<&>"])).filter(str.strip))
 def test_any_text_can_be_written_and_read_back_as_text(text):
     selection = read_document("a.xlsx", ONE_CELL).select(())
-    assert [segment.text for segment in read_document("a.xlsx", selection.rewrite([text])).select(()).segments] == [
-        text
-    ]
+    assert [
+        segment.text for segment in read_document("a.xlsx", selection.rewrite([text], edition())).select(()).segments
+    ] == [text]
 
 
 ONE_CELL = workbook(lambda _, sheet: sheet.write("A1", "cup"))

@@ -1,4 +1,4 @@
-"""The controls that both tabs have."""
+"""The controls that the Paste and Files tabs both have."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ import gradio as gr
 from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.settings import Settings
+from inference.jobs.desk import Desk
+from inference.jobs.worker import Worker
 from inference.translation.translator import Translator
 from webui.labels import Labels
 from webui.running import RunningJobs
@@ -27,7 +29,9 @@ class Context:
     translator: Translator
     settings: Settings
     labels: Labels
-    jobs: RunningJobs
+    pastes: RunningJobs
+    desk: Desk
+    worker: Worker
 
     def source_picker(self, tab: str) -> gr.Dropdown:
         choices = [(Message("Detect language", "自动检测"), "auto"), *_choices(self.translator.profile.sources)]
@@ -61,25 +65,32 @@ class Context:
             gr.Radio, label=label, choices=choices, value=self.settings.quality, min_width=300, scale=2
         )
 
-    def start_and_stop(self, tab: str) -> tuple[gr.Button, gr.Button]:
-        start = self.labels.add(
-            gr.Button,
-            value=Message("Translate", "翻译"),
-            variant="primary",
-            elem_id=f"{tab}-start",
+    def prompt_options(self, tab: str) -> tuple[gr.Textbox, gr.Number]:
+        """Each is shown only if the model has a prompt for it."""
+        wording = self.translator.profile.family.wording
+        style = self.labels.add(
+            gr.Textbox,
+            label=Message("Style", "风格"),
+            placeholder=Message("Optional, such as: formal, for a manual", "选填，如：正式的说明书语气"),
+            value=self.settings.style,
+            visible=bool(wording.with_style),
+            max_lines=1,
+            elem_id=f"{tab}-style",
             scale=2,
-            min_width=120,
         )
-        stop = self.labels.add(
-            gr.Button, value=Message("Stop", "停止"), interactive=False, elem_id=f"{tab}-stop", min_width=80
+        preceding = self.labels.add(
+            gr.Number,
+            label=Message("Preceding segments as context", "作为上下文的前文条数"),
+            value=self.settings.context,
+            precision=0,
+            visible=bool(wording.with_context),
+            elem_id=f"{tab}-context",
+            min_width=220,
         )
+        return style, preceding
 
-        def halt(request: gr.Request) -> None:
-            self.jobs.stop(request, tab)
-
-        stop.click(halt, **QUIET)
-        return start, stop
-
-
-def buttons(start: gr.Button, stop: gr.Button, *, running: bool) -> dict[Any, Any]:
-    return {start: gr.update(interactive=not running), stop: gr.update(interactive=running)}
+    def start_button(self, tab: str) -> gr.Button:
+        label = Message("Translate", "翻译")
+        return self.labels.add(
+            gr.Button, value=label, variant="primary", elem_id=f"{tab}-start", scale=2, min_width=120
+        )

@@ -1,20 +1,41 @@
 """The HTML that the server draws. Every text from a user, a file or a model is escaped here."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 
 from inference.core.message import Message, chinese
-from inference.jobs.job import Job
+from inference.core.segment import Note
 from inference.jobs.lines import LinesJob
+from inference.jobs.progress import Progress
 from inference.jobs.report import Report
 from inference.translation.translator import Translator
 
-_ROWS_SHOWN = 300
+ROWS_SHOWN = 300
 _CHARACTERS_SHOWN = 600
-_SOURCE, _TRANSLATION = Message("Source", "原文"), Message("Translation", "译文")
-_PLACE, _REASON = Message("Place", "位置"), Message("Reason", "原因")
+SOURCE, TRANSLATION = Message("Source", "原文"), Message("Translation", "译文")
+PLACE, REASON = Message("Place", "位置"), Message("Reason", "原因")
+_PLACE_WORDS = {
+    **{
+        "line": "第 {} 行",
+        "paragraph": "第 {} 段",
+        "cue": "第 {} 条字幕",
+        "slide": "第 {} 张幻灯片",
+        "page": "第 {} 页",
+    },
+    **{"header": "页眉 {}", "footer": "页脚 {}", "chart": "图表 {}", "footnotes": "脚注", "endnotes": "尾注"},
+    **{
+        "comments": "批注",
+        "notes": "备注",
+        "picture": "图片",
+        "layout": "版式",
+        "document": "文档",
+        "workbook": "工作簿",
+    },
+}
+_PLACE_WORD = re.compile(rf"(?:^|(?<=[:,] ))({'|'.join(_PLACE_WORDS)})(?: (\d+))?(?=,| \(|$)")
 
 
 def say(text: str) -> str:
@@ -51,27 +72,34 @@ def _duration(seconds: float) -> Message:
     return Message(f"{minutes / 60:.1f} h", f"{minutes / 60:.1f} 小时")
 
 
-def status(job: Job, *, running: bool) -> str:
-    report, left = job.report, job.seconds_left
-    speed = (report.translated + report.cached) / report.seconds if report.seconds else 0
+def status(progress: Progress, *, running: bool, extra: Sequence[tuple[str, str]] = ()) -> str:
+    left = progress.seconds_left
+    speed = (progress.translated + progress.cached) / progress.seconds if progress.seconds else 0
+    is_reading = progress.files_read < progress.files
     figures: list[tuple[str, str]] = [
-        (f"{report.segments:,} / {job.total:,}", Message("done", "已完成")),
+        (f"{progress.files_read:,} / {progress.files:,}", Message("files read", "已读取文件"))
+        if is_reading
+        else (f"{progress.done:,} / {progress.total:,}", Message("done", "已完成")),
         (f"{speed:,.{1 if speed < 100 else 0}f}", Message("segments a second", "条/秒")),
-        (f"{report.cached:,}", Message("cache hits", "缓存命中")),
-        (f"{len(report.flagged):,}", Message("to check", "待检查")),
+        (f"{progress.cached:,}", Message("cache hits", "缓存命中")),
+        (f"{progress.flagged:,}", Message("to check", "待检查")),
         (_duration(left) if left else "…", Message("left", "剩余"))
         if running
-        else (_duration(report.seconds), Message("taken", "用时")),
+        else (_duration(progress.seconds), Message("taken", "用时")),
+        *extra,
     ]
-    if isinstance(job, LinesJob) and job.source is None:
-        found = Counter(result.source for result in job.results if result and result.source).most_common(2)
-        if found:
-            names = Message(", ".join(lang.english for lang, _ in found), "、".join(lang.chinese for lang, _ in found))
-            figures.append((names, Message("detected", "检测到")))
     tiles = "".join(f"<div><b>{say(value)}</b> <span>{say(name)}</span></div>" for value, name in figures)
-    bar = f'<progress value="{job.progress:.3f}"></progress>' if running else ""
+    bar = f'<progress value="{progress.share:.3f}"></progress>' if running else ""
     state = "running" if running else "ended"
     return f'<div class="status" data-state="{state}">{bar}<div class="tiles">{tiles}</div></div>'
+
+
+def lines_status(job: LinesJob, *, running: bool) -> str:
+    found = Counter(result.source for result in job.results if result and result.source).most_common(2)
+    names = Message(", ".join(own.english for own, _ in found), "、".join(own.chinese for own, _ in found))
+    return status(
+        job.progress, running=running, extra=[(names, Message("detected", "检测到"))] * bool(found and not job.source)
+    )
 
 
 def _table(kind: str, title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], more: str = "") -> str:
@@ -84,40 +112,39 @@ def _table(kind: str, title: str, headers: Sequence[str], rows: Iterable[Sequenc
 
 
 def _more(total: int) -> str:
-    if total <= _ROWS_SHOWN:
+    if total <= ROWS_SHOWN:
         return ""
-    return Message(f"The first {_ROWS_SHOWN} of {total:,}.", f"共 {total:,} 条，显示前 {_ROWS_SHOWN} 条。")
+    return Message(f"The first {ROWS_SHOWN} of {total:,}.", f"共 {total:,} 条，显示前 {ROWS_SHOWN} 条。")
 
 
 def findings(report: Report) -> str:
     """The flagged rows, and what was left as it is."""
-    html = ""
-    if flagged := list(report.flagged):
-        several = len({row.language for row in flagged}) > 1
-        rows = (
-            (_place(row.place + (f" → {row.language}" if several else "")), row.source, row.translation, row.reason)
-            for row in flagged[:_ROWS_SHOWN]
-        )
-        title = Message("Rows to check", "需要检查的行")
-        html += _table("flagged", title, (_PLACE, _SOURCE, _TRANSLATION, _REASON), rows, _more(len(flagged)))
-    if report.notes:
-        notes = ((note.place, note.source, note.reason) for note in report.notes[:_ROWS_SHOWN])
-        html += _table("notes", Message("Notes", "说明"), (_PLACE, _SOURCE, _REASON), notes, _more(len(report.notes)))
-    return html
+    rows = [(place(row.place), row.source, row.translation, row.reason) for row in report.flagged[:ROWS_SHOWN]]
+    title, headers = Message("Rows to check", "需要检查的行"), (PLACE, SOURCE, TRANSLATION, REASON)
+    return _table("flagged", title, headers, rows, _more(len(report.flagged))) * bool(rows) + notes(
+        report.notes, len(report.notes)
+    )
 
 
-def _place(place: str) -> str:
-    start, is_line, number = place.rpartition("line ")
-    return Message(place, f"{start}第 {number} 行") if is_line and number.isdecimal() else place
+def notes(shown: Sequence[Note], total: int) -> str:
+    rows = ((place(note.place), note.source, note.reason) for note in shown)
+    return _table("notes", Message("Notes", "说明"), (PLACE, SOURCE, REASON), rows, _more(total)) if shown else ""
+
+
+def place(text: str) -> str:
+    def in_chinese(found: re.Match[str]) -> str:
+        return _PLACE_WORDS[found[1]].format(found[2] or "").strip()
+
+    return Message(text, _PLACE_WORD.sub(in_chinese, text))
 
 
 def side_by_side(job: LinesJob) -> str:
-    shown = zip(job.lines[:_ROWS_SHOWN], job.results, strict=False)
+    shown = zip(job.lines[:ROWS_SHOWN], job.results, strict=False)
     rows = [
         (str(at), line, result.text if result else "…") for at, (line, result) in enumerate(shown, 1) if line.strip()
     ]
     title = Message("Line by line", "逐行对照")
-    return _table("pairs", title, ("#", _SOURCE, _TRANSLATION), rows, _more(len(job.lines))) if len(rows) > 1 else ""
+    return _table("pairs", title, ("#", SOURCE, TRANSLATION), rows, _more(len(job.lines))) if len(rows) > 1 else ""
 
 
 def preview(name: str, rows: Sequence[Sequence[str]], *, has_header: bool) -> str:

@@ -1,4 +1,4 @@
-"""The jobs that open pages have started."""
+"""The pasted lines that open pages are waiting for. Unlike a job of files, they end with their page."""
 
 import threading
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import gradio as gr
 
-from inference.jobs.job import Job
+from inference.jobs.lines import LinesJob
 
 _REFRESH_SECONDS = 0.3
 
@@ -14,12 +14,12 @@ _REFRESH_SECONDS = 0.3
 class RunningJobs:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._jobs: dict[Job, tuple[str | None, str]] = {}
+        self._jobs: dict[LinesJob, str | None] = {}
 
-    def follow(self, job: Job, request: gr.Request, tab: str) -> Iterator[None]:
+    def follow(self, job: LinesJob, request: gr.Request) -> Iterator[None]:
         """Run a job on its own thread, so that drawing never holds it up, and yield when it is time to draw."""
         with self._lock:
-            self._jobs[job] = (request.session_hash, tab)
+            self._jobs[job] = request.session_hash
         try:
             with ThreadPoolExecutor(1) as thread:
                 future = thread.submit(job.run_to_end)
@@ -33,14 +33,11 @@ class RunningJobs:
             with self._lock:
                 del self._jobs[job]
 
-    def stop(self, request: gr.Request, tab: str | None) -> None:
+    def stop(self, request: gr.Request) -> None:
         with self._lock:
-            for job, (session, own_tab) in self._jobs.items():
-                if session == request.session_hash and tab in (None, own_tab):
+            for job, session in self._jobs.items():
+                if session == request.session_hash:
                     job.stop.set()
-
-    def stop_session(self, request: gr.Request) -> None:
-        self.stop(request, None)
 
     def stop_everything(self) -> None:
         with self._lock:

@@ -3,6 +3,7 @@
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import uvicorn
@@ -10,7 +11,10 @@ import uvicorn
 from inference.core.errors import DuiyiError
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
+from inference.jobs.desk import any_desk
 from inference.jobs.models import translator_for
+from inference.jobs.terminology import glossary_file
+from inference.jobs.worker import Worker
 
 
 class _Server(uvicorn.Server):
@@ -32,19 +36,25 @@ class _Server(uvicorn.Server):
 
 def serve(settings: Settings) -> int:
     # The port is claimed first, so that a busy one is found before minutes of downloading.
-    with _claim(settings.host, settings.port) as listener:
+    with _claim(settings.host, settings.port) as listener, any_desk(settings) as desk:
+        glossary_file(settings)  # a wrong path is found now, not by the first user
         translator = translator_for(settings, may_fall_back=True)
         print(f"Model: {translator.profile.name} on {translator.engine_label}", file=sys.stderr)
         address, port = listener.getsockname()[:2]
         if not (address.startswith("127.") or address == "::1"):
-            print("There is no login: anyone who can reach this address can use the page.", file=sys.stderr)
+            print(
+                "There is no login: anyone who can reach this address can use the page and read every job.",
+                file=sys.stderr,
+            )
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
 
         from webui.app import create_app
 
-        app = create_app(translator, settings)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
-        _Server(config, f"http://{host}:{port}", settings.ready_file, app.state.close_pages).run([listener])
+        with closing(Worker(desk, translator)) as worker:
+            app = create_app(translator, desk, worker)
+            config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
+            worker.start()
+            _Server(config, f"http://{host}:{port}", settings.ready_file, app.state.close_pages).run([listener])
     return 0
 
 

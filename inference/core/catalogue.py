@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from inference.core import prompts
 from inference.core.message import Message
+from inference.core.prompts import Wording
 
 DEFAULT_MODEL = "tencent/Hy-MT2-1.8B"
 DEFAULT_LARGE_MODEL = "tencent/Hy-MT2-7B"
@@ -16,10 +18,9 @@ LARGE_MODEL_BYTES = 20 * 2**30
 @dataclass(frozen=True)
 class Family:
     name: str
-    # The text follows the instruction. `{target}` and `{source}` are language names.
-    instruction: str = ""
+    wording: Wording = prompts.NONE
     # Used instead when either side is Chinese.
-    chinese_instruction: str = ""
+    chinese_wording: Wording | None = None
     # None: every language that Duiyi knows, or what the checkpoint itself lists.
     languages: tuple[str, ...] | None = None
     # The model's own (English, Chinese) name for a language, where it is not Duiyi's.
@@ -50,15 +51,9 @@ _COMMUNITY_LICENCE = Message(
     "and needs a separate grant above 100 million monthly users.",
     "腾讯社区许可不适用于欧盟、英国和韩国（含模型输出），月活用户超过一亿需另行申请。",
 )
-_SEGMENT = "Translate the following segment into {target}, without additional explanation.\n\n"
-_TEXT = (
-    "Translate the following text into {target}. "
-    "Note that you should only output the translated result without any additional explanation:\n\n"
-)
-_TEXT_ZH = "将以下文本翻译为 {target}，注意只需要输出翻译后的结果，不要额外解释：\n\n"
 
 
-def _hunyuan(name: str, english: str, chinese: str, licence: str, *, generation: float) -> Family:
+def _hunyuan(name: str, english: Wording, chinese: Wording, licence: str, *, generation: float) -> Family:
     return Family(
         name,
         english,
@@ -75,20 +70,18 @@ def _hunyuan(name: str, english: str, chinese: str, licence: str, *, generation:
 FAMILIES = {
     family.name: family
     for family in (
-        _hunyuan(
-            "hunyuan-mt", _SEGMENT, "把下面的文本翻译成{target}，不要额外解释。\n\n", _COMMUNITY_LICENCE, generation=1
-        ),
+        _hunyuan("hunyuan-mt", prompts.MT1, prompts.MT1_ZH, _COMMUNITY_LICENCE, generation=1),
         _hunyuan(
             "hy-mt1.5",
-            _SEGMENT,
-            "将以下文本翻译为{target}，注意只需要输出翻译后的结果，不要额外解释：\n\n",
+            prompts.MT15,
+            prompts.MT15_ZH,
             _COMMUNITY_LICENCE,
             generation=1.5,
         ),
         _hunyuan(
             "hy-mt2",
-            _TEXT,
-            _TEXT_ZH,
+            prompts.MT2,
+            prompts.MT2_ZH,
             Message(
                 "Apache-2.0. Copies made before 2026-05-26 carry a licence that excludes the EU.",
                 "Apache-2.0。2026-05-26 之前的副本所附许可不适用于欧盟。",
@@ -97,16 +90,16 @@ FAMILIES = {
         ),
         _hunyuan(
             "hy-mt3",
-            _TEXT,
-            _TEXT_ZH,
+            prompts.MT2,
+            prompts.MT2_ZH,
             Message(
                 "Listed as Apache-2.0 by third parties; read the model's card.",
                 "第三方标注为 Apache-2.0，请查看模型卡。",
             ),
             generation=3,
         ),
-        Family("chat", _TEXT, repetition_penalty=1.05),
-        Family("t5", "translate {source} to {target}: ", sentence_at_a_time=True),
+        Family("chat", prompts.CHAT, repetition_penalty=1.05),
+        Family("t5", Wording("translate {source} to {target}: "), sentence_at_a_time=True),
         Family("marian", sentence_at_a_time=True),
         Family(
             "m2m100",

@@ -27,6 +27,15 @@ class DownloadError(ModelError):
     """The model's files cannot be fetched."""
 
 
+class StorageError(DuiyiError):
+    """The disk is full, or a file cannot be written. Stored work is safe."""
+
+    @classmethod
+    def at(cls, path: object, error: Exception) -> "StorageError":
+        cause = getattr(error, "strerror", None) or error
+        return cls(f"Cannot write or read {path}: {cause}.", f"无法读写 {path}：{cause}。")
+
+
 class Cancelled(DuiyiError):
     """The caller stopped the work."""
 

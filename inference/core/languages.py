@@ -4,14 +4,16 @@ import csv
 import difflib
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 from inference.core.errors import InputError
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Language:
+    """There is one of each, so they are compared by identity."""
+
     code: str
     english: str
     chinese: str
@@ -19,13 +21,17 @@ class Language:
     script: str  # ISO 15924
     aliases: str
 
-    @property
+    @cached_property
     def base(self) -> str:
         return self.code.partition("-")[0]
 
-    @property
+    @cached_property
     def is_chinese(self) -> bool:
         return self.script in ("Hans", "Hant")
+
+    @property
+    def is_right_to_left(self) -> bool:
+        return self.script in ("Arab", "Hebr")
 
 
 @cache
@@ -53,6 +59,10 @@ def find_language(name: str) -> Language | None:
     is_region = len(parts) > 1 and (len(parts[-1]) == 2 or parts[-1].isdigit())
     found = _spellings().get("-".join(parts))
     return found or (_spellings().get("-".join(parts[:-1])) if is_region else None)
+
+
+def known_language(name: object) -> Language:
+    return choose_language(str(name), all_languages(), role="into", model="Duiyi")
 
 
 def choose_language(name: str, offered: Collection[str], *, role: str, model: str) -> Language:

@@ -19,4 +19,4 @@ def chinese(text: str) -> str:
 
 
 def prefixed(prefix: str, text: str) -> Message:
-    return Message(f"{prefix}: {text}", f"{prefix}：{chinese(text)}")
+    return Message(f"{prefix}: {text}", f"{chinese(prefix)}：{chinese(text)}")

@@ -1,6 +1,7 @@
 """The unit of work that formats and translation exchange, and what can be said about one."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,8 +12,7 @@ class Flag:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(NamedTuple):
     place: str
     text: str
     # What the file loses if this text is replaced.

@@ -4,7 +4,7 @@ import difflib
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,7 @@ class Settings:
     offline: bool = _setting(False, "model", "use only models that are already on disk")
     home: str = _setting("", "model", "folder for stored data (default: the platform's user data folder)")
     cache_size: int = _setting(10_000, "model", "translated phrases kept in memory")
+    disk_cache_mb: int = _setting(1000, "model", "size of the cache of translated phrases on disk (0: none)")
 
     quality: str = _setting(
         "balanced", "job", "fast is greedy; balanced adds beams where in doubt; best uses beams", choices=QUALITIES
@@ -48,7 +49,13 @@ class Settings:
     cache: bool = _setting(True, "job", "reuse earlier translations")
     replace: bool = _setting(False, "job", "write over the chosen columns instead of adding neighbours")
     encoding: str = _setting("", "job", "encoding of text input (default: detected)")
+    glossary: str = _setting("", "job", "a csv, xlsx or tbx file of terms, used with the stored glossary")
+    context: int = _setting(0, "job", "how many preceding segments the model sees with each one", high=20)
+    style: str = _setting("", "job", "how the translation should read, such as 'formal, for a manual'", high=300)
+    bilingual: bool = _setting(False, "job", "keep the source above each translation, in documents and subtitles")
     max_file_mb: int = _setting(200, "job", "largest file accepted", low=1)
+    max_unpacked_mb: int = _setting(2000, "job", "most that a zip may unpack to", low=1)
+    keep_days: int = _setting(30, "job", "days that an ended job is kept (0: for ever)", high=36_500)
 
     host: str = _setting("127.0.0.1", "server", "address to listen on")
     port: int = _setting(7860, "server", "port to listen on (0: any free one)", high=65535)
@@ -58,8 +65,12 @@ class Settings:
     def data_folder(self) -> Path:
         return Path(self.home).expanduser() if self.home else platformdirs.user_data_path("duiyi", appauthor=False)
 
-    def of_scope(self, scope: str) -> tuple[object, ...]:
-        return tuple(getattr(self, spec.name) for spec in fields(self) if spec.metadata["scope"] == scope)
+    def of_scope(self, scope: str) -> dict[str, Any]:
+        return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata["scope"] == scope}
+
+    def changed(self, **values: object) -> "Settings":
+        """Checked like any other settings."""
+        return replace(self, **_parse_all(values, ""))
 
 
 _SPECS = {spec.name: spec for spec in fields(Settings)}
@@ -107,7 +118,9 @@ def _parse(spec: Field[Any], value: object, label: str) -> object:
             return int(text)
         wanted = f"a whole number from {low}" + (f" to {high}" if high else " up")
     elif not choices:
-        return text
+        if not high or len(text) <= high:
+            return text
+        raise InputError(f"{label} must be at most {high} characters.", f"{label} 不能超过 {high} 个字符。")
     elif text.lower() in choices:
         return text.lower()
     else:

@@ -1,23 +1,35 @@
 """Writing a file so that it appears whole or not at all."""
 
+import hashlib
 import os
-import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 
-def write_whole(path: Path, data: bytes) -> None:
+@contextmanager
+def whole_file(path: Path, writer: str = "") -> Iterator[IO[bytes]]:
+    """A named `writer` always uses the same draft, so that it clears away the one that it left when it was killed."""
     if path.exists() and not path.is_file():
         # A device or a pipe, such as /dev/stdout, must be written to and never replaced.
-        path.write_bytes(data)
+        with path.open("wb") as file:
+            yield file
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    token = hashlib.sha256(os.fsencode(writer + path.name)).digest()[:12] if writer else os.urandom(12)
+    draft = path.with_name(f".{token.hex()}.part")
     try:
         with draft.open("wb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    with whole_file(path) as file:
+        file.write(data)

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from cachetools import LRUCache
@@ -60,14 +59,16 @@ class Codec:
 
     def encode(self, prompt: Prompt, decoding: Decoding) -> Request:
         with self._lock:
-            tokens = self._tokenize(self._before + prompt.instruction + prompt.text + self._after)
+            tokens = self._tokenize(
+                self._before + prompt.preface + prompt.instruction + prompt.text + prompt.ending + self._after
+            )
             shared, first_output = 0, None
             if self._is_encoder_decoder:
                 steer = [self.tokenizer.convert_tokens_to_ids(prompt.source_token)] if prompt.source_token else []
                 tokens = [*steer, *tokens, self.tokenizer.eos_token_id]
                 if prompt.target_token:
                     first_output = self.tokenizer.convert_tokens_to_ids(prompt.target_token)
-            else:
+            elif not prompt.preface:
                 if prompt.instruction not in self._prefixes:
                     # The last tokens may merge with the text that follows them.
                     self._prefixes[prompt.instruction] = self._tokenize(self._before + prompt.instruction)[:-2]
@@ -79,7 +80,7 @@ class Codec:
                 f"The text needs {len(tokens)} tokens, and the model reads {self._context}.",
                 f"这段文字需要 {len(tokens)} 个词元，而模型最多读取 {self._context} 个。",
             )
-        decoding = replace(decoding, max_tokens=min(decoding.max_tokens, room))
+        decoding = decoding._replace(max_tokens=min(decoding.max_tokens, room))
         return Request(tokens, decoding, len(tokens) * decoding.beams, shared, first_output)
 
     def _tokenize(self, text: str) -> list[int]:

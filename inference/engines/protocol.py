@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from inference.core.errors import ModelError
 
 
-@dataclass(frozen=True, slots=True)
-class Prompt:
+class Prompt(NamedTuple):
+    """The model reads the preface, the instruction, the text and the ending."""
+
     instruction: str
     text: str
     # For models that are steered by language tokens.
     source_token: str = ""
     target_token: str = ""
+    # Terms or context. Unlike the instruction, it differs from text to text.
+    preface: str = ""
+    ending: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Decoding:
+class Decoding(NamedTuple):
     max_tokens: int
     beams: int = 1
     repetition_penalty: float = 1.0
@@ -37,8 +40,7 @@ class Request:
     first_output: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Output:
+class Output(NamedTuple):
     text: str
     tokens: Sequence[int] = ()
     # The token limit ended it, not the model.

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from inference.engines.codec import Codec
 from inference.engines.devices import naming_out_of_memory
@@ -30,13 +29,13 @@ class WholeBatchEngine(ABC):
     def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
         batches: dict[tuple[Decoding, int | None], list[Request]] = defaultdict(list)
         for request in requests:
-            batches[replace(request.decoding, max_tokens=0), request.first_output].append(request)
+            batches[request.decoding._replace(max_tokens=0), request.first_output].append(request)
         ended: list[tuple[Request, Output | RequestError]] = []
         for (decoding, first_output), batch in batches.items():
             longest = max(request.decoding.max_tokens for request in batch)
             with naming_out_of_memory():
                 outputs = self._generate(
-                    [request.tokens for request in batch], replace(decoding, max_tokens=longest), first_output
+                    [request.tokens for request in batch], decoding._replace(max_tokens=longest), first_output
                 )
             for request, tokens in zip(batch, outputs, strict=True):
                 ended.append((request, self.codec.decode(tokens[: request.decoding.max_tokens])))

@@ -1,28 +1,95 @@
 """File formats: bytes to segments, and translations back to bytes."""
 
+from importlib import import_module
 from pathlib import PurePath
+from typing import Any, NamedTuple
 
 from inference.core.errors import InputError
-from inference.formats.delimited import DelimitedFile
+from inference.core.segment import Note
 from inference.formats.document import Document
-from inference.formats.text import TextFile
-from inference.formats.xlsx.workbook import Workbook
 
-EXTENSIONS = (".txt", ".csv", ".tsv", ".xlsx")
+
+class _Format(NamedTuple):
+    # By name, so that a format's libraries load only when it is met.
+    module: str
+    reader: str
+    is_text: bool = True
+    can_be_bilingual: bool = True
+
+
+_FORMATS = {
+    ".txt": _Format("text", "TextFile"),
+    ".csv": _Format("delimited", "DelimitedFile", can_be_bilingual=False),
+    ".tsv": _Format("delimited", "TabbedFile", can_be_bilingual=False),
+    ".xlsx": _Format("xlsx.workbook", "Workbook", is_text=False, can_be_bilingual=False),
+    ".ods": _Format("office.ods", "Spreadsheet", is_text=False, can_be_bilingual=False),
+    ".docx": _Format("office.docx", "WordDocument", is_text=False),
+    ".pptx": _Format("office.pptx", "Presentation", is_text=False),
+    **dict.fromkeys((".odt", ".odp"), _Format("office.odf", "OpenDocument", is_text=False)),
+    ".epub": _Format("markup.epub", "Epub", is_text=False),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), _Format("markup.html", "HtmlFile")),
+    **dict.fromkeys((".md", ".markdown"), _Format("markup.markdown", "MarkdownFile")),
+    ".srt": _Format("subtitles.srt", "SubRip"),
+    ".vtt": _Format("subtitles.srt", "WebVtt"),
+    **dict.fromkeys((".ass", ".ssa"), _Format("subtitles.ass", "SubStation")),
+    **dict.fromkeys((".po", ".pot"), _Format("strings.po", "Catalogue", can_be_bilingual=False)),
+    **dict.fromkeys((".xliff", ".xlf"), _Format("strings.xliff", "Xliff", can_be_bilingual=False)),
+    **dict.fromkeys((".json", ".arb"), _Format("strings.json", "JsonFile", can_be_bilingual=False)),
+    **dict.fromkeys((".jsonl", ".ndjson"), _Format("strings.json", "JsonLines", can_be_bilingual=False)),
+    **dict.fromkeys((".yaml", ".yml"), _Format("strings.yaml", "YamlFile", can_be_bilingual=False)),
+}
+# What these come back as, and what converts them.
+_CONVERTED = {".xls": (".xlsx", "convert.xls", "xls_to_xlsx"), ".pdf": (".docx", "convert.pdf", "pdf_to_docx")}
+
+EXTENSIONS = (*_FORMATS, *_CONVERTED)
+
+
+def _load(module: str, name: str) -> Any:
+    return getattr(import_module(f"{__name__}.{module}"), name)
+
+
+def extension_of(name: str) -> str:
+    """A file without one is plain text."""
+    return PurePath(name).suffix.lower() or ".txt"
+
+
+def converted_name(name: str) -> str:
+    """The name of what comes back for a file."""
+    extension = extension_of(name)
+    return name[: -len(extension)] + _CONVERTED[extension][0] if extension in _CONVERTED else name
+
+
+def to_readable(name: str, data: bytes) -> tuple[bytes, list[Note]]:
+    """The bytes that `read_document` takes under `converted_name(name)`, and what was lost on the way."""
+    extension = extension_of(name)
+    _require_content(extension, data)
+    return _load(*_CONVERTED[extension][1:])(data) if extension in _CONVERTED else (data, [])
+
+
+def can_be_bilingual(name: str) -> bool:
+    return _FORMATS[extension_of(converted_name(name))].can_be_bilingual
+
+
+def require_known(name: str) -> None:
+    if (extension := extension_of(name)) not in EXTENSIONS:
+        choices = ", ".join(own[1:] for own in EXTENSIONS)
+        raise InputError(
+            f"Cannot read {extension} files. Save it as one of: {choices}.",
+            f"不支持 {extension} 文件，请另存为：{choices}。",
+        )
+
+
+def _require_content(extension: str, data: bytes) -> None:
+    is_binary = extension in _CONVERTED or (extension in _FORMATS and not _FORMATS[extension].is_text)
+    if not data and (is_binary or extension in (".csv", ".tsv")):
+        raise InputError("The file is empty.", "文件是空的。")
 
 
 def read_document(name: str, data: bytes, encoding: str = "") -> Document:
-    extension = PurePath(name).suffix.lower()
-    if not data and extension in (".csv", ".tsv", ".xlsx"):
-        raise InputError("The file is empty.", "文件是空的。")
-    if extension == ".xlsx":
-        return Workbook(data)
-    if extension in (".csv", ".tsv"):
-        return DelimitedFile(data, encoding, tabs=extension == ".tsv")
-    if extension in (".txt", ""):
-        return TextFile(data, encoding)
-    choices = ", ".join(EXTENSIONS)
-    raise InputError(
-        f"Cannot read {extension} files. Save it as one of: {choices}.",
-        f"不支持 {extension} 文件，请另存为：{choices}。",
-    )
+    require_known(name)
+    if converted_name(name) != name:
+        name, data = converted_name(name), to_readable(name, data)[0]
+    _require_content(extension_of(name), data)
+    found = _FORMATS[extension_of(name)]
+    reader = _load(found.module, found.reader)
+    return reader(data, encoding) if found.is_text else reader(data)

@@ -1,12 +1,14 @@
 """CSV and TSV. Cells are kept as they were written, quotes and all, and only translated ones are written anew."""
 
+import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from inference.core.segment import Note, Segment
 from inference.formats import table
+from inference.formats.document import Edition
 from inference.formats.encoding import decode
 
 # A record: its cells as written, and its line ending.
@@ -29,30 +31,44 @@ def _records(text: str, delimiter: str, quoting: bool) -> Iterator[Record]:
     cell = re.compile(rf'( *"(?:[^"]++|"")*+" *|[^{mark}\r\n]*+)({mark}|\r\n|\n|\r|\Z)')
     position = 0
     while position < len(text):
-        line = _LINE.match(text, position)
-        assert line
-        if not quoting or '"' not in line[1]:
-            position = line.end()
-            yield line[1].split(delimiter), line[2]
-            continue
-        cells, ending = [], delimiter
-        while ending == delimiter:
-            found = cell.match(text, position)
-            assert found
-            cells.append(found[1])
-            position, ending = found.end(), found[2]
-        yield cells, ending
+        for line in _LINE.finditer(text, position):
+            content, ending = line.groups()
+            if not quoting or '"' not in content:
+                if content or ending:
+                    yield content.split(delimiter), ending
+                continue
+            parts = content.split('"')
+            if len(parts) == 3 and parts[0][-1:] in ("", delimiter) and parts[2][:1] in ("", delimiter):
+                # One quoted cell, as most rows with any have.
+                before, after = parts[0].split(delimiter), parts[2].split(delimiter)
+                before[-1] = f'"{parts[1]}"'
+                yield before + after[1:], ending
+                continue
+            cells, position, ending = [], line.start(), delimiter
+            while ending == delimiter:
+                found = cell.match(text, position)
+                assert found
+                cells.append(found[1])
+                position, ending = found.end(), found[2]
+            yield cells, ending
+            if position != line.end():
+                break  # a cell went on into later lines
+        else:
+            return
 
 
 def _choose_delimiter(text: str, usual: str) -> str:
     """The delimiter that gives most rows the same width. Prose in one column has commas too, but unevenly."""
 
-    def merit(delimiter: str) -> tuple[bool, float, bool, int]:
-        widths = [len(cells) for cells, _ in islice(_records(text, delimiter, True), 200) if "".join(cells).strip()]
+    def merit(delimiter: str) -> tuple[bool, float, bool, bool, int]:
+        rows = [cells for cells, _ in islice(_records(text, delimiter, True), 200) if "".join(cells).strip()]
+        widths = [len(cells) for cells in rows]
+        # The wrong delimiter cuts through quoted cells.
+        is_tidy = not any(cell.count('"') % 2 for cells in rows for cell in cells)
         width, count = max(Counter(w for w in widths if w > 1).items(), key=lambda e: e[::-1], default=(1, 0))
         share = count / max(len(widths), 1)
         in_header = width in widths[:1] or (count > 1 and share > 0.5) or delimiter == usual
-        return in_header and count > 0, round(share, 1), delimiter != ",", width
+        return in_header and count > 0, round(share, 1), is_tidy, delimiter != ",", width
 
     candidates = ("\t", ",", ";", "|") if usual == "," or "\t" not in text else (usual,)
     best = max(candidates, key=merit)
@@ -71,37 +87,55 @@ def _uses_quoting(text: str) -> bool:
     return len({len(cells) for cells, _ in _records(text, "\t", False) if cells != [""]}) > 1
 
 
+def as_text(value: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value.strip())
+    return "'" + value if is_formula else value
+
+
 class DelimitedFile:
-    def __init__(self, data: bytes, encoding: str = "", *, tabs: bool = False) -> None:
+    """It keeps nothing for each row, so that a long table takes little more memory than its text."""
+
+    _usual_delimiter = ","
+
+    def __init__(self, data: bytes, encoding: str = "") -> None:
         text = decode(data, encoding)
         hint = _EXCEL_HINT.match(text)
         self._preamble = hint[0] if hint else ""
-        text = text[len(self._preamble) :]
-        self.delimiter = hint[1] if hint and hint[1] not in '" \r' else _choose_delimiter(text, "\t" if tabs else ",")
+        self._text = text = text[len(self._preamble) :]
+        self.delimiter = hint[1] if hint and hint[1] not in '" \r' else _choose_delimiter(text, self._usual_delimiter)
         self._quoting = self.delimiter != "\t" or _uses_quoting(text)
-        self.records = list(_records(text, self.delimiter, self._quoting))
-        self.top = [self.row(index) for index in range(min(len(self.records), 2 * table.HEADER_DEPTH))]
+        self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
+        self.top = [self.row(cells) for cells, _ in islice(self.records(), 2 * table.HEADER_DEPTH)]
         self.columns: list[str] | None = table.header_names(self.top)
 
-    def row(self, index: int) -> dict[int, str]:
-        values = map(self.value, self.records[index][0])
-        return {column: value for column, value in enumerate(values) if value.strip()}
+    def records(self) -> Iterator[Record]:
+        return _records(self._text, self.delimiter, self._quoting)
+
+    def row(self, cells: Iterable[str]) -> dict[int, str]:
+        return {column: value for column, value in enumerate(map(self.value, cells)) if value.strip()}
 
     def value(self, cell: str) -> str:
-        quoted = self._quoting and '"' in cell and _QUOTED.fullmatch(cell)
+        if '"' not in cell or not self._quoting:
+            return cell
+        if cell[0] == cell[-1] == '"' and cell.count('"') == 2:
+            return cell[1:-1]
+        quoted = _QUOTED.fullmatch(cell)
         return quoted[1].replace('""', '"') if quoted else cell
 
     def cell(self, value: str, like: str) -> str:
         """`value` as a cell, quoted if it must be or if the cell `like` is."""
-        if value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value.strip()):
-            value = "'" + value  # or a spreadsheet would run it as a formula
-        needs_quotes = self.delimiter in value or any(mark in value for mark in '"\r\n')
-        return _quote(value) if self._quoting and (needs_quotes or like[:1] == '"') else value
+        value = as_text(value)
+        if self._quoting:
+            return _quote(value) if like[:1] == '"' or self._needs_quotes.search(value) else value
+        return re.sub(r"[\t\r\n]+", " ", value)  # nothing can hold these in a file without quoting
 
-    def write(self, records: Sequence[Record]) -> bytes:
+    def write(self, records: Iterable[Record]) -> bytes:
+        output = io.BytesIO()
         # Without the byte-order mark, Excel reads UTF-8 in the local code page.
-        lines = (self.delimiter.join(cells) + ending for cells, ending in records)
-        return (self._preamble + "".join(lines)).encode("utf-8-sig")
+        output.write(self._preamble.encode("utf-8-sig"))
+        output.writelines((self.delimiter.join(cells) + ending).encode() for cells, ending in records)
+        return output.getvalue()
 
     def preview(self, rows: int) -> list[list[str]]:
         return table.preview_rows(self.top, rows)
@@ -109,59 +143,73 @@ class DelimitedFile:
     def select(self, columns: Sequence[str]) -> "_Cells":
         header = table.find_header(self.top, columns)
         table.require_columns(columns, [header] if header else [], self.columns or [])
-        if header and len(self.records[header.row][0]) == 1:
-            self._rejoin_prose(header.row)
         return _Cells(self, header)
 
-    def _rejoin_prose(self, header_row: int) -> None:
-        """In a typed list with one column, a comma and a space are part of the sentence."""
-        for cells, _ in self.records[header_row + 1 :]:
-            if len(cells) > 1 and self.delimiter != "\t" and all(cell.startswith(" ") for cell in cells[1:]):
-                cells[:] = [_quote(self.delimiter.join(cells))]
+
+class TabbedFile(DelimitedFile):
+    _usual_delimiter = "\t"
 
 
 class _Cells:
     def __init__(self, file: DelimitedFile, header: table.Header | None) -> None:
         self._file, self._header = file, header
-        self.segments: list[Segment] = []
         self.skipped: list[Note] = []
-        self._places: list[tuple[int, int]] = []
-        self._header_rows = {header.row} if header else set()
-        for index in range(header.row + 1 if header else 0, len(file.records)):
-            row = file.row(index)
-            if header and header.is_repeated_by(row):
-                self._header_rows.add(index)
+
+    def _read(self) -> Iterator[tuple[Record, Mapping[int, str] | None]]:
+        """Each record, and its texts to translate by column: None for a header."""
+        file, header = self._file, self._header
+        is_prose = False
+        for index, (cells, ending) in enumerate(file.records()):
+            if header and index <= header.row:
+                is_prose = len(cells) == 1 and file.delimiter != "\t"
+                yield (cells, ending), None if index == header.row else {}
                 continue
-            for column in header.chosen if header else row:
-                if column in row and not _FORMULA.match(row[column]):
-                    self._places.append((index, column))
-                    self.segments.append(Segment(f"{table.column_letters(column)}{index + 1}", row[column]))
+            # In a typed list with one column, a comma and a space are part of the sentence.
+            if is_prose and len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:]):
+                cells = [_quote(file.delimiter.join(cells))]
+            texts = {}
+            for column in header.chosen if header else range(len(cells)):
+                text = file.value(cells[column]) if column < len(cells) else ""
+                if text and not text.isspace() and not (text[0] == "=" and _FORMULA.match(text)):
+                    texts[column] = text
+            is_header = header and header.may_be_repeated_by(texts) and header.is_repeated_by(file.row(cells))
+            yield (cells, ending), None if is_header else texts
 
-    def rewrite(self, translations: Sequence[str]) -> bytes:
-        records = [(list(cells), ending) for cells, ending in self._file.records]
-        for (index, column), segment, translation in zip(self._places, self.segments, translations, strict=True):
-            if translation != segment.text:
-                cells = records[index][0]
-                cells[column] = self._file.cell(translation, cells[column])
-        return self._file.write(records)
+    @property
+    def segments(self) -> Iterator[Segment]:
+        for number, (_, texts) in enumerate(self._read(), 1):
+            for column, text in texts.items() if texts else ():
+                yield Segment(f"{table.column_letters(column)}{number}", text)
 
-    def add_neighbours(self, translations: Mapping[str, Sequence[str]]) -> tuple[bytes, list[Note]]:
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+        unread = iter(translations)
+
+        def records() -> Iterator[Record]:
+            for (cells, ending), texts in self._read():
+                for column, text in texts.items() if texts else ():
+                    if (translation := next(unread)) != text:
+                        cells[column] = self._file.cell(translation, cells[column])
+                yield cells, ending
+
+        return self._file.write(records())
+
+    def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
         header, file = self._header, self._file
         assert header
         names = header.neighbour_names(translations)
-        positions = {place: position for position, place in enumerate(self._places)}
-        records = file.records[: header.row]
-        for index in range(header.row, len(file.records)):
-            written, ending = file.records[index]
-            cells = list(written)
-            for column in reversed(header.chosen):
-                if column >= len(written) or written == [""]:
-                    continue
-                if index in self._header_rows:
-                    values = [names[column, language] for language in translations]
-                else:
-                    position = positions.get((index, column))
-                    values = ["" if position is None else texts[position] for texts in translations.values()]
-                cells[column + 1 : column + 1] = [file.cell(value, written[column]) for value in values]
-            records.append((cells, ending))
-        return file.write(records), []
+        unread = [iter(texts) for texts in translations.values()]
+
+        def records() -> Iterator[Record]:
+            for index, ((cells, ending), texts) in enumerate(self._read()):
+                for order, column in enumerate(header.chosen if index >= header.row and cells != [""] else ()):
+                    at = column + order * len(unread)
+                    if at >= len(cells):
+                        break
+                    if texts is None:
+                        values = [names[column, language] for language in translations]
+                    else:
+                        values = [next(own) if column in texts else "" for own in unread]
+                    cells[at + 1 : at + 1] = [file.cell(value, cells[at]) for value in values]
+                yield cells, ending
+
+        return file.write(records()), []

@@ -1,19 +1,42 @@
 """What a job needs from a file."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Protocol, Self
 
+from inference.core.errors import InputError
+from inference.core.languages import Language
 from inference.core.segment import Note, Segment
+from inference.core.tags import without_tags
+
+# How deeply the values of a JSON or YAML file, the branches of a message or Markdown's blocks may lie.
+MAX_NESTING = 100
+
+
+@dataclass(frozen=True)
+class Edition:
+    """How a translated file is to be written."""
+
+    language: Language
+    bilingual: bool = False
+    # The positions of flagged segments, for formats that can mark them.
+    doubtful: Container[int] = ()
 
 
 class Selection(Protocol):
     """The text chosen from a document, and the way to put translations in its place."""
 
-    segments: list[Segment]
-    # Text that stays as it is.
-    skipped: list[Note]
+    @property
+    def skipped(self) -> Iterable[Note]:
+        """Text that stays as it is."""
 
-    def rewrite(self, translations: Sequence[str]) -> bytes:
+    @property
+    def segments(self) -> Iterable[Segment]:
+        """The same each time. Formats that can be long make them as they are read."""
+
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
         """The file with one translation over each segment."""
 
 
@@ -30,5 +53,39 @@ class Document(Protocol):
 class ColumnSelection(Selection, Protocol):
     """What `select` gives for the columns of a table."""
 
-    def add_neighbours(self, translations: Mapping[str, Sequence[str]]) -> tuple[bytes, list[Note]]:
+    def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
         """The file with a new column for each chosen column and language code."""
+
+
+class WholeDocument(ABC):
+    """A file without columns, which is its own selection."""
+
+    columns: list[str] | None = None
+    skipped: list[Note]
+
+    @property
+    @abstractmethod
+    def segments(self) -> Iterable[Segment]: ...
+
+    @abstractmethod
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes: ...
+
+    def preview(self, rows: int) -> list[list[str]]:
+        return [[without_tags(segment.text)] for segment in islice(self.segments, rows)]
+
+    def select(self, columns: Sequence[str]) -> Self:
+        return self
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def too_deep() -> InputError:
+    return InputError(
+        f"The file is nested deeper than the limit of {MAX_NESTING} levels.", f"文件的嵌套超过 {MAX_NESTING} 层的上限。"
+    )
+
+
+def malformed(kind: str, line: int, cause: str) -> InputError:
+    return InputError(f"Line {line} is not valid {kind}: {cause}.", f"第 {line} 行不是有效的 {kind}：{cause}。")

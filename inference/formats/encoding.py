@@ -20,6 +20,7 @@ _EVERYDAY = {
     "cp950": re.compile(rb"[\xa1\xa4-\xc6][\x40-\xfe]"),
     "cp932": re.compile(rb"[\x81-\x83\x88-\x98][\x40-\xfc]"),
 }
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso8859-1": "cp1252", "shift_jis": "cp932"}
 _SAMPLE = 50_000
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -42,10 +43,21 @@ def decode(data: bytes, encoding: str = "") -> str:
     return text
 
 
+def trust_header(data: bytes, declared: str) -> str:
+    """The encoding that a file states, or "" where it is wrong: editors convert a file and leave its header."""
+    try:
+        name = codecs.lookup(declared).name
+        name = _SUPERSETS.get(name, name)
+        is_right = not name.startswith("utf") and not _decodes(data, "utf-8") and _decodes(data, name)
+    except (LookupError, ValueError):
+        return ""
+    return name if is_right else ""
+
+
 def _not_text() -> InputError:
     return InputError(
-        "This is not a text file. If it is a workbook, give it the extension .xlsx.",
-        "这不是文本文件。如果它是工作簿，请把扩展名改为 .xlsx。",
+        "This is not a text file. If it is a workbook or a document, give it its own extension, such as .xlsx.",
+        "这不是文本文件。如果它是工作簿或文档，请改用相应的扩展名，如 .xlsx。",
     )
 
 

@@ -1,11 +1,12 @@
-"""An Office file: a zip of XML parts, opened within limits and written back with only some parts changed."""
+"""An Office file or a book: a zip of XML parts, opened within limits and written back with only some parts changed."""
 
 import io
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote
 
 from lxml import etree
@@ -14,53 +15,86 @@ from inference.core.errors import InputError
 
 MAX_UNPACKED_MB = 300
 MAX_PARTS = 20_000
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, OverflowError)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Element = Any
 
 
 def damaged(cause: object) -> InputError:
-    return InputError(f"The file is damaged or is not a workbook ({cause}).", f"文件已损坏或不是工作簿（{cause}）。")
+    return InputError(
+        f"The file is damaged, or is not what its extension says ({cause}).", f"文件已损坏，或与扩展名不符（{cause}）。"
+    )
+
+
+def has_password() -> InputError:
+    return InputError("The file has a password. Save it without one.", "文件有密码，请另存为不带密码的文件。")
+
+
+def open_zip(file: IO[bytes], max_mb: int, max_members: int) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(file)
+    except ZIP_ERRORS as error:
+        raise damaged(error) from error
+    members = archive.infolist()
+    # For these two methods zipfile never unpacks past a member's stated size, so the figures can be trusted.
+    if len(members) > max_members or sum(member.file_size for member in members) > max_mb * 2**20:
+        raise InputError(
+            f"Unpacked, the file is over the limit of {max_mb:,} MB or {max_members:,} members. Split it.",
+            f"文件解压后超过 {max_mb:,} MB 或 {max_members:,} 个成员的上限，请拆分。",
+        )
+    if any(member.flag_bits & 1 for member in members):
+        raise has_password()
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise InputError(
+            "The file is packed by a method other than Deflate. Zip it again with the usual settings.",
+            "文件使用了 Deflate 以外的压缩方式，请用默认设置重新压缩。",
+        )
+    return archive
+
+
+def parse_xml(data: bytes, name: str) -> Element:
+    """No entity is expanded and nothing is fetched. The parser refuses elements more than 256 deep."""
+    try:
+        root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError as error:
+        if "depth" in error.msg:
+            raise InputError(
+                f"{name} is nested deeper than the limit of 256 levels.", f"{name} 的嵌套超过 256 层。"
+            ) from error
+        raise damaged(f"{name}: {error.msg}") from error
+    if (rules := root.getroottree().docinfo.internalDTD) is not None and rules.entities():
+        raise damaged(f"{name} declares entities in a DOCTYPE")
+    return root
+
+
+def xml_text(text: str) -> str:
+    """Without the control characters that XML cannot hold."""
+    return _NOT_XML.sub("", text)
 
 
 class Package:
     def __init__(self, data: bytes) -> None:
-        if data.startswith(b"\xd0\xcf\x11\xe0"):
+        if data.startswith(OLD_OFFICE):
             raise InputError(
-                "The file has a password, or is an old .xls. Save it as .xlsx without a password.",
-                "文件有密码，或是旧版 .xls。请另存为不带密码的 .xlsx。",
+                "The file has a password, or is in the format of Office 2003. Save it anew without a password.",
+                "文件有密码，或是 Office 2003 格式。请另存为不带密码的新格式。",
             )
-        try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-            raise damaged(error) from error
-        members = self._zip.infolist()
-        # zipfile never reads past a member's stated size, so these figures can be trusted.
-        if len(members) > MAX_PARTS or sum(member.file_size for member in members) > MAX_UNPACKED_MB * 2**20:
-            raise InputError(
-                f"Unpacked, the file is over the limit of {MAX_UNPACKED_MB} MB or {MAX_PARTS} parts. Split it.",
-                f"文件解压后超过 {MAX_UNPACKED_MB} MB 或 {MAX_PARTS} 个部件的上限，请拆分。",
-            )
-        self.names = {member.filename.replace("\\", "/").lower(): member for member in members}
-        for member in members:  # Damage must show now, not after the model has done its work.
-            self._read(member)
-
-    def _read(self, member: zipfile.ZipInfo) -> bytes:
-        try:
-            return self._zip.read(member)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
+        self._zip = open_zip(io.BytesIO(data), MAX_UNPACKED_MB, MAX_PARTS)
+        self.names = {member.filename.replace("\\", "/").lower(): member for member in self._zip.infolist()}
+        try:  # Damage must show now, not after the model has done its work.
+            self._contents = {member: self._zip.read(member) for member in self._zip.infolist()}
+        except ZIP_ERRORS as error:
             raise damaged(error) from error
 
-    def parse(self, name: str) -> Element:
+    def read(self, name: str) -> bytes:
         if name not in self.names:
             raise damaged(f"{name} is missing")
-        parser = etree.XMLParser(resolve_entities=False, no_network=True)
-        try:
-            root = etree.fromstring(self._read(self.names[name]), parser)
-        except etree.XMLSyntaxError as error:
-            raise damaged(f"{name}: {error.msg}") from error
-        if root.getroottree().docinfo.doctype:
-            raise damaged(f"{name} has a DOCTYPE")
-        return root
+        return self._contents[self.names[name]]
+
+    def parse(self, name: str) -> Element:
+        return parse_xml(self.read(name), name)
 
     def related(self, name: str) -> dict[str, tuple[str, str]]:
         """The kind and name of each part that `name` points to, by id. The package itself has the name ""."""
@@ -73,16 +107,17 @@ class Package:
                 parts[link.get("Id")] = (link.get("Type", "").rpartition("/")[2], target.lower())
         return parts
 
-    def write(self, changed: Mapping[str, Element]) -> bytes:
-        roots = {self.names[name].filename: root for name, root in changed.items()}
+    def main_part(self, usual: str) -> str:
+        return next((name for kind, name in self.related("").values() if kind == "officeDocument"), usual)
+
+    def write(self, changed: Mapping[str, Element | bytes]) -> bytes:
+        new = {self.names[name]: content for name, content in changed.items()}
         output = io.BytesIO()
-        with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
-            for member in self._zip.infolist():
-                if member.filename in roots:
-                    data = etree.tostring(
-                        roots[member.filename], xml_declaration=True, encoding="UTF-8", standalone=True
-                    )
-                else:
-                    data = self._read(member)
-                archive.writestr(zipfile.ZipInfo(member.filename), data, zipfile.ZIP_DEFLATED)
+        with zipfile.ZipFile(output, "w") as archive:
+            for member, data in self._contents.items():
+                content = new.get(member, data)
+                if not isinstance(content, bytes):
+                    content = etree.tostring(content, xml_declaration=True, encoding="UTF-8", standalone=True)
+                # OpenDocument and EPUB need their first member left unpacked.
+                archive.writestr(zipfile.ZipInfo(member.filename), content, member.compress_type)
         return output.getvalue()

@@ -4,8 +4,10 @@ import difflib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from inference.core.errors import InputError
+from inference.core.message import Message
 
 Row = Mapping[int, str]
 
@@ -22,25 +24,35 @@ class Header:
     chosen: tuple[int, ...]
 
     def is_repeated_by(self, row: Row) -> bool:
-        return len(self.cells) > 1 and all(_fold(row.get(at, "")) == _fold(name) for at, name in self.cells.items())
+        return len(self.cells) > 1 and all(fold(row.get(at, "")) == name for at, name in self._folded.items())
+
+    def may_be_repeated_by(self, chosen_cells: Row) -> bool:
+        """A quick first look, so that the other cells of most rows are never read."""
+        text, name = chosen_cells.get(self.chosen[0], ""), self._folded[self.chosen[0]]
+        return len(text.strip()) <= 2 * len(name) + 8 and fold(text) == name
+
+    @cached_property
+    def _folded(self) -> dict[int, str]:
+        return {at: fold(name) for at, name in self.cells.items()}
 
     def neighbour_names(self, languages: Iterable[str]) -> dict[tuple[int, str], str]:
         """`name_de` for each chosen column and language, numbered where the table already has that name."""
-        taken = {_fold(name) for name in self.cells.values()}
+        taken = {fold(name) for name in self.cells.values()}
         names = {}
         for language in languages:
             for column in self.chosen:
                 name = wanted = f"{self.cells[column].strip()}_{language}"
                 number = 1
-                while _fold(name) in taken:
+                while fold(name) in taken:
                     number += 1
                     name = f"{wanted}_{number}"
-                taken.add(_fold(name))
+                taken.add(fold(name))
                 names[column, language] = name
         return names
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
+    """A column's name, whatever its letter case, width and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("\u200b", "").casefold().split())
 
 
@@ -60,12 +72,12 @@ def header_names(rows: Sequence[Row]) -> list[str]:
 
 def find_header(rows: Sequence[Row], names: Sequence[str]) -> Header | None:
     """The row that holds most of `names`, whatever their letter case. A name spelled exactly beats its look-alikes."""
-    wanted = {_fold(name) for name in names}
+    wanted = {fold(name) for name in names}
     usual = likely_header(rows)
     candidates = range(min(len(rows), HEADER_DEPTH))
 
     def merit(index: int) -> tuple[int, bool, int]:
-        return len(wanted & {_fold(cell) for cell in rows[index].values()}), index == usual, -index
+        return len(wanted & {fold(cell) for cell in rows[index].values()}), index == usual, -index
 
     best = max(candidates, key=merit, default=None)
     if best is None or not merit(best)[0]:
@@ -74,14 +86,14 @@ def find_header(rows: Sequence[Row], names: Sequence[str]) -> Header | None:
     chosen: set[int] = set()
     for name in names:
         exact = {column for column, cell in cells.items() if cell.strip() == name.strip()}
-        chosen |= exact or {column for column, cell in cells.items() if _fold(cell) == _fold(name)}
+        chosen |= exact or {column for column, cell in cells.items() if fold(cell) == fold(name)}
     return Header(best, cells, tuple(sorted(chosen)))
 
 
 def require_columns(names: Sequence[str], headers: Iterable[Header], choices: Sequence[str]) -> None:
-    found = {_fold(header.cells[column]) for header in headers for column in header.chosen}
+    found = {fold(header.cells[column]) for header in headers for column in header.chosen}
     for name in names:
-        if _fold(name) not in found:
+        if fold(name) not in found:
             listed = ", ".join(choice[:40] for choice in choices[:50]) or "(none)"
             close = difflib.get_close_matches(name, choices, n=1)
             hint = f" Did you mean '{close[0]}'?" if close else ""
@@ -98,6 +110,15 @@ def preview_rows(rows: Sequence[Row], count: int) -> list[list[str]]:
     return [[row.get(column, "") for column in columns] for row in shown]
 
 
+def placed_last(first: int) -> Message:
+    letters = column_letters(first)
+    return Message(
+        f"New columns start at {letters}, so that no formula, picture or rule has to move.",
+        f"新列从 {letters} 列开始，以免移动公式、图片或规则。",
+    )
+
+
+@cache
 def column_letters(index: int) -> str:
     """0 is A, and 26 is AA."""
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

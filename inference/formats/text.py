@@ -1,34 +1,31 @@
 """Plain text: one segment a line."""
 
-import codecs
-import re
-from collections.abc import Sequence
-from typing import Self
+import io
+from collections.abc import Iterable, Iterator
 
-from inference.core.segment import Note, Segment
-from inference.formats.encoding import decode
-
-_LINE_END = re.compile(r"(\r\n|\n|\r)")
+from inference.core.segment import Segment
+from inference.formats.document import Edition, WholeDocument
+from inference.formats.spliced import SplicedText, lines_of
 
 
-class TextFile:
-    columns: list[str] | None = None
+class TextFile(WholeDocument):
+    """It keeps nothing for each line, so that a long list takes little more memory than its text."""
 
     def __init__(self, data: bytes, encoding: str = "") -> None:
-        self._parts = _LINE_END.split(decode(data, encoding))
-        self._has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        self._used = [index for index in range(0, len(self._parts), 2) if self._parts[index].strip()]
-        self.segments = [Segment(f"line {index // 2 + 1}", self._parts[index]) for index in self._used]
-        self.skipped: list[Note] = []
+        self._file = SplicedText(data, encoding)
+        self.skipped = []
 
-    def preview(self, rows: int) -> list[list[str]]:
-        return [[segment.text] for segment in self.segments[:rows]]
+    @property
+    def segments(self) -> Iterator[Segment]:
+        lines = enumerate(lines_of(self._file.text), 1)
+        return (Segment(f"line {number}", line) for number, (_, line) in lines if line.strip())
 
-    def select(self, columns: Sequence[str]) -> Self:
-        return self
-
-    def rewrite(self, translations: Sequence[str]) -> bytes:
-        parts = list(self._parts)
-        for index, translation in zip(self._used, translations, strict=True):
-            parts[index] = translation
-        return "".join(parts).encode("utf-8-sig" if self._has_mark else "utf-8")
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+        text, output, position = self._file.text, io.StringIO(), 0
+        filled = (entry for entry in lines_of(text) if entry[1].strip())
+        for (start, line), translation in zip(filled, translations, strict=True):
+            kept = line + self._file.newline if edition.bilingual and translation != line else ""
+            output.write(text[position:start] + kept + translation)
+            position = start + len(line)
+        output.write(text[position:])
+        return self._file.encode(output.getvalue())

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.settings import load_settings
-from inference.jobs.files import FilesJob, open_document, require_table, select
+from inference.jobs import direct
+from inference.jobs.desk import any_desk
+from inference.jobs.intake import as_given
 from inference.jobs.lines import LinesJob
 from inference.jobs.models import translator_for
+from inference.jobs.plan import Plan
 from inference.jobs.report import Flagged, Report
 
 
@@ -54,9 +57,12 @@ def batch_translate(
             raise InputError(f"texts[{index}] is {type(line).__name__}, not a string.")
     job = LinesJob(translator_for(chosen), chosen, lines, src_lang, tgt_lang)
     job.run_to_end()
-    if job.report.flagged and strict:
-        raise FlaggedError(job.translations, job.report.flagged)
-    _warn(job.report)
+    report = job.report
+    for note in report.notes:
+        warnings.warn(note.reason, stacklevel=2)
+    if report.flagged and strict:
+        raise FlaggedError(job.translations, report.flagged)
+    _warn(report)
     return job.translations
 
 
@@ -69,20 +75,28 @@ def translate_file(
     columns: Sequence[str] | None = None,
     **settings: object,
 ) -> Report:
-    """Translate a file into `out`, which is a folder where several languages make several files.
+    """Translate a file, zip or folder into `out`, which is a folder where several languages make several outputs.
+
+    After a crash, the same call goes on where this one stopped.
 
     translate_file("catalogue.xlsx", "catalogue.de.xlsx", to="de", columns=["title"])
     """
     chosen = load_settings(settings)
     names = [columns] if isinstance(columns, str) else list(columns or ())
-    selected = select(Path(path), open_document(Path(path), chosen), names)
-    require_table(names, [selected])
-    job = FilesJob(translator_for(chosen), chosen, [selected], source, to, out)
-    job.run_to_end()
-    if job.failures:
-        raise job.failures[0]
-    _warn(job.report)
-    return job.report
+    plan = Plan.new(chosen, source, to, names).delivered_to(os.fspath(out))
+    with (
+        any_desk(chosen) as desk,
+        direct.submitted(desk, [as_given(Path(path), chosen)], plan, "python", keep=False) as job,
+    ):
+        written = direct.run(job, desk, lambda: translator_for(chosen))
+        report, failures = job.report(), job.failures()
+        is_one_file = job.files.inputs()[1].kind == "file"
+    if failures and (is_one_file or not written):
+        raise InputError(failures[0])
+    if failures:
+        warnings.warn(f"{len(failures)} files were copied untranslated. {failures[0]}", FlaggedWarning, stacklevel=2)
+    _warn(report)
+    return report
 
 
 def _warn(report: Report) -> None:

@@ -1,34 +1,74 @@
-"""Texts in, as many texts out."""
+"""Texts in, as many texts out. Somebody is waiting for them, so nothing is stored."""
 
-from collections.abc import Generator, Sequence
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
-from inference.core.segment import Segment
+from inference.core.errors import InputError
 from inference.core.settings import Settings
-from inference.jobs.job import Job
+from inference.jobs.briefing import briefing, unused_settings
+from inference.jobs.progress import Progress
+from inference.jobs.report import Flagged, Report
+from inference.jobs.terminology import glossary_file
 from inference.serving.batcher import Priority
-from inference.translation.run import Result
+from inference.translation.brief import Item, Result
 from inference.translation.translator import Translator
 
-# Up to this many lines, somebody is taken to be waiting for them.
 _INTERACTIVE_LINES = 200
 
 
-class LinesJob(Job):
+class LinesJob:
     def __init__(
         self, translator: Translator, settings: Settings, lines: Sequence[str], source: str | None, target: str
     ) -> None:
-        super().__init__(translator, settings, source)
-        self.target = translator.profile.target(target)
-        self.lines = lines
+        self.translator, self.settings, self.lines = translator, settings, lines
+        self.source, self.target = translator.profile.source(source), translator.profile.target(target)
         self.results: list[Result | None] = [None] * len(lines)
-        self._segments = [Segment(f"line {number}", line) for number, line in enumerate(lines, 1)]
-        self.expect(self._segments)
+        self.stop = threading.Event()
+        self.progress = Progress(
+            translator.profile.name, translator.engine_label, len(lines), characters=sum(map(len, lines))
+        )
+
+    def _items(self) -> Iterator[Item]:
+        before: deque[str] = deque(maxlen=self.settings.context)
+        for number, line in enumerate(self.lines):
+            yield Item(number, line, "\n".join(before))
+            if line.strip():
+                before.append(line)
 
     def run(self) -> Generator[None]:
+        """Do the work, yielding whenever there is progress to show."""
         priority = Priority.INTERACTIVE if len(self.lines) <= _INTERACTIVE_LINES else Priority.BULK
-        return self.translate(self._segments, self.target, self.results, priority)
+        started = time.monotonic()
+        with (
+            briefing(self.settings, self.source, self.target, glossary_file(self.settings)) as brief,
+            closing(self.translator.translate(self._items(), brief, priority=priority, stop=self.stop)) as batches,
+        ):
+            for batch in batches:
+                for result in batch:
+                    self.results[result.number] = result
+                    self.progress.count(result.origin, 1, len(self.lines[result.number]))
+                    self.progress.flagged += result.flag is not None
+                self.progress.seconds = time.monotonic() - started
+                yield
+        if self.progress.flagged and self.progress.skipped == len(self.lines):
+            raise InputError(self.report.flagged[0].reason)
+
+    def run_to_end(self) -> None:
+        deque(self.run(), maxlen=0)
 
     @property
     def translations(self) -> list[str]:
         """Blank where a line has not finished."""
         return [result.text if result else "" for result in self.results]
+
+    @property
+    def report(self) -> Report:
+        flagged = [
+            Flagged(f"line {number}", line, result.flag.code, result.flag.reason, result.text, self.target.code)
+            for number, (line, result) in enumerate(zip(self.lines, self.results, strict=True), 1)
+            if result and result.flag
+        ]
+        return Report.of(self.progress, flagged, unused_settings(self.translator.profile, self.settings))

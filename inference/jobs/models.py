@@ -13,7 +13,7 @@ _loaded: dict[tuple[object, ...], Translator] = {}
 def translator_for(settings: Settings, *, may_fall_back: bool = False) -> Translator:
     from inference.translation.loading import load_translator
 
-    key = (*settings.of_scope("model"), may_fall_back)
+    key = (*settings.of_scope("model").values(), may_fall_back)
     with _lock:
         if key not in _loaded:
             _loaded[key] = load_translator(settings, may_fall_back=may_fall_back)

@@ -1,20 +1,61 @@
-"""Where outputs go, and the rule that they never replace an input."""
+"""Reading and writing the user's own files, and the rule that an output never replaces an input."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
-from inference.core.errors import DuiyiError, InputError
-from inference.core.storage import write_whole
+from inference.core.errors import InputError, StorageError
+from inference.core.message import prefixed
+from inference.core.storage import whole_file
+from inference.store.job_files import printable
 
 
-def output_name(folder: Path, source: Path, languages: Sequence[str], taken: Collection[Path]) -> Path:
-    """NAME.LANG.EXT, numbered where inputs from different folders share a name."""
-    ending = f".{'+'.join(languages[:8])}{source.suffix}"
-    path, number = folder / f"{source.stem}{ending}", 1
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    """Says which file an error is about."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(prefixed(printable(name), unreadable(error))) from error
+    except InputError as error:
+        raise InputError(prefixed(printable(name), error.message)) from error
+
+
+def unreadable(error: OSError) -> str:
+    return InputError(f"Cannot read it: {error.strerror}.", f"无法读取：{error.strerror}。").message
+
+
+def check_size(size: int, max_file_mb: int) -> None:
+    if size > max_file_mb * 2**20:
+        raise InputError(
+            f"The file is over the limit of {max_file_mb} MB. Split it, or raise --max-file-mb.",
+            f"文件超过 {max_file_mb} MB 的上限。请拆分文件，或调大 --max-file-mb。",
+        )
+
+
+def read_stream(stream: IO[bytes], max_file_mb: int) -> bytes:
+    """A pipe does not say how long it is."""
+    chunks, size = [], 0
+    while chunk := stream.read(2**20):
+        check_size(size := size + len(chunk), max_file_mb)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def read_file(path: Path, max_file_mb: int) -> bytes:
+    check_size(path.stat().st_size, max_file_mb)
+    with path.open("rb") as file:
+        return read_stream(file, max_file_mb)
+
+
+def unused_name(folder: Path, stem: str, ending: str, taken: Collection[Path]) -> Path:
+    """Numbered where inputs from different folders share a name."""
+    path, number = folder / f"{stem}{ending}", 1
     while path in taken:
         number += 1
-        path = folder / f"{source.stem}-{number}{ending}"
+        path = folder / f"{stem}-{number}{ending}"
     return path
 
 
@@ -46,8 +87,17 @@ def _require_writable(output: Path) -> None:
         raise InputError(f"Cannot write {output}: {nearest} is in the way, or is read-only.")
 
 
-def write_output(path: Path, data: bytes) -> None:
+@contextmanager
+def writing(path: Path, writer: str = "") -> Iterator[IO[bytes]]:
     try:
-        write_whole(path, data)
+        with whole_file(path, writer) as file:
+            yield file
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise DuiyiError(f"Cannot write {path}: {error.strerror}.", f"无法写入 {path}：{error.strerror}。") from error
+        raise StorageError(f"Cannot write {path}: {error.strerror}.", f"无法写入 {path}：{error.strerror}。") from error
+
+
+def write_output(path: Path, data: bytes) -> None:
+    with writing(path) as file:
+        file.write(data)

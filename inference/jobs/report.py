@@ -2,8 +2,10 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Self
 
-from inference.core.segment import Flag, Note
+from inference.core.segment import Note
+from inference.jobs.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,13 @@ class Report:
     seconds: float = 0.0
     flagged: list[Flagged] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    # Files that could not be translated, each with the reason.
+    failed: list[str] = field(default_factory=list)
 
-    def count(self, origin: str, number: int = 1) -> None:
-        self.segments += number
-        setattr(self, origin, getattr(self, origin) + number)
-
-    def flag(self, place: str, source: str, flag: Flag, translation: str, language: str) -> None:
-        self.flagged.append(Flagged(place, source, flag.code, flag.reason, translation, language))
+    @classmethod
+    def of(cls, progress: Progress, flagged: list[Flagged], notes: list[Note]) -> Self:
+        counts = (progress.done, progress.translated, progress.cached, progress.skipped)
+        return cls(progress.model, progress.engine, *counts, round(progress.seconds, 3), flagged, notes)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, indent=2) + "\n"

@@ -1,6 +1,7 @@
 """What can be told about a translation without understanding it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 
@@ -9,9 +10,12 @@ from inference.core.message import Message
 from inference.core.segment import Flag
 from inference.engines.protocol import Output
 from inference.translation.detection import chinese_variant, detect, script_share
+from inference.translation.glossary import missing_terms
+from inference.translation.letters import HAN, LATIN_WORD, kinds, only_words
 from inference.translation.masking import MaskStyle
 from inference.translation.measure import expected_weight, weight
 from inference.translation.number_check import changed_numbers
+from inference.translation.quantities import has_same_figures
 from inference.translation.splitting import BREAK
 
 # With one of these flags the attempt is worse than no translation, so the source text is kept.
@@ -19,7 +23,6 @@ UNUSABLE = frozenset({"loop", "placeholder", "empty", "model"})
 
 _REPEAT = regex.compile(r"(.{1,80}?)\1{3,}", regex.S)
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_LATIN_WORD = regex.compile(r"\p{Latin}+")
 _BREAKS = regex.compile(rf"\s*{BREAK}\s*")
 _UNPRINTABLE = regex.compile(r"[\x00-\x08\x0e-\x1f\ufffd-\uffff]")
 # Languages that a detector cannot keep apart.
@@ -38,27 +41,38 @@ _RELATIVES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
+class Attempt(NamedTuple):
     text: str
     flag: Flag | None
     # Nothing is wrong, but it is short for its source, which is how a dropped clause looks.
     doubtful: bool = False
 
 
-def check(source: str, output: Output, style: MaskStyle, source_language: Language | None, target: Language) -> Attempt:
+def check(
+    source: str,
+    output: Output,
+    style: MaskStyle,
+    source_language: Language | None,
+    target: Language,
+    terms: Sequence[tuple[str, str]] = (),
+) -> Attempt:
     """`source` and the output are masked. The flag is that of the worst fault."""
-    text = _UNPRINTABLE.sub("", _BREAKS.sub(" ", output.text.strip())).strip()
+    text = output.text.strip()
+    has_lines = False
+    if not text.isprintable() or "\ufffd" in text:
+        has_lines = bool(_BREAKS.search(text))
+        text = _UNPRINTABLE.sub("", _BREAKS.sub(" ", text)).strip()
     bare_source, bare = style.blank(source), style.blank(text)
     expected, found = expected_weight(source, source_language, target), weight(text)
     flag = (
-        _loop(source, text, output.cut_off)
+        _loop(source, text, found, output.cut_off)
         or _empty(bare)
-        or _placeholders(source, text, style)
+        or (None if bare_source == source and bare == text else _placeholders(source, text, style))
         or _echo(bare_source, bare, target)
         or _language(bare_source, bare, target)
         or _numbers(bare_source, bare, source_language, target)
-        or _length(expected, found, output.text)
+        or (_terms(terms, bare) if terms else None)
+        or _length(expected, found, has_lines)
         or _garbled(source, output.text)
     )
     return Attempt(text, flag, doubtful=found < 0.86 * expected - 4)
@@ -72,17 +86,30 @@ def _repeated(text: str) -> float:
     return max((weight(run[0]) for run in _REPEAT.finditer(text)), default=0)
 
 
-def _loop(source: str, text: str, cut_off: bool) -> Flag | None:
+def _may_repeat(text: str, length: int) -> bool:
+    """False if no stretch of this length can be one thing four times over. It spares most texts the slow search.
+
+    Such a stretch would hold one of these samples twice.
+    """
+    size = max(length // 4, 1)
+    for start in range(0, len(text) - size, 2 * size):
+        if text.find(text[start : start + size], start + 1, start + size + 80) >= 0:
+            return True
+    return False
+
+
+def _loop(source: str, text: str, size: float, cut_off: bool) -> Flag | None:
     if cut_off:
         return _flag("loop", "The model did not stop, and was cut off.", "模型输出停不下来，已被截断。")
-    repeated = _repeated(text)
-    if repeated >= 24 and repeated > 2 * _repeated(source) and repeated > 0.25 * weight(text):
+    least = max(24, 0.25 * size)
+    repeated = _repeated(text) if _may_repeat(text, int(least if size == len(text) else least / 3.3)) else 0
+    if repeated >= least and repeated > 2 * _repeated(source):
         return _flag("loop", "The model repeated itself.", "模型输出不断重复。")
     return None
 
 
 def _empty(text: str) -> Flag | None:
-    if any(character.isalnum() for character in text):
+    if any(map(str.isalnum, text)):
         return None
     return _flag("empty", "The model gave no translation.", "模型没有给出译文。")
 
@@ -99,11 +126,16 @@ def _is_a_name(text: str) -> bool:
     """Short Latin text that may rightly stay as it is: Nike Air Max, iPhone, or a word that both languages have."""
     words = _WORD.findall(text)
     capitalised = all(not word.islower() for word in words)
-    return words == _LATIN_WORD.findall(text) and len(words) <= (3 if capitalised else 1)
+    return words == LATIN_WORD.findall(text) and len(words) <= (3 if capitalised else 1)
+
+
+def _words(text: str) -> list[str]:
+    return only_words(text.casefold().replace("'", " ").replace("’", " ")).split()
 
 
 def _echo(source: str, text: str, target: Language) -> Flag | None:
-    if _WORD.findall(source.casefold()) != _WORD.findall(text.casefold()):
+    differ_at_once = source[:1].isalpha() and text[:1].isalpha() and source[0].casefold()[0] != text[0].casefold()[0]
+    if differ_at_once or _words(source) != _words(text):
         return None
     # In another script, only the spelling of a brand (iPhone, USB) excuses a word from translation.
     plain_words = any(word.islower() or word.istitle() for word in _WORD.findall(source))
@@ -117,14 +149,14 @@ def _echo(source: str, text: str, target: Language) -> Flag | None:
 
 def _language(source: str, text: str, target: Language) -> Flag | None:
     # Names carried over from the source say nothing about the language of the rest.
-    names = {word for word in _LATIN_WORD.findall(source) if not word.islower()}
-    own = _LATIN_WORD.sub(lambda word: "" if word[0] in names else word[0], text)
-    if not _WORD.search(own):
+    names = {word for word in LATIN_WORD.findall(source) if word in text and not word.islower()}
+    own = LATIN_WORD.sub(lambda word: "" if word[0] in names else word[0], text) if names else text
+    if not any(map(str.isalpha, own)):
         return None
-    if target.script not in ("Hans", "Hant", "Jpan", "Hang") and 0 < script_share(own, "Hans") < 0.5:
+    if target.script not in ("Hans", "Hant", "Jpan", "Hang") and HAN in kinds(own) and script_share(own, "Hans") < 0.5:
         return _flag("language", "Part of the result is in Chinese characters.", "译文中残留汉字。")
     if script_share(own, target.script) >= 0.5:
-        guess = detect(own)
+        guess = detect(own, only_if_sure=True)
         found = guess.language
         if not guess.sure or found is None or found == target:
             return None
@@ -136,6 +168,8 @@ def _language(source: str, text: str, target: Language) -> Flag | None:
 
 
 def _numbers(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
+    if has_same_figures(source, text):
+        return None
     lost, new = (", ".join(numbers[:3]) for numbers in changed_numbers(source, text, source_language, target))
     if lost and new:
         return _flag("number", f"A number changed: {lost} became {new}.", f"数字有变：{lost} 变成了 {new}。")
@@ -146,12 +180,17 @@ def _numbers(source: str, text: str, source_language: Language | None, target: L
     return None
 
 
-def _length(expected: float, found: float, raw: str) -> Flag | None:
+def _terms(terms: Sequence[tuple[str, str]], text: str) -> Flag | None:
+    missing = ", ".join(missing_terms(terms, text)[:3])
+    return _flag("term", f"A glossary term is missing: {missing}.", f"缺少术语：{missing}。") if missing else None
+
+
+def _length(expected: float, found: float, has_lines: bool) -> Flag | None:
     if found < 0.5 * expected - 6:
         return _flag(
             "omission", "Much shorter than the source: something may be left out.", "译文明显偏短，可能有漏译。"
         )
-    if found > 2 * expected + 22 or _BREAKS.search(raw.strip()):
+    if found > 2 * expected + 22 or has_lines:
         return _flag(
             "addition",
             "Longer than the source: the model may have answered or explained it.",

@@ -1,7 +1,5 @@
 """How each quality decodes, at the first attempt and at the one retry."""
 
-from dataclasses import replace
-
 from inference.core.languages import Language
 from inference.engines.protocol import Decoding
 from inference.translation.checks import Attempt
@@ -21,8 +19,8 @@ def first_decoding(text: str, target: Language, quality: str, repetition_penalty
 def second_decoding(first: Decoding, attempt: Attempt, quality: str) -> Decoding | None:
     """None where the first attempt stands."""
     if attempt.flag is None:
-        return replace(first, beams=4) if quality == "balanced" and attempt.doubtful else None
+        return first._replace(beams=4) if quality == "balanced" and attempt.doubtful else None
     if attempt.flag.code == "loop":
         # A stronger penalty also hinders copying names and numbers, so it is kept for the fault that it cures.
-        return replace(first, repetition_penalty=1.3)
-    return replace(first, beams={"fast": 2, "balanced": 4, "best": 1}[quality])
+        return first._replace(repetition_penalty=1.3)
+    return first._replace(beams={"fast": 2, "balanced": 4, "best": 1}[quality])

@@ -1,74 +1,82 @@
 """Which language a text is in: by its script where that decides, otherwise by CLD2."""
 
-from dataclasses import dataclass
-from functools import cache
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import pycld2
-import regex
 
 from inference.core.languages import Language, all_languages, find_language
-from inference.translation.measure import weight
+from inference.translation.letters import HAN, KANA, NO_LETTER, kinds, kinds_of, only_words
+from inference.translation.measure import EXTRA_WEIGHT, extra_weight, weight
 
-_NOT_WORDS = regex.compile(r"[^\p{L}\p{M}'’]+")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_CANTONESE = regex.compile("[嘅咗喺哋啲冇佢嚟嘢]")
-_UNICODE_SCRIPTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"]}
+_CANTONESE = re.compile("[嘅咗喺哋啲冇佢嚟嘢]")
+_NOT_IDEOGRAPHS = re.compile("[^\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
 # Below this many letters CLD2 mistakes related languages too often to be sure.
 _ENOUGH = 32
 
 
-@dataclass(frozen=True, slots=True)
-class Guess:
+class Guess(NamedTuple):
     language: Language | None
     sure: bool = False
 
 
-@cache
-def _letters_of(script: str) -> regex.Pattern[str]:
-    return regex.compile("[" + "".join(rf"\p{{{name}}}" for name in _UNICODE_SCRIPTS.get(script, [script])) + "]+")
-
-
 def script_share(text: str, script: str) -> float:
     """How much of the text's letters, by weight, are in the script."""
-    letters = _NOT_WORDS.sub("", text)
-    return weight("".join(_letters_of(script).findall(letters))) / weight(letters) if letters else 0.0
+    return _share(kinds(text), script)
+
+
+def _share(found: str, script: str) -> float:
+    letters, own = len(found) - found.count(NO_LETTER), kinds_of(script)
+    count = found.count(own) if len(own) == 1 else sum(map(found.count, own))
+    if count in (0, letters):
+        return float(bool(count))
+    return (count + sum(EXTRA_WEIGHT.get(kind, 0) * found.count(kind) for kind in own)) / (
+        letters + extra_weight(found)
+    )
 
 
 def chinese_variant(text: str) -> str | None:
     """`zh` or `zh-Hant`, where the characters show it: the older national character sets each hold only one."""
-    simplified, traditional = _outside("zh", text), _outside("zh-Hant", text)
-    return None if simplified == traditional else "zh" if simplified < traditional else "zh-Hant"
+    return _variant(text)[0]
 
 
-def _outside(variant: str, text: str) -> int:
-    ideographs = "".join(_letters_of("Hans").findall(text))
-    return ideographs.encode("gb2312" if variant == "zh" else "big5", "replace").count(b"?")
+def _variant(text: str) -> tuple[str | None, bool]:
+    """Also whether every character fits it. Japanese without kana mixes forms of both."""
+    ideographs = _NOT_IDEOGRAPHS.sub("", text)
+    simplified = ideographs.encode("gb2312", "replace").count(b"?")
+    traditional = ideographs.encode("big5", "replace").count(b"?")
+    if simplified == traditional:
+        return None, False
+    return "zh" if simplified < traditional else "zh-Hant", not (simplified and traditional)
 
 
-def _is_surely(variant: str | None, text: str) -> bool:
-    # Japanese without kana mixes forms of both variants.
-    return variant is not None and weight(text) >= _ENOUGH and not _outside(variant, text)
+_language_coded = cache(find_language)
 
 
-def detect(text: str) -> Guess:
-    words = _NOT_WORDS.sub(" ", text[:2000])
-    languages = all_languages()
+# The glossary and the routing ask about the same text in turn.
+@lru_cache(8)
+def detect(text: str, *, only_if_sure: bool = False) -> Guess:
+    """With `only_if_sure`, no time is spent on a guess that cannot be."""
+    words = only_words(text[:2000])
+    found = kinds(words)
     # Chinese product titles are full of Latin brand names, so a small share of ideographs decides.
-    if not words.isascii() and script_share(words, "Jpan") >= 0.3:
-        if len(_KANA.findall(words)) > 1:
+    if (HAN in found or KANA in found) and _share(found, "Jpan") >= 0.3:
+        languages = all_languages()
+        if found.count(KANA) > 1:
             return Guess(languages["ja"], sure=True)
         if _CANTONESE.search(words):
             return Guess(languages["yue"])
-        variant = chinese_variant(words)
-        return Guess(languages[variant or "zh"], sure=_is_surely(variant, words))
+        variant, fits = _variant(words)
+        return Guess(languages[variant or "zh"], sure=fits and weight(" ".join(words.split())) >= _ENOUGH)
     # Names mislead the detector, so they are left out where enough else remains.
-    common = " ".join(word for word in words.split() if not word[0].isupper())
+    common = " ".join([word for word in words.split() if not word[0].isupper()])
     enough = len(common) >= _ENOUGH
-    reliable, _, ((_, code, percent, _), *_) = pycld2.detect(
-        common if enough else words, isPlainText=True, bestEffort=True
-    )
-    language = find_language(code)
-    if language and script_share(words, language.script) < 0.3:
-        others = [other for other in languages.values() if other.base == language.base]
-        language = next((other for other in others if script_share(words, other.script) >= 0.3), None)
-    return Guess(language, sure=bool(language and reliable and percent >= 90 and enough))
+    if only_if_sure and not enough:
+        return Guess(None)
+    reliable, _, best = pycld2.detect(common if enough else words, isPlainText=True, bestEffort=True)
+    language = _language_coded(best[0][1])
+    if language and _share(found, language.script) < 0.3:
+        others = [other for other in all_languages().values() if other.base == language.base]
+        language = next((other for other in others if _share(found, other.script) >= 0.3), None)
+    return Guess(language, bool(language and reliable and best[0][2] >= 90 and enough))

@@ -15,7 +15,7 @@ class JunkGuard:
     def __init__(self, model: str) -> None:
         self.satisfied = False
         self._model = model
-        self._answer: str | None = None
+        self.answer: str | None = None
         self._sources: set[str] = set()
 
     @property
@@ -25,8 +25,8 @@ class JunkGuard:
     def observe(self, source: str, answer: str) -> None:
         if self.satisfied:
             return
-        self.satisfied = self._answer not in (None, answer)
-        self._answer = answer
+        self.satisfied = self.answer not in (None, answer)
+        self.answer = answer
         self._sources.add(source)
         if len(self._sources) == _ENOUGH_MIDWAY:
             self.conclude()
@@ -39,7 +39,7 @@ class JunkGuard:
         common = frozenset.intersection(*terms)
         # Respellings of one phrase may rightly share a translation.
         if len(set(terms)) >= _ENOUGH_AT_THE_END and not all(own <= common for own in terms):
-            answer = (self._answer or "")[:60]
+            answer = (self.answer or "")[:60]
             raise ModelError(
                 f"{self._model} answered {answer!r} to {len(self._sources)} different texts. The model's set-up is "
                 "wrong: check its chat template and tokenizer files, or name its generation with --family.",

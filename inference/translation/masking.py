@@ -1,5 +1,6 @@
 """Hiding placeholders, tags, URLs and emoji from the model, and putting them back."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ HOLE = "\ufffc"
 _EMOJI = r"(?:\p{Regional_Indicator}|(?![©®™])(?=\p{Extended_Pictographic}|[0-9#*]\ufe0f?\u20e3)\X)"
 _URL_CHARACTER = r"[\w\-~:/?#@!$&*+,;=%.'&&\p{ASCII}]"
 # Repeats are bounded or anchored, so that the time taken stays proportional to the text.
-_PROTECTED = (
+_VARIABLES = (
     r"\{\{\{?[^{}\n]{0,200}\}\}\}?",
     r"\{%[^{}\n]{0,200}%\}",
     r"[$%#]?\{(?:[\w\\$][\w.\-\[\]:,!%#\\()&=<>+]{0,80}| [\w.]{1,80} )?\}",
@@ -21,7 +22,11 @@ _PROTECTED = (
     # Not the "%c" of "100%cotton".
     r"(?!(?<=\d ?)%[A-Za-z]{2})%(?:\d{1,2}\$|\(\w{1,80}\))?[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:ll?|h|z)?[sdifuxXeEgGcr@%]",
     r"(?<![A-Za-z])\$[A-Za-z_][A-Za-z0-9_]{1,80}",
-    r"</?[A-Za-z][\w:.\-]{0,80}(?:\s[^<>]{0,2000})?/?>|</?\d{1,2}/?>|<!--[^<>]{0,2000}-->",
+)
+_VARIABLE = regex.compile("|".join(_VARIABLES), regex.V1)
+_PROTECTED = (
+    *_VARIABLES,
+    r"</?[A-Za-z][\w:.\-]{0,80}(?:\s[^<>]{0,2000})?/?>|</?\d{1,6}/?>|<!--[^<>]{0,2000}-->",
     r"<[|｜][^<>\s]{1,80}>",
     r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
     r"\\[nrt]",
@@ -30,6 +35,12 @@ _PROTECTED = (
     r"(?<![A-Za-z0-9._+\-])[A-Za-z0-9._+\-]{1,64}@[A-Za-z0-9\-]{1,63}(?:\.[A-Za-z0-9\-]{1,63}){1,5}",
     _EMOJI,
     r"[\x00-\x08\x0e-\x1f\x7f\ufffc\p{Cs}]",
+)
+# Every protected span has one of these in it: a sign of some syntax, or a character beyond everyday scripts.
+# Looking for them first is many times faster than looking for the spans.
+_MAY_START = re.compile(
+    r"[^\t-\r -#'-9;=-?A-Z\]^_a-z|}~:\x80-\u1fff\u2010-\u2027\u3000-\u302f\u3041-\u30ff\u4e00-\ud7a3！（），：；？]"
+    r"|://|[Ww]\."
 )
 _DECORATION = regex.compile(rf"(?:{_EMOJI}| )+", regex.V1)
 
@@ -50,24 +61,29 @@ class MaskStyle:
         return f"{self.before}{number}{self.after}"
 
     @cached_property
-    def pattern(self) -> regex.Pattern[str]:
+    def pattern(self) -> re.Pattern[str]:
         # Models add spaces, and write full-width marks in Chinese.
         def either(mark: str) -> str:
-            return f"[{regex.escape(mark)}{chr(ord(mark) + 0xFEE0)}]"
+            return f"[{re.escape(mark)}{chr(ord(mark) + 0xFEE0)}]"
 
         gap = "" if self.before.isalpha() else " ?"
-        return regex.compile(rf"{either(self.before)}{gap}([0-9]{{1,4}}){gap}{either(self.after)}")
+        return re.compile(rf"{either(self.before)}{gap}([0-9]{{1,4}}){gap}{either(self.after)}")
+
+    @cached_property
+    def opening(self) -> str:
+        """A pattern for how a mask starts."""
+        return f"[{re.escape(self.before)}{chr(ord(self.before) + 0xFEE0)}] ?[0-9]"
 
     def numbers_in(self, text: str) -> list[int]:
         return sorted(int(number) for number in self.pattern.findall(text))
 
     def number(self, text: str) -> str:
         """Turn the holes in `text` into masks, counting from 1."""
-        return fill_holes(text, map(self.mask, range(1, text.count(HOLE) + 1)))
+        return fill_holes(text, map(self.mask, range(1, text.count(HOLE) + 1))) if HOLE in text else text
 
     def blank(self, text: str) -> str:
         """`text` with a space for each mask."""
-        return self.pattern.sub(" ", text)
+        return self.pattern.sub(" ", text) if self.before in text or not text.isascii() else text
 
     def restore(self, text: str, spans: Sequence[str]) -> str:
         return self.pattern.sub(lambda found: spans[int(found[1]) - 1], text) if spans else text
@@ -91,17 +107,30 @@ class Masker:
         span = "|".join((*_PROTECTED, lookalike, *extra))
         # So does half a mask, where the next real one would close it: the _5 of "_5<b>".
         half = lookalike[: lookalike.rindex("[")] if style.before == style.after else "(?!)"
+        starts = {re.escape(token[:2]) for token in reserved_tokens if token and not _MAY_START.match(token)}
+        self._may_hide = re.compile("|".join((_MAY_START.pattern, style.opening, *sorted(starts))))
         self._spans = regex.compile(f"(?:{span}|{half}(?={span}))+", regex.V1)
 
     def hide(self, text: str) -> tuple[str, list[str]]:
         """`text` with a hole for each run of protected spans, and those runs in order."""
         spans: list[str] = []
+        if not self._may_hide.search(text):
+            return text, spans
 
         def take(found: regex.Match[str]) -> str:
             spans.append(found[0])
             return HOLE
 
         return self._spans.sub(take, text), spans
+
+    def visible(self, text: str) -> str:
+        """`text` without its protected spans, for a prompt's other parts, which are not given back."""
+        return self.hide(text)[0].replace(HOLE, "").strip()
+
+
+def variables_in(text: str) -> list[str]:
+    """The placeholders that a program fills in. Those of printf may be numbered in a translation."""
+    return [regex.sub(r"^%\d+\$", "%", found) for found in _VARIABLE.findall(text) if found != "%%"]
 
 
 def is_decoration(span: str) -> bool:

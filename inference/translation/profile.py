@@ -1,8 +1,9 @@
 """A loaded model as translation sees it: its languages, and how to ask it for one."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from inference.core.catalogue import Family
 from inference.core.errors import ModelError
@@ -37,16 +38,40 @@ class Profile:
     def target(self, name: str) -> Language:
         return choose_language(name, self.targets, role="into", model=self.name)
 
-    def prompt(self, text: str, source: Language | None, target: Language) -> Prompt:
+    @property
+    def takes_terms(self) -> bool:
+        return bool(self.family.wording.term)
+
+    def prompt(
+        self,
+        text: str,
+        source: Language | None,
+        target: Language,
+        terms: Sequence[tuple[str, str]] = (),
+        context: str = "",
+        style: str = "",
+    ) -> Prompt:
+        """Whatever the model has no prompt for is left out."""
         family, tokens = self.family, self.language_tokens
         if family.name == "m2m100":
             return Prompt("", text, tokens[source.code] if source else "", tokens[target.code])
         if family.name == "marian":
             return Prompt("", text, tokens.get(target.code, ""))
         english, chinese = family.language_names.get(target.code, (target.english, target.chinese))
-        if family.chinese_instruction and (target.is_chinese or (source and source.is_chinese)):
-            return Prompt(family.chinese_instruction.format(target=chinese), text)
-        return Prompt(family.instruction.format(source=source.english if source else "", target=english), text)
+        wording = family.wording
+        if family.chinese_wording and (target.is_chinese or (source and source.is_chinese)):
+            wording = family.chinese_wording
+        preface, instruction, ending = (
+            wording.compose(terms, context, style) if terms or context or style else ("", wording.plain, "")
+        )
+        # A model may have a prompt in Chinese only, and the language's name must match it.
+        name = english if instruction.isascii() else chinese
+        return Prompt(_filled(instruction, source, name, style), text, "", "", preface, ending)
+
+
+@lru_cache(256)
+def _filled(instruction: str, source: Language | None, target: str, style: str) -> str:
+    return instruction.format(source=source.english if source else "", target=target, style=style)
 
 
 def describe(checkpoint: Checkpoint, reserved_tokens: Collection[str]) -> Profile:

@@ -1,9 +1,11 @@
 """Reading the numbers in a text, in any notation: 350,000, 350 000, 35万, 三十五万, 0.35 million."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 import regex
 
@@ -68,6 +70,11 @@ _NO_GROUP_SPACES = str.maketrans("", "", " '’")
 _DIGIT_RUN = regex.compile("[0-9]+")
 _MARK = regex.compile("[.,]")
 _MAX_DIGITS = 40
+_FIGURE_AND_WORD = re.compile(r"([0-9]++(?:[.,'’ ][0-9]++)*+)(?=[ \-]?([^\W\d]{1,20})|)")
+# A unit, a long numeral, or anything else beyond Latin letters, Chinese characters and their usual punctuation.
+_NOT_PLAIN = re.compile(
+    rf"[{_UNITS}]|[{_DIGITS}][{_DIGITS}点][{_DIGITS}点]|[^\x00-\x9f\xa1-\u052f\u2010-\u2027\u3000-\u9fff！（），：；？]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +88,29 @@ class Quantity:
     optional: bool
     # What it comes to in metric units.
     converted: tuple[float, ...] = ()
+
+
+def has_same_figures(source: str, text: str) -> bool:
+    """True only if no number can have changed. Most rows have plain figures or none, and need not be read."""
+    figures = _plain_figures(source)
+    return figures is not None and figures == _plain_figures(text)
+
+
+def _plain_figures(text: str) -> list[str] | None:
+    """None where a numeral or a word of scale may give them another value."""
+    if not text.isascii() and _NOT_PLAIN.search(text):
+        return None
+    figures = []
+    for figure, following in _FIGURE_AND_WORD.findall(text):
+        if following and _is_scale(following):
+            return None
+        figures.append(figure)
+    return sorted(figures)
+
+
+@lru_cache(4096)
+def _is_scale(word: str) -> bool:
+    return bool(_SCALE.match(word))
 
 
 def read_quantities(text: str) -> list[Quantity]:

@@ -1,4 +1,4 @@
-"""The source language to translate a text from."""
+"""The source language to translate a text from, where none is stated."""
 
 from inference.core.languages import Language, all_languages
 from inference.core.message import Message
@@ -7,15 +7,11 @@ from inference.translation.detection import detect, script_share
 from inference.translation.profile import Profile
 
 
-def route(
-    text: str, stated: Language | None, target: Language, profile: Profile
-) -> tuple[Language | None, Flag | None]:
+def route(text: str, target: Language, profile: Profile) -> tuple[Language | None, Flag | None]:
     """The language, if it can be told, or a flag where the model cannot read the text.
 
     A text whose source is the target is left as it is, so a mere guess never gives that answer.
     """
-    if stated:
-        return stated, None
     guess = detect(text)
     found = guess.language
     if found == target and guess.sure and script_share(text, target.script) > 0.95:

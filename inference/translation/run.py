@@ -1,24 +1,27 @@
 """One caller's texts on their way through the path.
 
-lay out -> drop duplicates -> cache -> batcher -> check (retry, else flag) -> cache -> join
+corrections -> mask, find terms, split -> phrases -> join, unmask -> put the formatting right
 """
 
-import queue
 import threading
-from collections.abc import Generator, Hashable, Iterable
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from inference.core.errors import Cancelled
 from inference.core.languages import Language
+from inference.core.message import Message
+from inference.core.pair import Pair
 from inference.core.segment import Flag
-from inference.engines.protocol import Decoding, Output, Prompt, RequestError
-from inference.serving.batcher import Outcome, Priority, Ticket
-from inference.translation.checks import UNUSABLE, Attempt, check
-from inference.translation.decoding import first_decoding, second_decoding
-from inference.translation.junk import JunkGuard
-from inference.translation.layout import Layout, Piece, join, lay_out
+from inference.core.tags import TAG, has_tags, is_sound
+from inference.serving.batcher import Priority
+from inference.translation.brief import Brief, Item, Result
+from inference.translation.checks import UNUSABLE, Attempt
+from inference.translation.formatting import Removal, is_pair, loosen_tags, place_tags, remove_tags, space_tags
+from inference.translation.layout import Layout, Piece, Terms, join, lay_out
+from inference.translation.phrases import Phrases
 from inference.translation.routing import route
 
 if TYPE_CHECKING:
@@ -27,201 +30,164 @@ if TYPE_CHECKING:
 # Texts are read this many at a time, while fewer pieces than this are at the model. So a job of any size holds a
 # bounded part of the queue, and the batcher still has enough to sort by length.
 _WINDOW = 1024
-_HEARTBEAT_SECONDS = 0.2
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    index: int
-    text: str
-    # "translated", "cached" or "skipped".
-    origin: str
-    flag: Flag | None = None
-    source: Language | None = None
+# Repeats add no pieces, so they need a bound of their own.
+_MAX_WAITING = 16 * _WINDOW
+_MAX_CONTEXT = 2000
+_PLACED = Flag(
+    "formatting",
+    Message(
+        "Bold, links or fields were placed by their position in the source. Check the words between the tags.",
+        "加粗、链接或域是按原文中的位置放置的，请检查标签之间的文字。",
+    ),
+)
 
 
 @dataclass(slots=True)
 class _Text:
-    index: int
+    item: Item
+    # The tags that the model is not shown, after it has failed to keep them. None at the first attempt.
+    removal: Removal | None
+    shown: str
     layout: Layout
     source: Language | None
     attempts: list[Attempt | None]
     unanswered: int
-    used_model: bool = False
-
-
-@dataclass(eq=False, slots=True)
-class _Phrase:
-    """A distinct piece that is at the model."""
-
-    key: Hashable
-    prompt: Prompt
-    source: Language | None
-    waiting: list[tuple[_Text, int]] = field(default_factory=list)
-    tickets: list[Ticket] = field(default_factory=list)
-    first: Attempt | None = None
+    used_model: bool
 
 
 class Run:
-    def __init__(
-        self,
-        translator: "Translator",
-        source: Language | None,
-        target: Language,
-        quality: str,
-        cache: bool,
-        priority: Priority,
-        stop: threading.Event,
-    ) -> None:
-        self._translator = translator
-        self._source, self._target, self._quality = source, target, quality
-        self._use_cache, self._priority, self._stop = cache, priority, stop
-        profile, engine = translator.profile, translator.engine
-        self._setup = (profile.name, profile.revision, engine.name, engine.precision, quality, target.code)
-        self._guard = JunkGuard(profile.name)
-        self._open: dict[Prompt, _Phrase] = {}
-        # Flagged attempts are never cached, and the LRU forgets; a job still pays for each phrase once.
-        self._answered: dict[Prompt, Attempt] = {}
-        self._to_cache: list[tuple[_Phrase, str]] = []
-        self._to_submit: list[tuple[_Phrase, Ticket]] = []
-        self._outcomes: queue.SimpleQueue[tuple[_Phrase, Outcome]] = queue.SimpleQueue()
+    def __init__(self, translator: "Translator", brief: Brief, priority: Priority, stop: threading.Event) -> None:
+        self._profile, self._masker = translator.profile, translator.masker
+        self._brief, self._stop = brief, stop
+        self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, self._answer)
+        self._style = self._masker.visible(brief.style)
+        self._waiting = 0
+        self._again: deque[tuple[Item, Removal]] = deque()
         self._ready: list[Result] = []
+        # Results that may turn out to be what the model says to everything.
+        self._held: list[Result] = []
 
-    def results(self, texts: Iterable[str]) -> Generator[list[Result]]:
-        unread = enumerate(texts)
-        more = True
+    def results(self, items: Iterable[Item]) -> Generator[list[Result]]:
+        unread, phrases, more = iter(items), self._phrases, True
         try:
-            while more or self._open:
+            while more or phrases:
                 if self._stop.is_set():
                     raise Cancelled
-                if more and len(self._open) < _WINDOW:
+                if more and len(phrases) < _WINDOW and self._waiting < _MAX_WAITING:
                     window = list(islice(unread, _WINDOW))
                     more = len(window) == _WINDOW
-                    for index, text in window:
-                        self._start(index, text)
+                    self._start_all(window)
                 else:
-                    self._receive()
-                self._submit()
-                if not more and not self._open:
-                    self._guard.conclude()
-                if self._guard.satisfied or not (more or self._open or self._guard.suspicious):
-                    self._store()
+                    phrases.receive()
+                phrases.submit()
+                while self._again:
+                    while self._again:
+                        self._start(*self._again.popleft())
+                    phrases.submit()
+                if has_ended := not (more or phrases):
+                    phrases.guard.conclude()
+                phrases.store(is_trusted=phrases.guard.satisfied or (has_ended and not phrases.guard.suspicious))
+                if phrases.guard.satisfied or has_ended or len(self._held) > _MAX_WAITING:
+                    self._ready, self._held = self._held + self._ready, []
                 ready, self._ready = self._ready, []
                 yield ready
         finally:
-            held = [*self._open.values(), *(phrase for phrase, _ in self._to_cache)]
-            self._translator.batcher.release(ticket for phrase in held for ticket in phrase.tickets)
+            phrases.cancel()
 
-    def _start(self, index: int, text: str) -> None:
-        profile, masker = self._translator.profile, self._translator.masker
-        layout = lay_out(text, masker, each_sentence=profile.family.sentence_at_a_time)
-        pieces = [part.masked for part in layout if isinstance(part, Piece)]
-        if not pieces:
-            self._ready.append(Result(index, text, "skipped"))
-            return
-        source, refusal = route(masker.style.blank(" ".join(pieces)), self._source, self._target, profile)
-        if refusal or source == self._target:
-            self._ready.append(Result(index, text, "skipped", refusal, source))
-            return
-        entry = _Text(index, layout, source, [None] * len(pieces), len(pieces))
-        for position, piece in enumerate(pieces):
-            prompt = profile.prompt(piece, source, self._target)
-            if prompt in self._answered:
-                self._answer(entry, position, self._answered[prompt], used_model=not self._use_cache)
-                continue
-            if prompt in self._open:
-                self._open[prompt].waiting.append((entry, position))
-                continue
-            phrase = self._open[prompt] = _Phrase((self._setup, prompt), prompt, source, [(entry, position)])
-            if not self._take_from_cache(phrase):
-                self._ask(phrase, first_decoding(piece, self._target, self._quality, profile.family.repetition_penalty))
+    def _start_all(self, items: Sequence[Item]) -> None:
+        lookup = self._brief.corrections
+        corrections = lookup([item.text for item in items]) if lookup else {}
+        for position, item in enumerate(items):
+            if not (position in corrections and self._correct(item, corrections[position])):
+                self._start(item, None)
 
-    def _take_from_cache(self, phrase: _Phrase) -> bool:
-        cached = self._translator.cache.get(phrase.key) if self._use_cache else None
-        if cached is not None:
-            self._close(phrase, Attempt(cached, None), used_model=False)
-        return cached is not None
+    def _correct(self, item: Item, corrections: Sequence[Pair]) -> bool:
+        stated, core = self._brief.source, item.text.strip()
+        fitting = [pair for pair in corrections if not stated or pair.source_language in ("", stated.code)]
+        if not fitting:
+            return False
+        pair = next((pair for pair in fitting if pair.source.split() == core.split()), fitting[0])
+        text, flag = pair.target, None
+        if pair.source.split() != core.split():  # the same words, formatted otherwise
+            text = remove_tags(text, bool) if has_tags(pair.source) else text
+            if has_tags(core):
+                text, flag = space_tags(core, place_tags(core, text, bool)), _PLACED
+        self._ready.append(Result(item.number, item.text.replace(core, text, 1), "cached", flag, stated))
+        return True
 
-    def _ask(self, phrase: _Phrase, decoding: Decoding) -> None:
-        try:
-            request = self._translator.engine.prepare(phrase.prompt, decoding)
-        except RequestError as error:
-            self._settle(phrase, Attempt("", Flag("model", error.message)))
-            return
-        ticket = Ticket((phrase.prompt, decoding), request, lambda outcome: self._outcomes.put((phrase, outcome)))
-        self._to_submit.append((phrase, ticket))
-
-    def _submit(self) -> None:
-        asked, self._to_submit = self._to_submit, []
-        # Another caller may have finished a phrase while this window was being tokenised.
-        asked = [(phrase, ticket) for phrase, ticket in asked if phrase.first or not self._take_from_cache(phrase)]
-        for phrase, ticket in asked:
-            phrase.tickets.append(ticket)
-        if asked:
-            self._translator.batcher.submit((ticket for _, ticket in asked), self._priority)
-
-    def _receive(self) -> None:
-        try:
-            outcomes = [self._outcomes.get(timeout=_HEARTBEAT_SECONDS)]
-        except queue.Empty:
-            return
-        outcomes += [self._outcomes.get() for _ in range(self._outcomes.qsize())]
-        for phrase, outcome in outcomes:
-            if isinstance(outcome, RequestError):
-                self._settle(phrase, Attempt("", Flag("model", outcome.message)))
-            elif isinstance(outcome, Output):
-                self._judge(phrase, outcome)
-            else:
-                raise outcome
-
-    def _judge(self, phrase: _Phrase, output: Output) -> None:
-        attempt = check(phrase.prompt.text, output, self._translator.masker.style, phrase.source, self._target)
-        if phrase.first is None:
-            if not output.cut_off:
-                self._guard.observe(phrase.prompt.text, attempt.text)
-            if retry := second_decoding(phrase.tickets[0].task[1], attempt, self._quality):
-                phrase.first = attempt
-                self._ask(phrase, retry)
+    def _start(self, item: Item, removal: Removal | None) -> None:
+        profile, brief, style = self._profile, self._brief, self._masker.style
+        text = item.text
+        if has_tags(text):
+            text = remove_tags(text, removal) if removal else loosen_tags(text)
+        terms = Terms.PROMPTED if profile.takes_terms else Terms.WRITTEN_IN if removal else Terms.MASKED
+        each_sentence = profile.family.sentence_at_a_time
+        layout = lay_out(text, self._masker, each_sentence=each_sentence, glossary=brief.glossary, terms=terms)
+        pieces = [part for part in layout if isinstance(part, Piece)]
+        source = brief.source
+        if pieces and not source:
+            source, refusal = route(style.blank(" ".join([piece.masked for piece in pieces])), brief.target, profile)
+            if refusal:
+                self._ready.append(Result(item.number, item.text, "skipped", refusal, source))
                 return
-        self._settle(phrase, attempt)
+        if source == brief.target:
+            self._ready.append(Result(item.number, item.text, "skipped", None, source))
+            return
+        entry = _Text(item, removal, text, layout, source, [None] * len(pieces), len(pieces), used_model=bool(removal))
+        self._waiting += 1
+        if not pieces:
+            self._finish(entry)
+        context = self._masker.visible(item.context)[-_MAX_CONTEXT:] if item.context else ""
+        for position, piece in enumerate(pieces):
+            prompt = profile.prompt(piece.masked, source, brief.target, piece.terms, context, self._style)
+            self._phrases.ask((entry, position), prompt, source, piece.terms)
 
-    def _settle(self, phrase: _Phrase, last: Attempt) -> None:
-        best = min((last, phrase.first or last), key=_badness)
-        if _badness(best) == 2:
-            best = Attempt(phrase.prompt.text, (phrase.first or last).flag)
-        if best.flag is None and self._use_cache:
-            # The tickets are held until the cache has the text, so that other callers find it in one or the other.
-            self._to_cache.append((phrase, best.text))
-        else:
-            self._translator.batcher.release(phrase.tickets)
-        self._answered[phrase.prompt] = best
-        self._close(phrase, best, used_model=True)
-
-    def _store(self) -> None:
-        for phrase, text in self._to_cache:
-            self._translator.cache.put(phrase.key, text)
-            self._translator.batcher.release(phrase.tickets)
-        self._to_cache.clear()
-
-    def _close(self, phrase: _Phrase, attempt: Attempt, *, used_model: bool) -> None:
-        del self._open[phrase.prompt]
-        for repeat, (entry, position) in enumerate(phrase.waiting):
-            self._answer(entry, position, attempt, used_model=used_model and not (repeat and self._use_cache))
-
-    def _answer(self, entry: _Text, position: int, attempt: Attempt, *, used_model: bool) -> None:
+    def _answer(self, asker: tuple[_Text, int], attempt: Attempt, used_model: bool) -> None:
+        entry, position = asker
         entry.attempts[position] = attempt
         entry.used_model |= used_model or attempt.flag is not None
         entry.unanswered -= 1
         if not entry.unanswered:
-            attempts = [attempt for attempt in entry.attempts if attempt]
-            text = join(
-                entry.layout, [attempt.text for attempt in attempts], self._translator.masker.style, self._target
-            )
-            origin = "translated" if entry.used_model else "cached"
-            flagged = [attempt.flag for attempt in attempts if attempt.flag]
-            worst = max(flagged, key=lambda flag: flag.code in UNUSABLE, default=None)
-            self._ready.append(Result(entry.index, text, origin, worst, entry.source))
+            self._finish(entry)
+
+    def _finish(self, entry: _Text) -> None:
+        self._waiting -= 1
+        item, removal = entry.item, entry.removal
+        outputs, flags = [], []
+        for attempt in filter(None, entry.attempts):
+            outputs.append(attempt.text)
+            if attempt.flag:
+                flags.append(attempt.flag)
+        text = join(entry.layout, outputs, self._masker.style, self._brief.target)
+        flag = max(flags, key=lambda flag: flag.code in UNUSABLE) if flags else None
+        lost_masks = flag and any(flag.code == "placeholder" for flag in flags)
+        is_tagged = has_tags(item.text)
+        has_failed = lost_masks or (is_tagged and not removal and not _has_same_tags(item.text, text))
+        if has_failed and (simpler := self._simplify(entry)):
+            self._again.append((item, simpler))
+            return
+        if text == entry.shown or (flag and sum(flag.code in UNUSABLE for flag in flags) == len(outputs)):
+            text = item.text
+        elif is_tagged:
+            if removal:
+                text = TAG.sub(lambda tag: "" if removal(tag[0]) or tag[0] not in item.text else tag[0], text)
+                text, flag = place_tags(item.text, text, removal), flag or _PLACED
+            text = space_tags(item.text, text)
+        origin = "translated" if entry.used_model else "cached" if outputs or text != item.text else "skipped"
+        guard = self._phrases.guard
+        is_suspect = not guard.satisfied and guard.answer in outputs
+        (self._held if is_suspect else self._ready).append(Result(item.number, text, origin, flag, entry.source))
+
+    def _simplify(self, entry: _Text) -> Removal | None:
+        """The next way to ask, with fewer masks: without pairs and with terms written in, then without any tag."""
+        tags = TAG.findall(entry.item.text) if has_tags(entry.item.text) else []
+        has_terms = any(isinstance(part, Piece) and part.masks_terms for part in entry.layout)
+        if entry.removal is None and any(map(is_pair, tags)):
+            return is_pair
+        if entry.removal is None and has_terms and not self._profile.takes_terms and not tags:
+            return bool
+        return bool if entry.removal is not bool and not all(map(is_pair, tags)) else None
 
 
-def _badness(attempt: Attempt) -> int:
-    return 0 if attempt.flag is None else 2 if attempt.flag.code in UNUSABLE else 1
+def _has_same_tags(source: str, text: str) -> bool:
+    return sorted(TAG.findall(source)) == sorted(TAG.findall(text)) and is_sound(text)

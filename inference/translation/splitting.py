@@ -40,6 +40,12 @@ def split(text: str, *, each_sentence: bool) -> Iterator[str]:
                 yield from _fit(part, 0)
 
 
+def is_one_part(text: str, *, each_sentence: bool) -> bool:
+    """A quick look, which may say no where `split` would not cut."""
+    is_short = len(text) * 4 <= MAX_PIECE or weight(text) <= MAX_PIECE
+    return is_short and text.isprintable() and not (each_sentence and _BOUNDARIES[0].search(text))
+
+
 def _cut(text: str, level: int) -> Iterator[str]:
     start = 0
     for boundary in _BOUNDARIES[level].finditer(text):

@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Generator, Iterable, Sequence
 
-from inference.core.languages import Language
 from inference.engines.protocol import Engine
 from inference.serving.batcher import Batcher, Priority
 from inference.serving.cache import PhraseCache
+from inference.store.phrases import DiskPhrases
+from inference.translation.brief import Brief, Item, Result
 from inference.translation.masking import MASK_STYLES, Masker
 from inference.translation.profile import Profile
-from inference.translation.run import Result, Run
+from inference.translation.run import Run
 
 
 class Translator:
@@ -20,12 +21,13 @@ class Translator:
         *,
         mask_style: str = "braces",
         cache_size: int = 10_000,
+        disk_cache: DiskPhrases | None = None,
         warnings: Sequence[str] = (),
     ) -> None:
         self.engine = engine
         self.profile = profile
         self.masker = Masker(MASK_STYLES[mask_style], engine.reserved_tokens)
-        self.cache = PhraseCache(cache_size)
+        self.cache = PhraseCache(cache_size, disk_cache)
         self.batcher = Batcher(engine)
         # What the user should know about how this model was loaded.
         self.warnings = list(warnings)
@@ -36,12 +38,9 @@ class Translator:
 
     def translate(
         self,
-        texts: Iterable[str],
-        source: Language | None,
-        target: Language,
+        items: Iterable[Item],
+        brief: Brief,
         *,
-        quality: str = "balanced",
-        cache: bool = True,
         priority: Priority = Priority.BULK,
         stop: threading.Event | None = None,
     ) -> Generator[list[Result]]:
@@ -49,7 +48,8 @@ class Translator:
 
         Work is done only while the iterator is read. Closing it, or setting `stop`, cancels what is left.
         """
-        return Run(self, source, target, quality, cache, priority, stop or threading.Event()).results(texts)
+        return Run(self, brief, priority, stop or threading.Event()).results(items)
 
     def close(self) -> None:
         self.batcher.close()
+        self.cache.close()

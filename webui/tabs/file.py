@@ -1,63 +1,33 @@
-"""The Files tab: upload, preview, choose columns and languages, download."""
+"""The Files tab: upload, preview, choose columns and languages, and start a job."""
 
-import tempfile
-import zipfile
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from inference.core.errors import Cancelled, DuiyiError, InputError
+from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
-from inference.core.settings import Settings
-from inference.formats.document import Document
-from inference.jobs.files import FilesJob, Source, open_document, select
+from inference.jobs.intake import Given
+from inference.jobs.plan import Plan
+from inference.jobs.preview import preview
 from webui import render
-from webui.controls import QUIET, Context, buttons
+from webui.controls import QUIET, Context
 
-_PREVIEW_ROWS = 5
-_PREVIEWED_FILES = 3
-
-
-def _open_all(uploads: Sequence[str] | None, settings: Settings) -> tuple[dict[Path, Document], str]:
-    """The files that can be read, and a notice for each of the others."""
-    documents, notices = {}, ""
-    for path in map(Path, uploads or ()):
-        try:
-            documents[path] = open_document(path, settings)
-        except InputError as error:
-            notices += render.notice(error.message)
-    return documents, notices
+_KINDS = (
+    "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
+    "srt, vtt, ass, po, xliff, json, jsonl, yaml"
+)
+_OPEN_JOB = "(job) => { if (job) location.hash = `job=${job}`; }"
 
 
-def _select_all(documents: dict[Path, Document], columns: Sequence[str]) -> tuple[list[Source], str]:
-    """The picker lists the columns of all files, so each file gets those that it has."""
-    sources, notices = [], ""
-    for path, document in documents.items():
-        own = {name.casefold() for name in document.columns or ()}
-        try:
-            sources.append(select(path, document, [name for name in columns if name.casefold() in own] or columns))
-        except InputError as error:
-            notices += render.notice(error.message)
-    return sources, notices
-
-
-def _bundle(written: Sequence[Path], folder: Path) -> Path:
-    if len(written) == 1:
-        return written[0]
-    with zipfile.ZipFile(folder / "translations.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in written:
-            archive.write(path, path.name)
-    return folder / "translations.zip"
-
-
-def build(context: Context) -> None:
+def build(context: Context, tabs: gr.Tabs) -> None:
     add = context.labels.add
-    label = Message("txt, csv, tsv or xlsx", "txt、csv、tsv 或 xlsx")
-    uploads = add(gr.File, label=label, file_count="multiple", elem_id="file-upload")
-    preview = gr.HTML(elem_id="file-preview")
+    uploads = add(
+        gr.File, label=Message("Files, or a zip", "文件或 zip 压缩包"), file_count="multiple", elem_id="file-upload"
+    )
+    kinds = f'<p class="small">{_KINDS}</p>'
+    shown = gr.HTML(kinds, elem_id="file-preview")
     with gr.Row(visible=False, elem_classes="columns") as column_row:
         columns = add(
             gr.Dropdown,
@@ -77,73 +47,50 @@ def build(context: Context) -> None:
         source = context.source_picker("file")
         targets = context.target_picker("file", several=True)
         quality = context.quality_picker()
-    with gr.Row():
-        start, stop = context.start_and_stop("file")
-        download, report = (
-            add(gr.DownloadButton, label=label, interactive=False, elem_id=f"file-{name}", min_width=120)
-            for name, label in (("download", Message("Download", "下载")), ("report", Message("Report", "下载报告")))
+    with gr.Row(elem_classes="columns"):
+        style, preceding = context.prompt_options("file")
+        label = Message("Bilingual documents and subtitles", "文档和字幕输出双语")
+        bilingual = add(
+            gr.Checkbox, label=label, value=context.settings.bilingual, min_width=260, elem_id="file-bilingual"
         )
-    status = gr.HTML(elem_id="file-status")
-    listing = gr.HTML(elem_id="file-results")
+    start = context.start_button("file")
+    status, started = gr.HTML(elem_id="file-status"), gr.Textbox(visible=False)
 
     def show_uploads(paths: list[str] | None, chosen: list[str] | None) -> dict[Any, Any]:
-        documents, html = _open_all(paths, context.settings)
-        for path, document in list(documents.items())[:_PREVIEWED_FILES]:
-            html += render.preview(path.name, document.preview(_PREVIEW_ROWS), has_header=document.columns is not None)
-        names = list(dict.fromkeys(name for document in documents.values() for name in document.columns or ()))
+        found = preview([Path(path) for path in paths or ()], context.settings)
+        html = "".join(map(render.notice, found.errors))
+        html += "".join(render.preview(name, rows, has_header=has_header) for name, rows, has_header in found.samples)
+        if found.files > len(found.samples) + len(found.errors):
+            count = Message(f"{found.files:,} files in all.", f"共 {found.files:,} 个文件。")
+            html += f'<p class="small">{render.say(count)}</p>'
+        names = list(found.columns.values())
         return {
-            preview: html,
+            shown: html or kinds,
+            status: "",
             column_row: gr.update(visible=bool(names)),
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
         }
 
-    def offer(job: FilesJob | None, folder: Path) -> dict[Any, Any]:
-        if job is None or not job.written:
-            return {
-                button: gr.update(value=None, interactive=False, variant="secondary") for button in (download, report)
-            }
-        (folder / "report.json").write_text(job.report.to_json(), encoding="utf-8")
-        return {
-            download: gr.update(value=str(_bundle(job.written, folder)), interactive=True, variant="primary"),
-            report: gr.update(value=str(folder / "report.json"), interactive=True),
-        }
+    def translate(values: dict[Any, Any]) -> dict[Any, Any]:
+        try:
+            if not values[uploads]:
+                raise InputError("Upload a file first.", "请先上传文件。")
+            settings = context.settings.changed(
+                quality=values[quality],
+                replace=values[overwrite],
+                bilingual=values[bilingual],
+                style=values[style],
+                context=values[preceding] or 0,
+            )
+            # If a command resumes the job, it needs the model that runs here, which may be the fallback.
+            settings = replace(settings, model=context.translator.profile.name)
+            plan = Plan.new(settings, values[source], values[targets] or (), values[columns] or ())
+            job = context.desk.submit([Given(Path(path)) for path in values[uploads]], plan, "page")
+            context.worker.resume(job)
+        except DuiyiError as error:
+            return {status: render.notice(error.message), started: ""}
+        return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
 
-    def translate(
-        paths: list[str] | None,
-        chosen: list[str] | None,
-        in_place: bool,
-        from_code: str,
-        to_codes: list[str] | None,
-        level: str,
-        request: gr.Request,
-    ) -> Iterator[dict[Any, Any]]:
-        settings = replace(context.settings, quality=level, replace=in_place)
-        documents, unread = _open_all(paths, settings)
-        sources, unselected = _select_all(documents, chosen or ())
-        notices = unread + unselected
-        with tempfile.TemporaryDirectory() as folder:
-            yield offer(None, Path(folder)) | {listing: "", status: ""}
-            try:
-                if not sources:
-                    raise InputError("Upload a file that can be read first.", "请先上传可读取的文件。")
-                job = FilesJob(context.translator, settings, sources, from_code, to_codes or (), folder)
-            except InputError as error:
-                yield {status: notices or render.notice(error.message)}
-                return
-            try:
-                for _ in context.jobs.follow(job, request, "file"):
-                    progress = {
-                        status: notices + render.status(job, running=True),
-                        listing: render.findings(job.report),
-                    }
-                    yield buttons(start, stop, running=True) | progress
-            except DuiyiError as error:
-                notices += render.notice(error.message, "warning" if isinstance(error, Cancelled) else "error")
-            notices += "".join(render.notice(failure.message) for failure in job.failures)
-            # Gradio copies the files into its own cache before this generator is resumed.
-            ended = {status: notices + render.status(job, running=False), listing: render.findings(job.report)}
-            yield buttons(start, stop, running=False) | offer(job, Path(folder)) | ended
-
-    uploads.change(show_uploads, [uploads, columns], [preview, column_row, columns], **QUIET)
-    inputs = [uploads, columns, overwrite, source, targets, quality]
-    start.click(translate, inputs, [status, listing, download, report, start, stop], **QUIET)
+    uploads.change(show_uploads, [uploads, columns], [shown, status, column_row, columns], **QUIET)
+    inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding}
+    start.click(translate, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)

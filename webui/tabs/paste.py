@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import gradio as gr
@@ -12,7 +11,7 @@ from inference.core.message import Message
 from inference.jobs.lines import LinesJob
 from inference.translation.detection import detect
 from webui import render
-from webui.controls import QUIET, Context, buttons
+from webui.controls import QUIET, Context
 
 MAX_CHARACTERS = 1_000_000
 
@@ -57,37 +56,43 @@ def build(context: Context) -> None:
         label = Message("Translation", "译文")
         output = add(gr.Textbox, label=label, interactive=False, buttons=["copy"], elem_id="paste-output", **size)
     with gr.Row():
-        start, stop = context.start_and_stop("paste")
+        style, preceding = context.prompt_options("paste")
+    with gr.Row():
+        start = context.start_button("paste")
+        stop = add(gr.Button, value=Message("Stop", "停止"), interactive=False, elem_id="paste-stop", min_width=80)
         download = add(
             gr.Button, value=Message("Download", "下载"), interactive=False, elem_id="paste-download", min_width=100
         )
     status, listing = gr.HTML(elem_id="paste-status"), gr.HTML(elem_id="paste-results")
 
+    def buttons(*, running: bool) -> dict[Any, Any]:
+        return {start: gr.update(interactive=not running), stop: gr.update(interactive=running)}
+
     def view(job: LinesJob, *, running: bool, notice: str = "") -> dict[Any, Any]:
-        return buttons(start, stop, running=running) | {
+        return buttons(running=running) | {
             output: "\n".join(job.translations),
-            status: notice + render.status(job, running=running),
+            status: notice + render.lines_status(job, running=running),
             listing: render.findings(job.report) + render.side_by_side(job),
-            download: gr.update(interactive=not running and job.report.segments > 0),
+            download: gr.update(interactive=not running and job.progress.done > 0),
         }
 
     def translate(
-        pasted: str, from_code: str, to_code: str, level: str, request: gr.Request
+        pasted: str, from_code: str, to_code: str, level: str, manner: str, before: int | None, request: gr.Request
     ) -> Iterator[dict[Any, Any]]:
         try:
-            settings = replace(context.settings, quality=level)
+            settings = context.settings.changed(quality=level, style=manner, context=before or 0)
             job = LinesJob(context.translator, settings, _lines(pasted or ""), from_code, to_code)
         except InputError as error:
             yield {status: render.notice(error.message)}
             return
         try:
-            for _ in context.jobs.follow(job, request, "paste"):
+            for _ in context.pastes.follow(job, request):
                 yield view(job, running=True)
         except Cancelled as error:
             yield view(job, running=False, notice=render.notice(error.message, "warning"))
         except DuiyiError as error:
             failed = {output: "", status: render.notice(error.message), listing: ""}
-            yield buttons(start, stop, running=False) | failed
+            yield buttons(running=False) | failed
         else:
             yield view(job, running=False)
 
@@ -110,6 +115,7 @@ def build(context: Context) -> None:
         }
 
     shown = [output, status, listing, start, stop, download]
-    gr.on([start.click, text.submit], translate, [text, source, target, quality], shown, **QUIET)
+    gr.on([start.click, text.submit], translate, [text, source, target, quality, style, preceding], shown, **QUIET)
+    stop.click(context.pastes.stop, **QUIET)
     swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
     download.click(None, output, js=_DOWNLOAD)

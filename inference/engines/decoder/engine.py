@@ -1,7 +1,7 @@
 """Continuous batching: in each step new requests read their prompts while running ones write a token."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import torch
 
@@ -46,7 +46,7 @@ class DecoderEngine:
                 "The text does not fit the KV cache; raise --kv-cache-mb.",
                 "KV 缓存放不下这段文字，请调大 --kv-cache-mb。",
             )
-        request.decoding = replace(request.decoding, max_tokens=min(request.decoding.max_tokens, room))
+        request.decoding = request.decoding._replace(max_tokens=min(request.decoding.max_tokens, room))
         # Reserving the worst case means that a running request never waits for a slot.
         request.cost = len(request.tokens) + decoding.beams * request.decoding.max_tokens
         return request

@@ -7,7 +7,7 @@ from inference.core.message import Message
 from inference.core.segment import Note
 from inference.formats.package import Element, Package
 
-_SHEET_NAME = Message("Sheet names stay, because formulas refer to them.", "工作表名称保持不变，因为公式会引用它们。")
+SHEET_NAME = Message("Sheet names stay, because formulas refer to them.", "工作表名称保持不变，因为公式会引用它们。")
 _DRAWING = Message("Text boxes and charts are not translated.", "文本框和图表中的文字未翻译。")
 _COMMENT = Message("Comments are not translated.", "批注未翻译。")
 _LIST = Message("Drop-down lists and their messages are not translated.", "下拉列表及其提示未翻译。")
@@ -29,7 +29,7 @@ def other_text(package: Package, sheet: str, part: str, root: Element) -> list[N
 
 def _texts(package: Package, sheet: str, part: str, root: Element) -> Iterator[tuple[str, str]]:
     if not _UNNAMED.fullmatch(sheet):
-        yield sheet, _SHEET_NAME
+        yield sheet, SHEET_NAME
     for formula in root.iter("{*}f"):
         yield from ((text, _FORMULA) for text in _LITERAL.findall(formula.text or ""))
     for rule in root.iter("{*}dataValidation"):

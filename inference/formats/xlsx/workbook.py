@@ -1,13 +1,15 @@
 """A workbook's text cells. Only the worksheets that change are written anew."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from inference.core.message import Message
 from inference.core.segment import Flag, Note, Segment
 from inference.formats import table
+from inference.formats.document import Edition
 from inference.formats.package import Package, damaged
 from inference.formats.xlsx.new_columns import add_columns, is_movable
+from inference.formats.xlsx.new_workbook import MAX_CELL
 from inference.formats.xlsx.other_text import other_text
 from inference.formats.xlsx.sheet import Cell, locate, read_cell, read_text, reference, walk, write_text
 
@@ -18,7 +20,6 @@ _RICH_TEXT = Flag(
 _TABLE_HEADER = Message(
     "The header of an Excel table stays, because formulas refer to it.", "Excel 表格的标题保持不变，因为公式会引用它。"
 )
-_MAX_CELL = 32_767
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,7 @@ class _Sheet:
 class Workbook:
     def __init__(self, data: bytes) -> None:
         self.package = package = Package(data)
-        main = next(
-            (name for kind, name in package.related("").values() if kind == "officeDocument"), "xl/workbook.xml"
-        )
+        main = package.main_part("xl/workbook.xml")
         book, parts = package.parse(main), package.related(main)
         if book.find("{*}sheets") is None:
             raise damaged("it has no sheets")
@@ -120,16 +119,13 @@ class _Cells:
                     continue
                 loss = _RICH_TEXT if cell.text.is_rich else None
                 positions[number, column] = len(self.segments)
-                self.segments.append(Segment(place, cell.shown, loss, _MAX_CELL))
+                self.segments.append(Segment(place, cell.shown, loss, MAX_CELL))
 
-    def rewrite(self, translations: Sequence[str]) -> bytes:
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+        texts = list(translations)
         changed = {}
         for part, positions in self._positions.items():
-            new = {
-                at: translations[index]
-                for at, index in positions.items()
-                if translations[index] != self.segments[index].text
-            }
+            new = {at: texts[index] for at, index in positions.items() if texts[index] != self.segments[index].text}
             if new:
                 root = changed[part] = self._book.package.parse(part)
                 for number, _, cells in walk(root):
@@ -138,25 +134,18 @@ class _Cells:
                             write_text(cell, new[number, column])
         return self._book.package.write(changed)
 
-    def add_neighbours(self, translations: Mapping[str, Sequence[str]]) -> tuple[bytes, list[Note]]:
+    def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
+        columns = [list(texts) for texts in translations.values()]
         changed, notes = {}, []
         for sheet in self._sheets:
             header = self._headers[sheet.part]
             names = header.neighbour_names(translations)
-            texts = {
-                at: [texts[index] for texts in translations.values()]
-                for at, index in self._positions[sheet.part].items()
-            }
+            texts = {at: [texts[index] for texts in columns] for at, index in self._positions[sheet.part].items()}
             for number in self._header_rows[sheet.part]:
                 texts |= {(number, column): [names[column, code] for code in translations] for column in header.chosen}
             beside = sheet.is_movable and not self._book.counts_columns
             root = changed[sheet.part] = self._book.package.parse(sheet.part)
             first = add_columns(root, header.chosen, texts, len(translations), beside=beside)
             if not beside and first != header.chosen[0] + 1:
-                letters = table.column_letters(first)
-                reason = Message(
-                    f"New columns start at {letters}, so that no formula, picture or rule has to move.",
-                    f"新列从 {letters} 列开始，以免移动公式、图片或规则。",
-                )
-                notes.append(Note(sheet.name, ", ".join(names.values()), reason))
+                notes.append(Note(sheet.name, ", ".join(names.values()), table.placed_last(first)))
         return self._book.package.write(changed), notes

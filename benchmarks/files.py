@@ -1,0 +1,143 @@
+"""Everything but the model: reading, storing, checking, caching and rebuilding, with an engine that costs nothing."""
+
+import csv
+import statistics
+import tempfile
+from pathlib import Path
+
+from benchmarks import catalogue, harness
+from inference.core.catalogue import FAMILIES
+from inference.core.languages import all_languages
+from inference.core.memory import collect_less_often
+from inference.core.settings import load_settings
+from inference.jobs import direct
+from inference.jobs.desk import Desk
+from inference.jobs.intake import Given
+from inference.jobs.plan import Plan
+from inference.store.phrases import DiskPhrases
+from inference.translation.profile import Profile
+from inference.translation.translator import Translator
+
+ROWS, MANUALS, TERMS = 1_000_000, 5_000, 50_000
+
+
+def job(path, count, home, target="de", columns=(), **options):
+    """As `duiyi translate` runs it with its default settings: detection, a stored job and the cache on disk."""
+    settings, codes, engine = (
+        load_settings({"home": home, **options}),
+        tuple(all_languages()),
+        catalogue.InstantEngine(),
+    )
+    disk = DiskPhrases(settings.data_folder / "cache.sqlite", settings.disk_cache_mb)
+    translator = Translator(engine, Profile("instant", "0", FAMILIES["hy-mt2"], codes, codes), disk_cache=disk)
+    plan = Plan.new(settings, "auto", target, columns).delivered_to(f"{home}/out/")
+
+    collect_less_often()
+
+    def work():
+        with Desk(settings) as desk, direct.submitted(desk, [Given(path)], plan, "command", keep=True) as stored:
+            direct.run(stored, desk, lambda: translator)
+            return stored.report()
+
+    measured = harness.measure(work, count)
+    translator.close()
+    report, measured.outputs = measured.outputs, []
+    assert report.translated + report.cached >= count and not report.failed, report.failed
+    measured.extra = {"calls": engine.calls, "flagged": len(report.flagged), "segments": report.segments}
+    return measured
+
+
+def plain_table(path, count, folder):
+    """The least that any script does: the csv module and the same translator. No checks, and nothing stored."""
+
+    def work():
+        with (
+            path.open(encoding="utf-8", newline="") as source,
+            (folder / "plain.csv").open("w", encoding="utf-8") as out,
+        ):
+            csv.writer(out).writerows([*row, catalogue.translate(row[1])] for row in csv.reader(source))
+
+    return harness.measure(work, count)
+
+
+def plain_manuals(folder, count):
+    """python-docx, run by run, which breaks up every sentence."""
+    import docx
+
+    def work():
+        for path in sorted(folder.iterdir())[:count]:
+            document = docx.Document(path)
+            for run in (run for paragraph in document.paragraphs for run in paragraph.runs):
+                run.text = catalogue.translate(run.text)
+            document.save(folder.parent / "plain.docx")
+
+    return harness.measure(work, count)
+
+
+def _job(*arguments):
+    *positional, options = arguments
+    return job(*positional, **options)
+
+
+def run(name, path, count, baseline=None, *, home=None, **options):
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        measured = harness.in_own_process(_job, path, count, home or scratch, options)
+    remark = f"{count / measured.rate:.1f} s, {measured.extra['flagged']} of {measured.extra['segments']} flagged"
+    harness.show(name, measured, baseline, remark)
+    return measured
+
+
+def tables(folder, targets, *, full):
+    small, title = ROWS // 10, {"columns": ["title"]}
+    paths = {name: folder / f"{name}.csv" for name in ("small", "large", "chinese", "changed", "glossary")}
+    catalogue.write_table(paths["small"], small)
+    catalogue.write_table(paths["large"], ROWS)
+    catalogue.write_table(paths["chinese"], chinese_rows := ROWS if full else small // 2, "zh")
+    catalogue.write_table(paths["changed"], small, changed_every=100)
+    catalogue.write_glossary(paths["glossary"], TERMS)
+
+    baseline = harness.in_own_process(plain_table, paths["small"], small, folder)
+    harness.show("csv module, nothing else", baseline)
+    first = run(f"{small:,} rows", paths["small"], small, baseline, home=folder / "home", **title)
+    again = run("the same with 1% changed", paths["changed"], small, baseline, home=folder / "home", **title)
+    large = run(f"{ROWS:,} rows", paths["large"], ROWS, baseline, **title)
+    chinese = run(f"{chinese_rows:,} Chinese rows", paths["chinese"], chinese_rows, baseline, target="en", **title)
+    targets.at_least("1,000,000 CSV rows: rows a second", 5000, large.rate)
+    targets.at_least("Chinese CSV rows: rows a second", 5000, chinese.rate)
+    targets.at_most("1,000,000 CSV rows: peak GB", 1, large.peak_bytes / harness.GB)
+    targets.at_most("ten times the rows: times as long", 12, 10 * first.rate / large.rate)
+    targets.at_most("1% of rows changed: % of model calls", 1.1, 100 * again.extra["calls"] / first.extra["calls"])
+
+    # In turns, because a shared machine's speed drifts by more than the difference.
+    slowdowns = []
+    for turn in range(5 if full else 2):
+        without = run("without a glossary", paths["small"], small, **title) if turn else first
+        terms = run(
+            f"{TERMS:,} terms, one in every row", paths["small"], small, without, glossary=paths["glossary"], **title
+        )
+        slowdowns.append(100 * (without.rate / terms.rate - 1))
+    targets.at_most("50,000 terms: % slower", 10, statistics.median(slowdowns))
+
+
+def manuals(folder, targets):
+    few, many = folder / "few", folder / "many"
+    catalogue.write_manuals(few, MANUALS // 10)
+    catalogue.write_manuals(many, MANUALS)
+    baseline = harness.in_own_process(plain_manuals, few, 100)
+    harness.show("python-docx, nothing else", baseline)
+    small = run(f"{MANUALS // 10:,} manuals", few, MANUALS // 10, baseline)
+    large = run(f"{MANUALS:,} manuals", many, MANUALS, baseline)
+    targets.at_most("5,000 docx manuals: seconds", 300, MANUALS / large.rate)
+    targets.at_most("ten times the manuals: times as long", 12, 10 * small.rate / large.rate)
+
+
+def main():
+    arguments, targets = harness.options(__doc__, needs_data=False), harness.Targets()
+    with tempfile.TemporaryDirectory() as folder:
+        tables(Path(folder), targets, full=arguments.full)
+        manuals(Path(folder), targets)
+    targets.finish(arguments.json)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+"""Python's garbage collector, for a process that is Duiyi's own. The library leaves it alone."""
+
+import gc
+
+
+def collect_less_often() -> None:
+    """A window of rows holds some 20,000 small objects that form no cycles, so scanning them is wasted."""
+    gc.set_threshold(50_000, 10, 10)

@@ -1,0 +1,1 @@
+"""Formats that cannot be patched. They are turned into one that can, and come back as that."""

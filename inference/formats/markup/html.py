@@ -1,0 +1,58 @@
+"""A web page, or a chapter of a book. Tags, scripts and indentation stay as they were written."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from inference.core.languages import Language
+from inference.formats.document import Edition
+from inference.formats.encoding import trust_header
+from inference.formats.markup.html_text import HtmlReader
+from inference.formats.markup.html_tokens import attributes, pieces
+from inference.formats.spliced import Part, SplicedText, splice
+
+_DECLARED = r"""(<meta\b[^<>]{0,200}charset\s*=\s*["']?|<\?xml[^<>]{0,200}encoding\s*=\s*["'])([\w\-]+)"""
+_HEAD = re.compile(r"<head(?:\s[^<>]{0,2000})?>", re.I)
+_HEAD_SIZE = 20_000
+
+
+def declared_encoding(data: bytes) -> str:
+    found = re.search(_DECLARED.encode(), data[:_HEAD_SIZE], re.I)
+    return trust_header(data, found[2].decode()) if found else ""
+
+
+def declare_utf8(text: str) -> str:
+    def corrected(found: re.Match[str]) -> str:
+        return found[0] if found[2].lower() == "utf-8" else found[1] + "utf-8"
+
+    return re.sub(_DECLARED, corrected, text[:_HEAD_SIZE], flags=re.I) + text[_HEAD_SIZE:]
+
+
+class HtmlFile(SplicedText):
+    def __init__(self, data: bytes, encoding: str = "", *, is_xml: bool = False) -> None:
+        super().__init__(data, encoding or declared_encoding(data))
+        self._is_xml = is_xml or self.text.startswith("<?xml")
+        self._was_unicode = self.text.encode() == data and not self.text.isascii()
+        HtmlReader(self, "<br/>" if self._is_xml else "<br>").read(0, len(self.text))
+
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+        changes = self.changes(translations, edition)
+        if changes and not edition.bilingual:
+            changes += self._new_language(edition.language)
+        text = declare_utf8(splice(self.text, changes))
+        is_declared = self._is_xml or self.has_mark or re.search(_DECLARED, text[:_HEAD_SIZE], re.I)
+        if not (is_declared or self._was_unicode or text.isascii()):
+            # Without this a browser would read the new letters in the local code page.
+            text = _HEAD.sub(r'\g<0><meta charset="utf-8">', text, count=1)
+        return self.encode(text)
+
+    def _new_language(self, language: Language) -> Iterator[tuple[slice, Sequence[Part]]]:
+        for tag in pieces(self.text, 0, min(len(self.text), _HEAD_SIZE)):
+            if (tag.kind, tag.name) == ("start", "html"):
+                own = attributes(self.text, tag)
+                yield from ((own[name].span, [f'"{language.code}"']) for name in ("lang", "xml:lang") if name in own)
+                direction = '"rtl"' if language.is_right_to_left else '"ltr"'
+                if "dir" in own:
+                    yield own["dir"].span, [direction]
+                elif language.is_right_to_left:
+                    yield slice(tag.span.stop - 1, tag.span.stop - 1), [f" dir={direction}"]
+                return

@@ -1,0 +1,123 @@
+"""The text of one Markdown paragraph as tokens, and translated tokens as Markdown."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_inline import StateInline
+
+from inference.formats.document import MAX_NESTING
+from inference.formats.inline import Mark, Token
+from inference.formats.markup.html_text import LITERAL
+from inference.formats.spliced import wrap_gap
+
+# Syntax of common dialects that CommonMark reads as text: footnotes, tasks, alerts, heading ids, fenced divs,
+# shortcodes, wiki links and mathematics.
+_DIALECT = re.compile(
+    r"\[\^[^\[\]\s]{1,80}\]:?|^\[[ xX]\](?= )|\[![A-Za-z]{1,20}\]|\{[#:.][^{}\n]{1,200}\}|^:::+ ?\w*|^!!! \w+"
+    r"|\{\{[^{}]{0,300}\}\}|\{%[^{}]{0,300}%\}|\[\[[^\[\]\n]{1,200}\]\]"
+)
+_MATH = re.compile(r"\$\$[^$]{1,5000}\$\$|\$(?=[^\s\d$])[^$\n]{1,300}(?<=\S)\$(?!\d)")
+_HTML_TAG = re.compile(r"<(/?)([A-Za-z][\w\-]*)")
+_SPECIAL = re.compile(r"[\\`*_\[\]<|~]|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"(?m)^(\d{1,9})(?=[.)](?:\s|$))|^(?=(?:#{1,6}|[-+]|-+|=+)(?:\s|$)|>)")
+_AS_HTML = {"em": "em", "strong": "strong", "s": "del"}
+
+Rule = Callable[[StateInline, bool], bool]
+
+
+def _keeping_source(rule: Rule) -> Rule:
+    """The parser gives a link's meaning but not its spelling, which has to survive."""
+
+    def recording(state: StateInline, silent: bool) -> bool:
+        start, count, is_pending = state.pos, len(state.tokens), bool(state.pending)
+        if not rule(state, silent):
+            return False
+        if not silent and len(state.tokens) > count + is_pending:
+            token, end = state.tokens[-1], state.pos
+            token.meta["written"] = state.src[start:end]
+            if rule in (rules_inline.link, rules_inline.image):
+                label = start + (rule is rules_inline.image)
+                close = state.md.helpers.parseLinkLabel(state, label, False)
+                # A link that is named by its own text needs that name once the text has changed.
+                is_named = state.src[close + 1 : end] in ("", "[]")
+                token.meta["ending"] = "]" + (state.src[label : close + 1] if is_named else state.src[close + 1 : end])
+        return True
+
+    return recording
+
+
+def _dialect(state: StateInline, silent: bool) -> bool:
+    found = _MATH.match(state.src, state.pos, state.posMax) or _DIALECT.match(state.src, state.pos, state.posMax)
+    if not found or (found[0][0] == "[" and state.src.startswith("(", found.end())):
+        return False
+    if not silent:
+        state.push("dialect", "", 0).meta["written"] = found[0]
+    state.pos = found.end()
+    return True
+
+
+@cache
+def parser() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2}).enable(["table", "strikethrough"])
+    markdown.disable("text_join")
+    markdown.inline.ruler.before("text", "dialect", _dialect)
+    for name, rule in (("backticks", "backtick"), ("link", "link"), ("image", "image"), ("autolink", "autolink")):
+        markdown.inline.ruler.at(name, _keeping_source(getattr(rules_inline, rule)))
+    return markdown
+
+
+def read_inline(children: Sequence[Any]) -> Iterator[Token]:
+    literal = ""
+    for at, child in enumerate(children):
+        kind, _, side = child.type.rpartition("_")
+        tag = _HTML_TAG.match(child.content) if child.type == "html_inline" else None
+        if child.markup == "autolink":
+            literal = "autolink" if side == "open" else ""
+            yield from [] if literal else [Mark("atom", child.meta["written"], is_word=True)]
+        elif child.type == "text":
+            if literal != "autolink":
+                yield Mark("atom", child.content, is_word=True) if literal else child.content
+        elif child.type == "softbreak":
+            yield wrap_gap(children[at - 1].content, children[at + 1].content if at + 1 < len(children) else "")
+        elif child.type == "hardbreak":
+            yield "\n"
+        elif child.type == "image":
+            yield from (Mark("start", "![", "image", is_unique=True), *read_inline(child.children or ()))
+            yield Mark("end", child.meta["ending"], "image", is_unique=True)
+        elif kind == "link":
+            yield Mark("start", "[", kind) if side == "open" else Mark("end", child.meta["ending"], kind)
+        elif kind in _AS_HTML:
+            yield Mark("start" if side == "open" else "end", child.markup, kind)
+        elif tag and tag[2].lower() in LITERAL:
+            literal = "" if tag[1] else "code"
+            yield Mark("atom", child.content, is_word=True)
+        elif tag and not child.content.endswith("/>"):
+            yield Mark("end" if tag[1] else "start", child.content, f"<{tag[2].lower()}")
+        else:
+            written = child.meta.get("written") or child.markup or child.content
+            is_word = child.type in ("code_inline", "text_special") or written.startswith(("$", "{{", "[["))
+            yield Mark("atom", written, is_word=is_word, is_unique=not is_word)
+
+
+def write_inline(tokens: Sequence[Token], source: str) -> str:
+    """Characters that were text in `source` are taken to be text here; others that mean something are escaped."""
+
+    def spell(token: Token, *, as_html: bool) -> str:
+        if isinstance(token, str):
+            return _SPECIAL.sub(lambda found: found[0] if found[0] in source else "\\" + found[0], token)
+        if as_html and token.key in _AS_HTML:
+            return f"<{'/' * (token.kind == 'end')}{_AS_HTML[str(token.key)]}>"
+        return str(token.value).replace("\n", " ")
+
+    text = "".join(spell(token, as_html=False) for token in tokens)
+    # Asterisks and underscores mean nothing between a Chinese comma and a letter, or within a word.
+    wanted = sum(isinstance(token, Mark) and token.key in _AS_HTML for token in tokens)
+    if wanted and wanted != sum(
+        isinstance(token, Mark) and token.key in _AS_HTML
+        for token in read_inline(parser().parseInline(text)[0].children or ())
+    ):
+        text = "".join(spell(token, as_html=True) for token in tokens)
+    return _BLOCK_START.sub(lambda found: f"{found[1] or ''}\\", text)

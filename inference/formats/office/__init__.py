@@ -1,0 +1,1 @@
+"""Word, PowerPoint and OpenDocument files, patched in place."""

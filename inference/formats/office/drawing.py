@@ -1,0 +1,75 @@
+"""DrawingML: the text of slides, charts and diagrams."""
+
+import copy
+from collections.abc import Iterator
+from functools import partial
+
+from lxml import etree
+
+from inference.core.message import Message
+from inference.core.segment import Note
+from inference.formats.document import Edition
+from inference.formats.inline import Mark, Token
+from inference.formats.office.patched import Patch, attribute_patch, paragraph_patch
+from inference.formats.office.runs import Run, Style, mark_styles, office_locale, style_of, with_styles
+from inference.formats.package import Element, xml_text
+from inference.formats.xlsx.sheet import tag_like
+
+_UNSEEN = frozenset({"lang", "altLang", "dirty", "err", "smtClean", "smtId", "noProof", "kumimoji"})
+_CHART_DATA = Message(
+    "A chart's series and categories come from its own workbook, and are not translated.",
+    "图表的系列和类别来自其内嵌工作簿，未翻译。",
+)
+EMBEDDED = Message("Embedded files are not translated.", "内嵌文件未翻译。")
+
+
+def read_drawing(root: Element, name: str) -> Iterator[Patch | Note]:
+    for number, paragraph in enumerate(root.iter("{*}p"), 1):
+        yield from read_paragraph(paragraph, f"{name}, paragraph {number}")
+    yield from descriptions(root, name)
+    labels = (label.text for cache in root.iter("{*}strCache", "{*}multiLvlStrCache") for label in cache.iter("{*}v"))
+    yield from (Note(name, label, _CHART_DATA) for label in dict.fromkeys(labels) if label)
+
+
+def descriptions(root: Element, name: str) -> Iterator[Patch]:
+    """What a screen reader says for a picture. Some programs put its file name there."""
+    for shape in root.iter("{*}docPr", "{*}cNvPr"):
+        if "." not in shape.get("descr", "")[-5:-1]:
+            yield from attribute_patch(f"{name}, picture", shape, "descr")
+
+
+def read_paragraph(paragraph: Element, place: str) -> list[Patch]:
+    items: list[Run | Mark] = []
+    for child in paragraph.iterchildren("{*}*"):
+        kind = child.tag.rpartition("}")[2]
+        if kind in ("r", "br"):
+            text = child.findtext("{*}t", "") if kind == "r" else "\n"
+            items += [Run(text, style_of(child.find("{*}rPr"), _UNSEEN))] if text else []
+        elif kind not in ("pPr", "endParaRPr"):
+            items.append(Mark("atom", child, is_word=True))
+    usual, tokens = mark_styles(items)
+    return paragraph_patch(place, tokens, partial(_write, paragraph, usual))
+
+
+def _write(paragraph: Element, usual: Style, tokens: list[Token], edition: Edition) -> None:
+    first, last = paragraph.findall("{*}pPr"), paragraph.findall("{*}endParaRPr")
+    paragraph[:] = first
+    for item in with_styles(tokens, usual):
+        if isinstance(item, Mark):
+            paragraph.append(copy.deepcopy(item.value))
+            continue
+        for number, line in enumerate(item.text.split("\n")):
+            for kind in ["br"] * bool(number) + ["r"] * bool(line):
+                run = etree.SubElement(paragraph, tag_like(paragraph, kind))
+                own = item.style.properties
+                run.append(run.makeelement(tag_like(run, "rPr")) if own is None else copy.deepcopy(own))
+                run[0].attrib.pop("err", None)
+                if not edition.bilingual:
+                    run[0].set("lang", office_locale(edition.language))
+                if kind == "r":
+                    etree.SubElement(run, tag_like(run, "t")).text = xml_text(line)
+    paragraph.extend(last)
+    if not edition.bilingual and (edition.language.is_right_to_left or (first and first[0].get("rtl"))):
+        if not first:
+            paragraph.insert(0, paragraph.makeelement(tag_like(paragraph, "pPr")))
+        paragraph[0].set("rtl", str(int(edition.language.is_right_to_left)))

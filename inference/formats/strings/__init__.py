@@ -1,0 +1,1 @@
+"""The strings of apps, and other structured data."""

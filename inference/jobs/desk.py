@@ -1,0 +1,105 @@
+"""The jobs under one home: starting, finding, cancelling and deleting them."""
+
+import logging
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Self
+
+from inference.core.errors import InputError
+from inference.core.settings import Settings
+from inference.jobs import intake
+from inference.jobs.file_job import FileJob
+from inference.jobs.intake import Given
+from inference.jobs.plan import Plan
+from inference.jobs.terminology import glossary_file
+from inference.store.home import Home
+from inference.store.job_database import JobDatabase
+from inference.store.job_files import JobFiles, printable
+from inference.store.job_list import Busy, JobList
+
+logger = logging.getLogger(__name__)
+
+_DAY = 86_400
+_STOP_SECONDS = 60
+
+
+class Desk:
+    def __init__(self, settings: Settings, folder: Path | None = None) -> None:
+        self.settings = settings
+        self.home = Home(folder or settings.data_folder)
+        self.jobs = JobList(self.home)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.home.close()
+
+    def submit(self, inputs: Sequence[Given], plan: Plan, origin: str) -> str:
+        """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
+        terms, out = glossary_file(self.settings), Path(plan.out) if plan.out else None
+        read = [*inputs, *[Given(Path(self.settings.glossary).expanduser())] * bool(terms)]
+        fingerprint = "" if origin == "page" else intake.fingerprint(read, self.settings, out, origin, plan)
+        if fingerprint and (unfinished := self.jobs.unfinished(fingerprint)):
+            logger.info("Going on with job %s", unfinished.id)
+            return unfinished.id
+        names = [printable(given.path.name or given.path.absolute().name) for given in inputs]
+        title = ", ".join(names[:3]) + (f" (+{len(names) - 3})" if len(names) > 3 else "")
+        job = self.jobs.new_id()
+        with self.jobs.lock(job):
+            self.jobs.add(job, origin, fingerprint, title, asdict(plan))
+            try:
+                with JobDatabase(self.jobs.path_of(job)) as database, database.transaction() as connection:
+                    files = JobFiles(database)
+                    files.add_terms(connection, [pair for pair in terms if pair.target_language in ("", *plan.targets)])
+                    for given in inputs:
+                        intake.receive(connection, files, given, self.settings, out)
+                self.jobs.set_state(job, "queued")
+            except BaseException:
+                self.jobs.remove(job)
+                raise
+        return job
+
+    def open(self, job: str) -> FileJob:
+        return FileJob(self.jobs, job)
+
+    def cancel(self, job: str) -> None:
+        """What is finished is kept, and the job can be resumed."""
+        record = self.jobs.get(job)
+        if not self.jobs.set_state(job, "cancelled", only_from=("queued", "running", "interrupted", "cancelled")):
+            raise InputError(f"Job {record.id} has already ended.", f"任务 {record.id} 已经结束。")
+
+    def delete(self, job: str) -> None:
+        """Files that it has written to the user's folders stay."""
+        if self.jobs.get(job).is_active:
+            with suppress(InputError):
+                self.cancel(job)
+        with self.jobs.lock(job, wait=_STOP_SECONDS):
+            self.jobs.remove(job)
+
+    def expire(self, *origins: str) -> None:
+        """Only the caller's own kind, because a server and a command may have different settings."""
+        days = self.settings.keep_days
+        for job in self.jobs.expired(origins, time.time() - days * _DAY if days else 0):
+            with suppress(Busy), self.jobs.lock(job, wait=0):
+                if job in self.jobs.expired(origins, time.time() - days * _DAY if days else 0):
+                    self.jobs.remove(job)
+
+
+@contextmanager
+def any_desk(settings: Settings) -> Iterator[Desk]:
+    """Where `home` is read-only, a temporary one: the work is done, but cannot be resumed."""
+    folder = settings.data_folder.absolute()
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        with Desk(settings) as desk:
+            yield desk
+        return
+    logger.warning("Cannot write to %s, so jobs are not kept.", folder)
+    with tempfile.TemporaryDirectory() as temporary, Desk(settings, Path(temporary)) as desk:
+        yield desk

@@ -1,0 +1,47 @@
+"""A job that is run at once by the process that asks for it: the command line and the Python API."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from inference.core.errors import InputError
+from inference.jobs.desk import Desk
+from inference.jobs.file_job import FileJob
+from inference.jobs.intake import Given
+from inference.jobs.plan import Plan
+from inference.jobs.progress import Progress
+from inference.jobs.work import Work
+from inference.translation.translator import Translator
+
+
+def run(
+    job: FileJob, desk: Desk, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None
+) -> list[Path]:
+    """Gives what was written. The model is loaded only once the files have been read."""
+    work = Work(job, desk.settings)
+    with work.claimed():
+        for stage in (work.read, lambda: work.translate(load())):
+            with closing(stage()) as steps:
+                for _ in steps:
+                    if show:
+                        show(work.progress)
+    return list(dict.fromkeys(work.written))
+
+
+@contextmanager
+def submitted(desk: Desk, inputs: Sequence[Given], plan: Plan, origin: str, *, keep: bool) -> Iterator[FileJob]:
+    """A job that is refused before it has translated anything is not kept. One that is interrupted always is."""
+    desk.expire("command", "python")
+    refusal = None
+    with desk.open(desk.submit(inputs, plan, origin)) as job:
+        try:
+            yield job
+        except InputError as error:
+            refusal, keep = error, bool(job.rows.finished())
+            for failure in job.failures():
+                if failure != error.message:
+                    error.add_note(failure)
+    if not keep:
+        desk.delete(job.id)
+    if refusal:
+        raise refusal

@@ -1,0 +1,44 @@
+"""How far a job has come."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+
+@dataclass
+class Progress:
+    """Each segment is counted once for each target language."""
+
+    model: str = ""
+    engine: str = ""
+    total: int = 0
+    translated: int = 0
+    cached: int = 0
+    skipped: int = 0
+    flagged: int = 0
+    characters: int = 0
+    characters_done: int = 0
+    files: int = 0
+    files_read: int = 0
+    seconds: float = 0.0
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})
+
+    def count(self, origin: str, number: int, characters: int) -> None:
+        setattr(self, origin, getattr(self, origin) + number)
+        self.characters_done += characters
+
+    @property
+    def done(self) -> int:
+        return self.translated + self.cached + self.skipped
+
+    @property
+    def share(self) -> float:
+        # By characters, because the longest segments run first.
+        return min(self.characters_done / self.characters, 1) if self.characters else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.seconds * (1 / self.share - 1) if self.translated and self.share else None

@@ -1,0 +1,91 @@
+"""Glossaries and corrections: from files and people into the store, and out again."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from inference.core.errors import InputError
+from inference.core.languages import known_language
+from inference.core.pair import Pair
+from inference.core.settings import Settings
+from inference.formats.package import xml_text
+from inference.jobs.paths import naming, read_file
+from inference.store.home import Home
+from inference.store.pairs import Corrections, PairList, Terms
+
+_MAX_TERM = 500
+
+
+def list_named(name: str, home: Home) -> PairList:
+    return Terms(home) if name == "glossary" else Corrections(home)
+
+
+def load_pairs(path: Path, max_file_mb: int) -> list[Pair]:
+    from inference.formats.pairs import read_pairs
+
+    with naming(path.name):
+        pairs = read_pairs(path.name, read_file(path, max_file_mb))
+        if not pairs:
+            raise InputError("It holds no entries in languages that Duiyi knows.", "其中没有可用的条目。")
+        return pairs
+
+
+def glossary_file(settings: Settings) -> Sequence[Pair]:
+    """The terms of the `glossary` setting. The same list for as long as the file is unchanged."""
+    if not settings.glossary:
+        return ()
+    path = Path(settings.glossary).expanduser().absolute()
+    with naming(path.name):
+        status = path.stat()
+    return _read_glossary(path, settings.max_file_mb, (status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(4)
+def _read_glossary(path: Path, max_file_mb: int, _stamp: object) -> list[Pair]:
+    pairs = load_pairs(path, max_file_mb)
+    with naming(path.name):
+        return [_as_term(pair) for pair in pairs]
+
+
+def save_pairs(
+    store: PairList, pairs: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None
+) -> int:
+    """`source` and `target` are the languages of pairs that name none. Gives how many were saved."""
+    source, target = (known_language(name).code if name and name != "auto" else "" for name in (source, target))
+    checked = []
+    for given in pairs:
+        pair = Pair(
+            given[0] or source, given[1] or target, xml_text(given.source).strip(), xml_text(given.target).strip()
+        )
+        if not pair.source or (not pair.target and isinstance(store, Corrections)):
+            continue
+        if not pair.target_language and (pair.target not in ("", pair.source) or isinstance(store, Corrections)):
+            raise InputError(
+                f"The language of '{pair.target[:40]}' is not stated. Choose a target language (--to).",
+                f"没有说明“{pair.target[:40]}”是哪种语言，请选择目标语言（--to）。",
+            )
+        checked.append(_as_term(pair) if isinstance(store, Terms) else pair)
+    if not checked:
+        raise InputError(
+            "There is nothing to save: a source or its translation is empty.", "没有可保存的内容：原文或译文为空。"
+        )
+    store.save(checked, replacing=replacing)
+    return len(checked)
+
+
+def _as_term(pair: Pair) -> Pair:
+    if len(pair.source) > _MAX_TERM or len(pair.target) > _MAX_TERM:
+        raise InputError(
+            f"'{pair.source[:40]}' is too long for a term: the limit is {_MAX_TERM} characters.",
+            f"“{pair.source[:40]}”过长：术语不能超过 {_MAX_TERM} 个字符。",
+        )
+    both = pair.source + pair.target
+    if both.isprintable() and "  " not in both:
+        return pair
+    return pair._replace(source=" ".join(pair.source.split()), target=" ".join(pair.target.split()))
+
+
+def export_pairs(store: PairList, name: str) -> bytes:
+    from inference.formats.pairs import write_pairs
+
+    return write_pairs(name, store.all())

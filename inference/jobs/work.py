@@ -1,0 +1,214 @@
+"""Doing whatever a stored job still lacks. Each result is committed as it arrives, so this may end at any moment."""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError
+from inference.core.languages import Language
+from inference.core.message import Message
+from inference.core.segment import Flag, Note
+from inference.core.settings import Settings
+from inference.formats.table import fold
+from inference.jobs.briefing import briefing, unused_settings
+from inference.jobs.file_job import FileJob
+from inference.jobs.outputs import Outputs, name_outputs
+from inference.jobs.paths import write_output, writing
+from inference.jobs.progress import Progress
+from inference.jobs.reading import read_file
+from inference.store.job_files import File, Output
+from inference.store.job_rows import Status, Task
+from inference.translation.brief import Brief, Item, Result
+from inference.translation.checks import UNUSABLE
+from inference.translation.translator import Translator
+
+_TOO_LONG = Flag("too_long", Message("The translation is longer than a cell can hold.", "译文超出了单元格的容量。"))
+_SAVE_SECONDS = 0.4
+
+
+class Work:
+    def __init__(self, job: FileJob, settings: Settings, stop: threading.Event | None = None) -> None:
+        """Setting `stop` interrupts the job. Cancelling goes through the list of jobs, so any process can do it."""
+        self._job, self._settings = job, settings.changed(**job.plan.settings)
+        self._stop = stop or threading.Event()
+        self.progress = Progress.of(job.record.progress)
+        self.written: list[Path] = []
+        self._clock = self._saved = time.monotonic()
+        # By language and file, how many segments have no result yet.
+        self._missing: Counter[tuple[str, int]] = Counter()
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Holds the job's lock, and records how the work ended."""
+        jobs, job = self._job.jobs, self._job.id
+        with jobs.lock(job):
+            jobs.set_state(job, "running")
+            try:
+                yield
+            except BaseException as error:
+                is_lasting = isinstance(error, Exception) and not isinstance(error, Cancelled | StorageError)
+                message = error.message if isinstance(error, DuiyiError) else repr(error) if is_lasting else ""
+                with suppress(StorageError):
+                    jobs.set_progress(job, asdict(self.progress))
+                    state = "failed" if is_lasting else "interrupted"
+                    jobs.set_state(job, state, "" if isinstance(error, Cancelled) else message, only_from=["running"])
+                raise
+            jobs.set_progress(job, asdict(self.progress))
+            jobs.set_state(job, "done")
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        self.progress.seconds += now - self._clock
+        self._clock = now
+        if now - self._saved > _SAVE_SECONDS:
+            self._saved = now
+            if self._job.jobs.set_progress(self._job.id, asdict(self.progress)) != "running":
+                raise Cancelled
+        if self._stop.is_set():
+            raise Cancelled
+
+    def read(self) -> Generator[None]:
+        """Find the segments and name the outputs. It needs no model, so that bad input is refused quickly."""
+        job, self._clock = self._job, time.monotonic()
+        files = job.files.files()
+        readable = [file for file in files.values() if file.state in ("new", "read", "failed")]
+        self.progress.files = len(readable)
+        for self.progress.files_read, file in enumerate(readable):
+            if file.state == "new":
+                files[file.id] = read_file(job.database, file, job.plan, is_alone=len(readable) == 1)
+                self._tick()
+                yield
+        self.progress.files_read = len(readable)
+        if not job.files.outputs():
+            self._require_columns([file for file in files.values() if file.state == "read"])
+            outputs = name_outputs(job.files.inputs(), files.values(), job.plan)
+            Outputs(job.database, job.plan, outputs).check_paths(
+                [Path(self._settings.glossary)] * bool(self._settings.glossary)
+            )
+            job.files.set_outputs(outputs)
+
+    def _require_columns(self, files: Sequence[File]) -> None:
+        job = self._job
+        if not files:
+            first, *others = job.failures()
+            raise InputError(first if not others else Message("None of the files can be read.", "所有文件都无法读取。"))
+        found = {fold(name) for file in files for name in file.columns}
+        if job.plan.columns and not found:
+            raise InputError(
+                f"{job.labels[files[0].id]} has no columns: only tables do.",
+                f"{job.labels[files[0].id]} 不是表格，没有列。",
+            )
+        for name in (name for name in job.plan.columns if fold(name) not in found):
+            raise InputError(f"None of the tables has a column '{name}'.", f"所有表格中都没有名为“{name}”的列。")
+
+    def translate(self, translator: Translator) -> Generator[None]:
+        job, profile, self._clock = self._job, translator.profile, time.monotonic()
+        source, targets = profile.source(job.plan.source), [profile.target(code) for code in job.plan.targets]
+        self._count(translator)
+        outputs, terms = job.outputs(), job.files.terms()
+        for target in targets:
+            # A table with a new column for each language is built after the last of them.
+            due: dict[int, tuple[Output, File]] = {
+                file.id: (output, file)
+                for output in outputs.all
+                if output.edition.split("+")[-1] == target.code
+                for file in outputs.files_of(output)
+            }
+            with briefing(self._settings, source, target, terms) as brief:
+                for finished in self._fill(translator, brief, list(due)):
+                    for number in finished:
+                        if number in due:
+                            self._deliver(outputs, *due.pop(number))
+                        self._tick()
+                    self._tick()
+                    yield
+            for output in outputs.all:
+                if output.edition == target.code and outputs.kind_of(output) == "zip" and job.plan.delivers:
+                    with writing(output.path, job.id) as file:
+                        outputs.write(output, file)
+                    self.written.append(output.path)
+        self._tick()
+        if job.plan.report:
+            job.jobs.set_progress(job.id, asdict(self.progress))
+            write_output(Path(job.plan.report), job.report().to_json().encode())
+
+    def _count(self, translator: Translator) -> None:
+        """From the rows themselves: the saved progress may be a moment behind them."""
+        job, old, name = self._job, self.progress, translator.profile.name
+        files, languages = job.files.files().values(), job.plan.targets
+        self.progress = progress = Progress(
+            name, translator.engine_label, files=old.files, files_read=old.files_read, seconds=old.seconds
+        )
+        self._missing = Counter(
+            {(language, file.id): file.end - file.first for language in languages for file in files}
+        )
+        progress.skipped = len(languages) * sum(file.skipped for file in files)
+        progress.total = self._missing.total() + progress.skipped
+        progress.characters = len(languages) * sum(file.characters for file in files)
+        progress.flagged = job.rows.flag_counts()[Status.OPEN]
+        for language, file, origin, count, characters in job.rows.finished():
+            progress.count(origin, count, characters)
+            self._missing[language, file] -= count
+        with job.database.transaction() as connection:
+            job.files.set_notes(connection, 0, "settings", unused_settings(translator.profile, self._settings))
+            if old.model not in ("", name) and old.translated:
+                reason = Message("Some rows were translated by this other model.", "部分内容由这个模型翻译。")
+                job.files.set_notes(connection, 0, f"model {old.model}", [Note("model", old.model, reason)])
+
+    def _fill(self, translator: Translator, brief: Brief, files: Sequence[int]) -> Iterator[list[int]]:
+        """Translate what is missing in one language. Yields the files that have just been completed."""
+        language = brief.target.code
+        for file in files:
+            if not self._missing[language, file]:
+                yield [file]
+        # Decoding is deterministic, so a retry has to search more widely to find anything new.
+        retries = [(Status.RETRY, replace(brief, quality="best"))] * bool(self._job.rows.flag_counts()[Status.RETRY])
+        for status, own_brief in ((None, brief), *retries):
+            waiting: dict[int, Task] = {}
+            items = self._items(language, status, waiting)
+            with closing(translator.translate(items, own_brief, stop=self._stop)) as batches:
+                for batch in batches:
+                    yield self._save(brief.target, [(waiting.pop(result.number), result) for result in batch])
+
+    def _items(self, language: str, status: Status | None, waiting: dict[int, Task]) -> Iterator[Item]:
+        before: deque[str] = deque(maxlen=self._settings.context)
+        file = None
+        for task in self._job.rows.tasks(language):
+            if task.file != file:
+                before.clear()
+            if task.status == status:
+                waiting[task.id] = task
+                yield Item(task.id, task.text, "\n".join(before))
+            file = task.file
+            before.append(task.text)
+
+    def _save(self, target: Language, results: Sequence[tuple[Task, Result]]) -> list[int]:
+        if not results:
+            return []
+        rows = [(task.id, *self._outcome(task, result, target.code)) for task, result in results]
+        files = Counter(task.file for task, _ in results)
+        self._job.rows.save(target.code, rows, files)
+        for (task, _), (_, _, origin, flag) in zip(results, rows, strict=True):
+            self.progress.count(origin, 1, len(task.text))
+            self.progress.flagged += flag is not None
+        for file, count in files.items():
+            self._missing[target.code, file] -= count
+        return [file for file in files if self._missing[target.code, file] <= 0]
+
+    def _outcome(self, task: Task, result: Result, language: str) -> tuple[str, str, Flag | None]:
+        if task.room and len(result.text) > task.room:
+            return task.text, result.origin, _TOO_LONG
+        is_unusable = task.status and result.flag and result.flag.code in UNUSABLE
+        if is_unusable and (old := self._job.rows.row(task.id, language)):
+            return old.translation, result.origin, old.flag
+        return result.text, result.origin, result.flag or (task.loss if result.text != task.text else None)
+
+    def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
+        member = outputs.member(output, file)
+        if member and self._job.plan.delivers and outputs.kind_of(output) != "zip":
+            outputs.deliver(output, member, self._job.id)
+            self.written += [] if self.written[-1:] == [output.path] else [output.path]

@@ -1,0 +1,76 @@
+"""The server's jobs, which run whether or not a page is open."""
+
+import logging
+import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+from inference.core.errors import DuiyiError, InputError
+from inference.jobs.desk import Desk
+from inference.jobs.work import Work
+from inference.translation.translator import Translator
+
+logger = logging.getLogger(__name__)
+
+# They share the model, so more would not be faster; but a short job need not wait for a long one.
+_AT_ONCE = 4
+_EXPIRY_SECONDS = 3600
+
+
+class Worker:
+    def __init__(self, desk: Desk, translator: Translator) -> None:
+        self._desk, self._translator = desk, translator
+        self._stop = threading.Event()
+        self._threads = ThreadPoolExecutor(_AT_ONCE, "duiyi-job")
+        self._keeper = threading.Thread(target=self._keep_house, name="duiyi-expiry", daemon=True)
+
+    def start(self) -> None:
+        """Take up the page's jobs that were under way when the server last ended."""
+        for record in reversed(self._desk.jobs.newest()):
+            if record.origin == "page" and record.state in ("queued", "interrupted"):
+                logger.info("Going on with job %s", record.id)
+                try:
+                    self.resume(record.id)
+                except DuiyiError as error:
+                    logger.warning("%s", error)
+        self._keeper.start()
+
+    def resume(self, job: str) -> None:
+        if self._desk.jobs.get(job).state == "running":
+            raise InputError(f"Job {job} is running already.", f"任务 {job} 已在运行。")
+        # A job that was cancelled a moment ago may still be stopping.
+        with self._desk.jobs.lock(job, wait=30):
+            self._desk.jobs.set_state(job, "queued")
+        self._threads.submit(self._run, job)
+
+    def _run(self, job_id: str) -> None:
+        try:
+            if self._stop.is_set() or self._desk.jobs.get(job_id).state != "queued":
+                return
+            with self._desk.open(job_id) as job:
+                work = Work(job, self._desk.settings, self._stop)
+                with work.claimed():
+                    for steps in (work.read(), work.translate(self._translator)):
+                        with closing(steps):
+                            deque(steps, maxlen=0)
+        except DuiyiError as error:
+            # The page shows the cause, which may quote the user's text.
+            logger.info("Job %s stopped: %s", job_id, type(error).__name__)
+            with suppress(DuiyiError):
+                self._desk.jobs.set_state(job_id, "interrupted", error.message, only_from=["queued"])
+        except Exception:
+            logger.exception("Job %s failed", job_id)
+
+    def _keep_house(self) -> None:
+        while True:
+            with suppress(DuiyiError):
+                self._desk.expire("page")
+            if self._stop.wait(_EXPIRY_SECONDS):
+                return
+
+    def close(self) -> None:
+        self._stop.set()
+        self._threads.shutdown(cancel_futures=True)
+        if self._keeper.is_alive():
+            self._keeper.join()

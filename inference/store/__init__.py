@@ -1,0 +1,1 @@
+"""What Duiyi keeps in SQLite: jobs, corrections, the glossary and finished phrases."""

@@ -1,0 +1,115 @@
+"""One SQLite file, with a schema version, shared safely by threads and processes."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from inference.core.errors import StorageError
+
+_WAIT_SECONDS = 60
+# SQLite before 3.32 takes no more values than 999 in one statement.
+MAX_VALUES = 900
+
+
+class Database:
+    def __init__(self, path: Path, migrations: Sequence[Sequence[str]], *, wait: float = _WAIT_SECONDS) -> None:
+        """`migrations[n]` holds the statements that lead from version n to n + 1. A released one never changes."""
+        self.path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(path, wait, isolation_level=None, check_same_thread=False)
+        try:
+            self._prepare(migrations, wait)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, migrations: Sequence[Sequence[str]], wait: float) -> None:
+        if self._version(migrations) < len(migrations):
+            self._use_log(wait)
+            with self.transaction() as connection:
+                for statements in migrations[self._version(migrations) :]:
+                    for statement in statements:
+                        connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {len(migrations)}")
+        # A commit then survives a killed process. A power cut may take the last few, but damages nothing.
+        self.rows("PRAGMA synchronous = NORMAL")
+        self.rows(f"PRAGMA journal_size_limit = {2**25}")
+
+    def _version(self, migrations: Sequence[Sequence[str]]) -> int:
+        version: int = self.rows("PRAGMA user_version")[0][0]
+        if version > len(migrations):
+            raise StorageError(
+                f"{self.path} was written by a newer Duiyi (format {version}). Upgrade Duiyi to open it.",
+                f"{self.path} 由更新版本的对译写入（格式 {version}），请先升级。",
+            )
+        return version
+
+    def _use_log(self, wait: float) -> None:
+        """SQLite does not wait for the lock that this needs, which two new processes may want at once."""
+        deadline = time.monotonic() + wait
+        with self._explained():
+            while True:
+                try:
+                    self._connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise  # a fault of the program, not of the disk
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise StorageError.at(self.path, error) from error
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(query, values).fetchall()
+
+    def stream(self, query: str, values: Sequence[object] = ()) -> Iterator[Any]:
+        """Rows one at a time, all from one moment. Nothing may be written here until they have been read."""
+        with self._explained():
+            yield from self._connection.execute(query, values)
+
+    def rows_among(self, query: str, values: Sequence[object], *first: object) -> Iterator[Any]:
+        """The rows of a query whose `{}` stands for a list of any length."""
+        for start in range(0, len(values), MAX_VALUES):
+            some = values[start : start + MAX_VALUES]
+            yield from self.rows(query.format(",".join("?" * len(some))), (*first, *some))
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained():
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._connection
+                self._connection.execute("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.execute("ROLLBACK")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def remove(path: Path) -> None:
+    """Delete a database with its log."""
+    for ending in ("", "-wal", "-shm"):
+        path.with_name(path.name + ending).unlink(missing_ok=True)

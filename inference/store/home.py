@@ -1,0 +1,38 @@
+"""The main database under `home`: the list of jobs, the corrections and the glossary."""
+
+from pathlib import Path
+
+from inference.store.database import Database
+
+_NAME = "duiyi.sqlite"
+_MIGRATIONS = (
+    (
+        """CREATE TABLE jobs (
+            id TEXT PRIMARY KEY, origin TEXT NOT NULL, fingerprint TEXT NOT NULL, title TEXT NOT NULL,
+            plan TEXT NOT NULL, state TEXT NOT NULL, progress TEXT NOT NULL DEFAULT '{}',
+            error TEXT NOT NULL DEFAULT '', error_zh TEXT NOT NULL DEFAULT '',
+            created REAL NOT NULL, updated REAL NOT NULL
+        )""",
+        "CREATE INDEX jobs_by_fingerprint ON jobs (fingerprint)",
+        """CREATE TABLE corrections (
+            id INTEGER PRIMARY KEY, source_language TEXT NOT NULL, target_language TEXT NOT NULL,
+            source TEXT NOT NULL, target TEXT NOT NULL, key INTEGER NOT NULL
+        )""",
+        "CREATE INDEX corrections_by_key ON corrections (target_language, key)",
+        """CREATE TABLE terms (
+            id INTEGER PRIMARY KEY, source_language TEXT NOT NULL, target_language TEXT NOT NULL,
+            source TEXT NOT NULL, target TEXT NOT NULL, UNIQUE (target_language, source_language, source)
+        )""",
+        "CREATE TABLE revisions (name TEXT PRIMARY KEY, revision TEXT NOT NULL)",
+    ),
+)
+
+
+class Home(Database):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / _NAME, _MIGRATIONS)
+        self.folder = folder
+
+    @staticmethod
+    def exists_in(folder: Path) -> bool:
+        return (folder / _NAME).is_file()

@@ -1,0 +1,58 @@
+"""The database of one job. It holds everything that is needed to go on, so that deleting a job is deleting a file."""
+
+from pathlib import Path
+
+from inference.store.database import Database
+
+# Paths and names are bytes, as the system gives them. Prose is stored in both languages.
+_MIGRATIONS = (
+    (
+        # What was given: a file, a zip or a folder.
+        """CREATE TABLE inputs (
+            id INTEGER PRIMARY KEY, path BLOB NOT NULL, kind TEXT NOT NULL,
+            error TEXT NOT NULL DEFAULT '', error_zh TEXT NOT NULL DEFAULT ''
+        )""",
+        # A file's segments are those from `first` to just before `end`. Its revision rises with each change to them.
+        """CREATE TABLE files (
+            id INTEGER PRIMARY KEY, input INTEGER NOT NULL, name BLOB NOT NULL, mode INTEGER NOT NULL,
+            state TEXT NOT NULL, columns TEXT NOT NULL DEFAULT '[]', first INTEGER NOT NULL DEFAULT 0,
+            end INTEGER NOT NULL DEFAULT 0, characters INTEGER NOT NULL DEFAULT 0, skipped INTEGER NOT NULL DEFAULT 0,
+            revision INTEGER NOT NULL DEFAULT 0, error TEXT NOT NULL DEFAULT '', error_zh TEXT NOT NULL DEFAULT ''
+        )""",
+        # An edition is "original", "converted", or language codes joined by +.
+        """CREATE TABLE contents (
+            file INTEGER NOT NULL, edition TEXT NOT NULL, part INTEGER NOT NULL, data BLOB NOT NULL,
+            PRIMARY KEY (file, edition, part)
+        )""",
+        """CREATE TABLE builds (
+            file INTEGER NOT NULL, edition TEXT NOT NULL, revision INTEGER NOT NULL,
+            error TEXT NOT NULL, error_zh TEXT NOT NULL, PRIMARY KEY (file, edition)
+        )""",
+        """CREATE TABLE outputs (
+            id INTEGER PRIMARY KEY, input INTEGER NOT NULL, edition TEXT NOT NULL, path BLOB NOT NULL
+        )""",
+        """CREATE TABLE notes (
+            file INTEGER NOT NULL, stage TEXT NOT NULL, place TEXT NOT NULL, source TEXT NOT NULL,
+            reason TEXT NOT NULL, reason_zh TEXT NOT NULL
+        )""",
+        "CREATE INDEX notes_by_file ON notes (file)",
+        """CREATE TABLE segments (
+            id INTEGER PRIMARY KEY, file INTEGER NOT NULL, place TEXT NOT NULL, text TEXT NOT NULL,
+            room INTEGER, loss TEXT
+        )""",
+        # A status is 0 as the model left it, 1 once a person has checked it, and 2 while it waits to be tried again.
+        """CREATE TABLE results (
+            language TEXT NOT NULL, segment INTEGER NOT NULL, text TEXT NOT NULL, origin TEXT NOT NULL,
+            code TEXT, reason TEXT, reason_zh TEXT, status INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (language, segment)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX flagged ON results (segment, language, status) WHERE code IS NOT NULL",
+        """CREATE TABLE terms (
+            source_language TEXT NOT NULL, target_language TEXT NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL
+        )""",
+    ),
+)
+
+
+class JobDatabase(Database):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, _MIGRATIONS)

@@ -1,0 +1,152 @@
+"""The list of jobs, and the lock that says whether a process is working on one."""
+
+import json
+import re
+import secrets
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from inference.core.errors import DuiyiError, InputError, StorageError
+from inference.core.message import Message, chinese
+from inference.store.database import remove
+from inference.store.home import Home
+
+_ID = re.compile("[0-9a-f]{8}")
+_FIELDS = "id, origin, title, state, created, updated, plan, progress, error, error_zh"
+
+
+class Busy(DuiyiError):
+    def __init__(self, job: str) -> None:
+        super().__init__(f"Job {job} is running elsewhere.", f"任务 {job} 正在别处运行。")
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    id: str
+    # "page", "command" or "python".
+    origin: str
+    title: str
+    # "receiving", "queued", "running", "interrupted", "cancelled", "failed" or "done".
+    state: str
+    created: float
+    updated: float
+    plan: Mapping[str, Any]
+    progress: Mapping[str, Any]
+    error: str
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("receiving", "queued", "running")
+
+
+class JobList:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def path_of(self, job: str) -> Path:
+        if not isinstance(job, str) or not _ID.fullmatch(job):
+            raise _unknown(job)
+        return self._home.folder / "jobs" / f"{job}.sqlite"
+
+    @staticmethod
+    def new_id() -> str:
+        return secrets.token_hex(4)
+
+    def add(self, job: str, origin: str, fingerprint: str, title: str, plan: Mapping[str, Any]) -> None:
+        with self._home.transaction() as connection:
+            connection.execute(
+                "INSERT INTO jobs (id, origin, fingerprint, title, plan, state, created, updated) "
+                "VALUES (?, ?, ?, ?, ?, 'receiving', ?6, ?6)",
+                (job, origin, fingerprint, title, json.dumps(plan), time.time()),
+            )
+
+    def _select(self, condition: str, values: Sequence[object], limit: int = -1, start: int = 0) -> list[JobRecord]:
+        query = f"SELECT {_FIELDS} FROM jobs WHERE {condition} ORDER BY created DESC LIMIT {start:d}, {limit:d}"
+        return [self._with_true_state(_record(row)) for row in self._home.rows(query, values)]
+
+    def _with_true_state(self, record: JobRecord) -> JobRecord:
+        """A killed process cannot say that it has stopped, but the system frees its lock."""
+        if record.state == "running":
+            with suppress(Busy, StorageError), self.lock(record.id, wait=0):
+                for row in self._home.rows(f"SELECT {_FIELDS} FROM jobs WHERE id = ?", [record.id]):
+                    record = _record(row)  # it may have ended a moment ago
+                return replace(record, state="interrupted") if record.state == "running" else record
+        return record
+
+    def get(self, job: str) -> JobRecord:
+        self.path_of(job)
+        for record in self._select("id = ? AND state != 'receiving'", [job]):
+            return record
+        raise _unknown(job)
+
+    def newest(self, limit: int = -1, start: int = 0) -> list[JobRecord]:
+        return self._select("state != 'receiving'", (), limit, start)
+
+    def count(self) -> int:
+        return int(self._home.rows("SELECT count(*) FROM jobs WHERE state != 'receiving'")[0][0])
+
+    def unfinished(self, fingerprint: str) -> JobRecord | None:
+        return next(
+            iter(self._select("fingerprint = ? AND state NOT IN ('receiving', 'done')", [fingerprint], 1)), None
+        )
+
+    def expired(self, origins: Sequence[str], before: float) -> list[str]:
+        """Jobs that ended before a time, and those whose files may never have arrived."""
+        query = """SELECT id FROM jobs WHERE state = 'receiving'
+            OR state IN ('done', 'failed', 'cancelled') AND updated < ? AND origin IN ({})"""
+        return [row[0] for row in self._home.rows_among(query, origins, before)]
+
+    def set_state(self, job: str, state: str, error: str = "", *, only_from: Sequence[str] = ()) -> bool:
+        condition = f"AND state IN ({','.join('?' * len(only_from))})" if only_from else ""
+        texts = (text.encode("utf-8", "replace").decode() for text in (error, chinese(error)))
+        with self._home.transaction() as connection:
+            change = f"UPDATE jobs SET state = ?, error = ?, error_zh = ?, updated = ? WHERE id = ? {condition}"
+            return bool(connection.execute(change, (state, *texts, time.time(), job, *only_from)).rowcount)
+
+    def set_progress(self, job: str, progress: Mapping[str, Any]) -> str:
+        """Gives the job's state, which is how a running job learns that it has been cancelled."""
+        with self._home.transaction() as connection:
+            connection.execute(
+                "UPDATE jobs SET progress = ?, updated = ? WHERE id = ?", (json.dumps(progress), time.time(), job)
+            )
+            return "".join(row[0] for row in connection.execute("SELECT state FROM jobs WHERE id = ?", [job]))
+
+    def remove(self, job: str) -> None:
+        """The caller holds the lock. The file goes first, so that this works on a full disk."""
+        remove(self.path_of(job))
+        with self._home.transaction() as connection:
+            connection.execute("DELETE FROM jobs WHERE id = ?", [job])
+        with suppress(OSError):
+            self.path_of(job).with_suffix(".lock").unlink()
+
+    @contextmanager
+    def lock(self, job: str, *, wait: float = 1) -> Iterator[None]:
+        path = self.path_of(job).with_suffix(".lock")
+        lock = FileLock(path, thread_local=False)
+        try:
+            lock.acquire(wait)
+        except Timeout as error:
+            raise Busy(job) from error
+        except OSError as error:
+            raise StorageError.at(path, error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _record(row: Sequence[Any]) -> JobRecord:
+    job, origin, title, state, created, updated, plan, progress, *error = row
+    return JobRecord(
+        job, origin, title, state, created, updated, json.loads(plan), json.loads(progress), Message(*error)
+    )
+
+
+def _unknown(job: object) -> InputError:
+    return InputError(f"There is no job '{str(job)[:40]}'.", f"没有编号为“{str(job)[:40]}”的任务。")

@@ -1,0 +1,191 @@
+"""A job's segments and their results. They are read a page at a time, so that no job has to fit in memory."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from operator import itemgetter
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from inference.core.message import Message, chinese
+from inference.core.segment import Flag, Segment
+from inference.store.job_database import JobDatabase
+
+_PAGE = 4096
+_JOINED = "FROM results JOIN segments ON id = segment"
+_ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status, code, reason, reason_zh
+    {_JOINED}"""
+_TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
+
+
+class Status(IntEnum):
+    OPEN = 0
+    CHECKED = 1
+    RETRY = 2
+
+
+class Task(NamedTuple):
+    """A segment as a run meets it."""
+
+    id: int
+    file: int
+    text: str
+    room: int | None
+    stored_loss: str | None
+    # None where it has no result yet.
+    status: int | None
+
+    @property
+    def loss(self) -> Flag | None:
+        return _flag(*json.loads(self.stored_loss)) if self.stored_loss else None
+
+
+class Row(NamedTuple):
+    """A segment and its result in one language, as a person reviews it."""
+
+    segment: int
+    language: str
+    file: int
+    place: str
+    source: str
+    translation: str
+    room: int | None
+    status: Status
+    flag: Flag | None
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.flag is not None and self.status != Status.CHECKED
+
+
+def _flag(code: str | None, reason: str, reason_zh: str) -> Flag | None:
+    return Flag(code, Message(reason, reason_zh)) if code else None
+
+
+def _stored(flag: Flag | None) -> tuple[str | None, str | None, str | None]:
+    return (flag.code, str(flag.reason), chinese(flag.reason)) if flag else (None, None, None)
+
+
+def _row(values: Sequence[Any]) -> Row:
+    return Row._make((*values[:7], Status(values[7]), _flag(*values[8:])))
+
+
+class JobRows:
+    def __init__(self, database: JobDatabase) -> None:
+        self._database = database
+
+    def add(self, connection: Connection, file: int, segments: Iterable[Segment]) -> tuple[int, int, int]:
+        """The id of the first, the id after the last, and how many characters they have."""
+        last = "SELECT coalesce(max(id), 0) + 1 FROM segments"
+        first = connection.execute(last).fetchone()[0]
+        rows = ((file, place, text, room, loss and json.dumps(_stored(loss))) for place, text, loss, room in segments)
+        connection.executemany("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        characters = connection.execute("SELECT total(length(text)) FROM segments WHERE id >= ?", [first]).fetchone()[0]
+        return first, connection.execute(last).fetchone()[0], int(characters)
+
+    def _pages(self, columns: str, language: str, first: int = 0, end: int = 2**62) -> Iterator[Any]:
+        query = f"""SELECT id, {columns} FROM segments LEFT JOIN results ON language = ? AND segment = id
+            WHERE id >= ? AND id < ? ORDER BY id LIMIT {_PAGE}"""
+        while page := self._database.rows(query, (language, first, end)):
+            yield from page
+            first = page[-1][0] + 1
+
+    def tasks(self, language: str) -> Iterator[Task]:
+        return map(Task._make, self._pages("file, segments.text, room, loss, status", language))
+
+    def translations(self, language: str, first: int, end: int) -> Iterator[tuple[str, str]]:
+        """Each source and its translation, which is the source again where there is none yet."""
+        pages = self._pages("segments.text, coalesce(results.text, segments.text)", language, first, end)
+        return map(itemgetter(1, 2), pages)
+
+    def doubtful(self, language: str, first: int, end: int) -> set[int]:
+        """The positions, from `first`, of segments that are flagged or not translated yet."""
+        query = """SELECT id - ?2 FROM segments LEFT JOIN results ON language = ?1 AND segment = id
+            WHERE id >= ?2 AND id < ?3 AND (status IS NULL OR code IS NOT NULL AND status != 1)"""
+        return {row[0] for row in self._database.rows(query, (language, first, end))}
+
+    def refusal(self, language: str, first: int, end: int) -> str | None:
+        """Why the model could read none of these segments, if that is so."""
+        among = "FROM results WHERE language = ? AND segment >= ? AND segment < ?"
+        if self._database.rows(
+            f"SELECT 1 {among} AND (origin != 'skipped' OR status = 1) LIMIT 1", (language, first, end)
+        ):
+            return None
+        reasons = self._database.rows(
+            f"SELECT reason, reason_zh {among} AND code IS NOT NULL LIMIT 1", (language, first, end)
+        )
+        return Message(*reasons[0]) if reasons else None
+
+    def save(self, language: str, results: Iterable[tuple[int, str, str, Flag | None]], files: Iterable[int]) -> None:
+        """What a person has checked is never written over."""
+        with self._database.transaction() as connection:
+            connection.executemany(
+                """INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (language, segment) DO UPDATE SET
+                text = excluded.text, origin = excluded.origin, code = excluded.code, reason = excluded.reason,
+                reason_zh = excluded.reason_zh, status = 0 WHERE status != 1""",
+                ((language, segment, text, origin, *_stored(flag)) for segment, text, origin, flag in results),
+            )
+            connection.executemany(_TOUCH, ([file] for file in files))
+
+    def finished(self) -> list[tuple[str, int, str, int, int]]:
+        """For each language, file and origin: how many segments are finished, and their characters."""
+        return self._database.rows(
+            f"SELECT language, file, origin, count(*), sum(length(segments.text)) {_JOINED} "
+            "WHERE status != 2 GROUP BY 1, 2, 3"
+        )
+
+    def flag_counts(self) -> dict[Status, int]:
+        rows = self._database.rows("SELECT status, count(*) FROM results WHERE code IS NOT NULL GROUP BY status")
+        return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
+
+    def flagged(self) -> list[Row]:
+        return list(
+            map(
+                _row,
+                self._database.rows(f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY file, language, segment"),
+            )
+        )
+
+    def listing(self, search: str, start: int, count: int) -> tuple[int, list[Row]]:
+        """How many rows hold `search`, and some of them: first those that were flagged, then the others."""
+        holds = (
+            "(?1 = '' OR instr(lower(segments.text), lower(?1)) OR instr(lower(results.text), lower(?1)) OR place = ?1)"
+        )
+        rows: list[Row] = []
+        total = 0
+        for kind, order in (("code IS NOT NULL", "segment, language"), ("code IS NULL", "language, segment")):
+            query = f"{_ROW} WHERE {kind} AND {holds} ORDER BY {order} LIMIT ?2, ?3"
+            rows += map(_row, self._database.rows(query, (search, max(start - total, 0), count - len(rows))))
+            counting = (
+                (f"{_JOINED} WHERE {kind} AND {holds}", [search]) if search else (f"FROM results WHERE {kind}", [])
+            )
+            total += self._database.rows(f"SELECT count(*) {counting[0]}", counting[1])[0][0]
+        return total, rows
+
+    def row(self, segment: int, language: str) -> Row | None:
+        rows = self._database.rows(f"{_ROW} WHERE language = ? AND segment = ?", (language, segment))
+        return _row(rows[0]) if rows else None
+
+    def around(self, row: Row, reach: int) -> list[str]:
+        query = "SELECT text FROM segments WHERE id BETWEEN ? AND ? AND file = ?"
+        return [found[0] for found in self._database.rows(query, (row.segment - reach, row.segment + reach, row.file))]
+
+    def correct(self, translations: Mapping[tuple[str, str], str]) -> int:
+        """Set the translation of every row with each language and source. Gives how many rows that is."""
+        languages = {language for language, _ in translations}
+        sources = list({source for _, source in translations})
+        found = list(self._database.rows_among("SELECT id, file, text FROM segments WHERE text IN ({})", sources))
+        changes = [
+            (translations[language, source], language, segment)
+            for segment, _, source in found
+            for language in languages
+            if (language, source) in translations
+        ]
+        with self._database.transaction() as connection:
+            connection.executemany(_TOUCH, {(file,) for _, file, _ in found})
+            change = "UPDATE results SET text = ?, status = 1 WHERE language = ? AND segment = ?"
+            return max(connection.executemany(change, changes).rowcount, 0)
+
+    def retry_flagged(self) -> int:
+        with self._database.transaction() as connection:
+            return connection.execute("UPDATE results SET status = 2 WHERE code IS NOT NULL AND status != 1").rowcount

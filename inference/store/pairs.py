@@ -1,0 +1,91 @@
+"""The two lists of what people want: the glossary's terms, and corrections of whole segments."""
+
+import hashlib
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+
+from inference.core.pair import Pair
+from inference.core.tags import without_tags
+from inference.store.home import Home
+
+_COLUMNS = ", ".join(Pair._fields)
+
+
+class PairList(ABC):
+    _table: str
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    @abstractmethod
+    def _insert(self, connection: Connection, pairs: Iterable[Pair]) -> None:
+        """Each replaces the pair with its source and languages."""
+
+    def save(self, pairs: Iterable[Pair], *, replacing: int | None = None) -> None:
+        with self._home.transaction() as connection:
+            connection.execute(f"DELETE FROM {self._table} WHERE id = ?", (replacing,))
+            self._insert(connection, pairs)
+            connection.execute("INSERT OR REPLACE INTO revisions VALUES (?, ?)", (self._table, uuid.uuid4().hex))
+
+    def delete(self, number: int) -> None:
+        self.save((), replacing=number)
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the list does."""
+        return "".join(
+            row[0] for row in self._home.rows("SELECT revision FROM revisions WHERE name = ?", [self._table])
+        )
+
+    def all(self) -> list[Pair]:
+        return list(map(Pair._make, self._home.rows(f"SELECT {_COLUMNS} FROM {self._table} ORDER BY id")))
+
+    def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, Pair]]]:
+        """How many pairs hold `text`, and some of them with their numbers, the newest first."""
+        matching = f"FROM {self._table} WHERE instr(lower(source), lower(?1)) OR instr(lower(target), lower(?1))"
+        rows = self._home.rows(f"SELECT id, {_COLUMNS} {matching} ORDER BY id DESC LIMIT ?2, ?3", (text, start, count))
+        return self._home.rows(f"SELECT count(*) {matching}", [text])[0][0], [(row[0], Pair(*row[1:])) for row in rows]
+
+
+class Terms(PairList):
+    _table = "terms"
+
+    def _insert(self, connection: Connection, pairs: Iterable[Pair]) -> None:
+        connection.executemany(f"INSERT OR REPLACE INTO terms ({_COLUMNS}) VALUES (?, ?, ?, ?)", pairs)
+
+    def into(self, language: str) -> list[Pair]:
+        query = f"SELECT {_COLUMNS} FROM terms WHERE target_language IN ('', ?) ORDER BY target_language, id"
+        return list(map(Pair._make, self._home.rows(query, [language])))
+
+
+class Corrections(PairList):
+    _table = "corrections"
+
+    def _insert(self, connection: Connection, pairs: Iterable[Pair]) -> None:
+        for pair in pairs:
+            key = _key(pair.source)
+            connection.execute(
+                "DELETE FROM corrections WHERE target_language = ?2 AND key = ?4 AND source = ?3 "
+                "AND (source_language IN ('', ?1) OR ?1 = '')",
+                (*pair[:3], key),
+            )
+            connection.execute(f"INSERT INTO corrections ({_COLUMNS}, key) VALUES (?, ?, ?, ?, ?)", (*pair, key))
+
+    def find(self, texts: Sequence[str], language: str) -> dict[int, list[Pair]]:
+        """By position, the corrections of each text that has any, whatever their tags. The newest come first."""
+        if not self._home.rows("SELECT 1 FROM corrections WHERE target_language = ? LIMIT 1", [language]):
+            return {}
+        keys = list(map(_key, texts))
+        query = f"SELECT key, {_COLUMNS} FROM corrections WHERE target_language = ? AND key IN ({{}}) ORDER BY id DESC"
+        found: dict[int, list[Pair]] = {}
+        for key, *pair in self._home.rows_among(query, list(set(keys)), language):
+            found.setdefault(key, []).append(Pair(*pair))
+        return {position: found[key] for position, key in enumerate(keys) if key in found}
+
+
+def _key(text: str) -> int:
+    """Part of the stored format: changing it needs a migration."""
+    plain = " ".join(without_tags(text).split()).encode("utf-8", "replace")
+    return int.from_bytes(hashlib.blake2b(plain, digest_size=8).digest(), signed=True)

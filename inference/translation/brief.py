@@ -1,0 +1,40 @@
+"""What a caller wants of a translation, besides the texts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from inference.core.languages import Language
+from inference.core.pair import Pair
+from inference.core.segment import Flag
+from inference.translation.glossary import Glossary
+
+
+@dataclass(frozen=True)
+class Brief:
+    # None for detection.
+    source: Language | None
+    target: Language
+    quality: str = "balanced"
+    cache: bool = True
+    style: str = ""
+    glossary: Glossary | None = None
+    # For some texts, the corrections of each by its position.
+    corrections: Callable[[Sequence[str]], Mapping[int, Sequence[Pair]]] | None = None
+
+
+class Item(NamedTuple):
+    # The caller's own name for it.
+    number: int
+    text: str
+    # The text that precedes it.
+    context: str = ""
+
+
+class Result(NamedTuple):
+    number: int
+    text: str
+    # "translated", "cached" or "skipped".
+    origin: str
+    flag: Flag | None = None
+    source: Language | None = None

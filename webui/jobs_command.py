@@ -1,0 +1,112 @@
+"""`duiyi jobs`, `duiyi glossary` and `duiyi corrections`."""
+
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from inference.core.errors import InputError
+from inference.core.settings import Settings
+from inference.jobs import review, terminology
+from inference.jobs.desk import Desk
+from inference.jobs.file_job import FileJob
+from inference.jobs.paths import check_outputs, write_output, writing
+from inference.jobs.plan import Plan
+from inference.jobs.progress import Progress
+from webui.terminal import run_with_progress, summarise, tell
+
+
+def jobs(arguments: Namespace, settings: Settings) -> int:
+    with Desk(settings) as desk:
+        if arguments.action in (None, "list"):
+            return _list(desk)
+        if arguments.action in ("cancel", "delete"):
+            (desk.cancel if arguments.action == "cancel" else desk.delete)(arguments.id)
+            tell(f"Job {arguments.id} is {'cancelled' if arguments.action == 'cancel' else 'deleted'}.")
+            return 0
+        with desk.open(arguments.id) as job:
+            actions = {"resume": _run, "retry": _run, "download": _download, "review": _review, "correct": _correct}
+            return actions[arguments.action](arguments, desk, job)
+
+
+def _list(desk: Desk) -> int:
+    desk.expire("command", "python")
+    records = desk.jobs.newest()
+    print(f"{'ID':8}  {'STATE':11}  {'DONE':>4}  {'FLAGGED':>7}  {'STARTED':16}  {'TO':8}  FILES")
+    for record in records:
+        progress, started = (
+            Progress.of(record.progress),
+            time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created)),
+        )
+        share, targets = 1 if record.state == "done" else progress.share, ",".join(Plan.of(record.plan).targets)
+        title = "".join(filter(str.isprintable, record.title))
+        print(
+            f"{record.id}  {record.state:11}  {int(100 * share):3}%  {progress.flagged:7}  "
+            f"{started}  {targets:8}  {title}"
+        )
+    return 0
+
+
+def _run(arguments: Namespace, desk: Desk, job: FileJob) -> int:
+    if getattr(arguments, "model", None) is None:
+        own = {name: value for name, value in job.plan.model_settings.items() if getattr(arguments, name, None) is None}
+        desk.settings = desk.settings.changed(**own)
+    if arguments.action == "retry":
+        review.retry_flagged(job)
+    written = run_with_progress(job, desk)
+    status = summarise(job, written)
+    if not job.plan.delivers:
+        tell(f"Get the result with: duiyi jobs download {job.id}")
+    return status
+
+
+def _target(job: FileJob, wanted: str | None, name: str) -> Path:
+    path = Path(wanted or name)
+    path = path / name if path.is_dir() or str(wanted).endswith(("/", "\\")) else path
+    check_outputs([path], [input.path for input in job.files.inputs().values()])
+    return path
+
+
+def _download(arguments: Namespace, _: Desk, job: FileJob) -> int:
+    download = job.download()
+    path = _target(job, arguments.output, download.name)
+    if download.name.endswith(".zip") and path.suffix.lower() != ".zip" and (path.is_file() or not path.exists()):
+        raise InputError(f"This job's files come as a zip, so name the output {path.stem}.zip, or a folder.")
+    with writing(path) as file:
+        download.write(file)
+    tell(
+        *["The job is not finished: rows without a translation keep their source."] * download.is_partial,
+        f"Wrote {path}",
+    )
+    return 0
+
+
+def _review(arguments: Namespace, _: Desk, job: FileJob) -> int:
+    path = _target(job, arguments.output, f"review-{job.id}.xlsx")
+    write_output(path, review.review_sheet(job))
+    tell(
+        f"Wrote {path}. Change its translations, or mark them as right.",
+        f"Then run: duiyi jobs correct {job.id} {path}",
+    )
+    return 0
+
+
+def _correct(arguments: Namespace, desk: Desk, job: FileJob) -> int:
+    imported = review.import_sheet(desk, job, Path(arguments.file))
+    tell(*(f"duiyi: {refusal}" for refusal in imported.refused))
+    tell(f"{imported.corrected} rows corrected, {job.progress.flagged} still flagged.")
+    tell(f"Get the rebuilt files with: duiyi jobs download {job.id}")
+    return InputError.exit_status if imported.refused else 0
+
+
+def pair_list(arguments: Namespace, settings: Settings) -> int:
+    path = Path(arguments.file)
+    with Desk(settings) as desk:
+        store = terminology.list_named(arguments.command, desk.home)
+        if arguments.action == "export":
+            check_outputs([path], [desk.home.path])
+            write_output(path, terminology.export_pairs(store, path.name))
+            tell(f"Wrote {path}")
+        else:
+            pairs = terminology.load_pairs(path, settings.max_file_mb)
+            tell(f"Saved {terminology.save_pairs(store, pairs, arguments.source, arguments.to)} entries.")
+    return 0

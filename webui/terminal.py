@@ -1,0 +1,63 @@
+"""What the commands print while a job runs, and after it."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from inference.core.errors import InputError
+from inference.jobs import direct
+from inference.jobs.api import FlaggedError
+from inference.jobs.desk import Desk
+from inference.jobs.file_job import FileJob
+from inference.jobs.models import translator_for
+from inference.jobs.progress import Progress
+from inference.store.job_files import printable
+
+_LINES_SHOWN = 10
+
+
+def tell(*lines: str) -> None:
+    """File names and users' text may hold control characters, which a terminal would obey."""
+    for line in lines:
+        print("".join(own if own.isprintable() else " " for own in printable(line)), file=sys.stderr)
+
+
+def run_with_progress(job: FileJob, desk: Desk) -> list[Path]:
+    layout = "{desc}{percentage:3.0f}% {bar} {elapsed}{postfix}"
+    with tqdm(total=1.0, bar_format=layout, leave=False, disable=None, delay=1) as bar:
+
+        def show(progress: Progress) -> None:
+            is_reading, left = progress.files_read < progress.files, progress.seconds_left
+            bar.set_description("Reading" if is_reading else "", refresh=False)
+            bar.set_postfix_str(f"{tqdm.format_interval(left)} left" if left else "", refresh=False)
+            bar.n = progress.files_read / progress.files if is_reading else progress.share
+            bar.update(0)
+
+        bar.miniters = 0
+        return direct.run(job, desk, lambda: translator_for(desk.settings), show)
+
+
+def summarise(job: FileJob, written: Sequence[Path], *, strict: bool = False, is_kept: bool = True) -> int:
+    """Gives the exit status."""
+    report = job.report()
+    tell(*(f"duiyi: {failure}" for failure in report.failed))
+    tell(*(f"  {row.place} [{row.language}] {row.code}: {row.reason}" for row in report.flagged[:_LINES_SHOWN]))
+    for note in report.notes[:_LINES_SHOWN]:
+        tell("  " + ": ".join(filter(None, (note.place, note.source and repr(note.source[:40]), note.reason))))
+    if max(len(report.flagged), len(report.notes)) > _LINES_SHOWN:
+        tell("  ... --report FILE lists them all.")
+    tell(
+        f"{report.segments} segments in {report.seconds:.1f} s on {report.engine}: {report.translated} translated, "
+        f"{report.cached} cached, {report.skipped} skipped, {len(report.flagged)} flagged."
+    )
+    here = Path.cwd()
+    tell(*(f"Wrote {path.relative_to(here) if path.is_relative_to(here) else path}" for path in written[:_LINES_SHOWN]))
+    if len(written) > _LINES_SHOWN:
+        tell(f"Wrote {len(written) - _LINES_SHOWN} more.")
+    if report.flagged and is_kept:
+        tell(f"Correct the flagged rows in the Jobs tab, or start with: duiyi jobs review {job.id} -o review.xlsx")
+    if report.failed:
+        return InputError.exit_status
+    return FlaggedError.exit_status if strict and report.flagged else 0
