@@ -46,6 +46,12 @@ def test_d4_a_sentence_is_not_cut_at_inline_tags(scripted, tmp_path):
     assert output == '<p>Bestellen Sie <a href="/f?a=1&amp;b=2">hier</a> <em><b>zwei weitere</b></em> Filter.</p>'
 
 
+def test_no_space_is_left_before_a_comma(scripted, tmp_path):
+    translator = scripted(lambda *_: "{1} Ziehen Sie ihn {2} {3} , bevor Sie spülen. {4}")
+    output = through(translator, tmp_path / "a.html", "<b>Pull it out</b> <i>before you wash up.</i>", "de")
+    assert output == "<b>Ziehen Sie ihn</b><i>, bevor Sie spülen.</i>"
+
+
 def test_d4_real_model(t5, tmp_path):
     root = etree.fromstring(through(t5, tmp_path / "a.html", D4, "de"))
     assert sorted(element.tag for element in root.iter() if "".join(element.itertext()).strip()) == [

@@ -119,7 +119,10 @@ def test_reviewing_a_job(visit, url, tmp_path):
     expect(rows.nth(1)).to_contain_text("Saved")
     expect(rows.nth(0).locator("textarea")).to_have_value("Ein Rucksack")  # an unsaved edit outlives another's saving
 
+    questions = []
+    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
     book = openpyxl.load_workbook(io.BytesIO(download(page, action(jobs, "Review sheet")).read_bytes()))
+    assert questions == ["Some edits are not saved. Go on without them?"]
     book.active["D3"] = "Lieferung übermorgen"
     book.save(tmp_path / "sheet.xlsx")
     jobs.locator("input[type=file]").set_input_files(tmp_path / "sheet.xlsx")
@@ -129,7 +132,6 @@ def test_reviewing_a_job(visit, url, tmp_path):
     lines = download(page, action(jobs, "Download")).read_text("utf-8").splitlines()
     assert lines[2:] == ["Versand morgen", "Lieferung übermorgen"]
 
-    page.on("dialog", lambda dialog: dialog.accept())
     jobs.locator("input[type=search]").fill("haus")
     jobs.locator("input[type=search]").press("Enter")
     expect(rows).to_have_text([re.compile("line 1")])

@@ -1,5 +1,6 @@
 """What a job needs from a file."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -79,6 +80,11 @@ class WholeDocument(ABC):
 
 def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
+
+
+def is_description(text: str) -> bool:
+    """Of the text that stands in for a picture. Some programs put its file name there."""
+    return has_letters(text) and not re.search(r"\.(?:png|jpe?g|gif|bmp|svg|webp|tiff?|[ew]mf)\s*$", text[-20:], re.I)
 
 
 def too_deep() -> InputError:

@@ -12,7 +12,7 @@ from inference.translation.measure import weight
 _TAGS = re.compile(f"(?:{TAG.pattern})+")
 _AFTER_START = re.compile(r"((?:<[0-9]{1,6}>)++)( +)")
 _BEFORE_END = re.compile(r"(?<! )( ++)((?:</[0-9]{1,6}>)+)")
-_BEFORE_STOP = re.compile(r"(?<=[0-9/]>) (?=[.,](?:\s|$))")
+_BEFORE_STOP = re.compile(r"(?<=[0-9/]>) (?=(?:<[0-9]{1,6}>)*+[.,](?:\s|$|<))")
 _UNIT = regex.compile(rf"{TAG.pattern}|(?:{SPACED_LETTER.pattern}|[0-9'’\-])+|(?=\w)\X", regex.V1)
 
 Removal = Callable[[str], bool]

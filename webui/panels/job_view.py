@@ -115,6 +115,13 @@ def head(job: FileJob, record: JobRecord) -> str:
     )
 
 
+def notes(job: FileJob) -> str:
+    count = job.files.note_count()
+    title = Message(f"Notes on what was left as it is: {count:,}", f"未翻译内容等说明：{count:,} 条")
+    listing = render.notes(job.notes(render.ROWS_SHOWN), count)
+    return f"<details><summary>{say(title)}</summary>{listing}</details>" if count else ""
+
+
 def tools() -> str:
     importing = upload_button(Message("Import review sheet", "导入审校表"), ".xlsx,.csv")
     return f'<div class="bar spread"><p class="small">{say(_HINT)}</p>{search_box()}{importing}</div>'

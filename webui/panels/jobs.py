@@ -78,7 +78,7 @@ class JobsPanel:
         if is_new:
             answer.regions["rows"] = rows = job_view.rows(job, asked.search, asked.start)
             answer.regions["tools"] = job_view.tools() if rows else ""
-            answer.regions["notes"] = render.notes(job.notes(render.ROWS_SHOWN), job.files.note_count())
+            answer.regions["notes"] = job_view.notes(job)
         answer.view = {"job": job.id, "search": asked.search, "start": asked.start, "version": version}
         return answer
 

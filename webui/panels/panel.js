@@ -71,6 +71,7 @@ const shownText = (holder) => holder.querySelector(`.${document.documentElement.
 const mayLeave = () => !edited().length || confirm(shownText(root.querySelector(".unsaved")));
 
 root.addEventListener("click", (event) => {
+  if (event.target.closest("a[download]") && !mayLeave()) return event.preventDefault();
   const button = event.target.closest("[data-action]");
   if (!button) return;
   const { action, ...values } = button.dataset;

@@ -12,12 +12,12 @@ from inference.core.message import Message
 from webui.render import notice, say
 
 PAGE_ROWS = 50
-_REGIONS = ("message", "head", "tools", "rows", "notes")
+_REGIONS = ("message", "head", "notes", "tools", "rows")
 _OFFLINE = Message(
     "The server does not answer. Jobs go on when it is back, and this page follows by itself.",
     "服务器没有响应。服务器恢复后任务会继续，本页也会自动更新。",
 )
-_UNSAVED = Message("Some edits are not saved. Leave them?", "有修改尚未保存，确定离开吗？")
+_UNSAVED = Message("Some edits are not saved. Go on without them?", "有修改尚未保存，仍要继续吗？")
 
 
 class Asked(BaseModel):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from inference.core.message import Message
 from inference.core.segment import Segment
-from inference.formats.document import has_letters
+from inference.formats.document import is_description
 from inference.formats.inline import Mark, Token
 from inference.formats.markup.html_tokens import Attribute, Piece, attributes, pieces
 from inference.formats.spliced import Part, Slot, SplicedText, wrap_gap
@@ -121,7 +121,7 @@ class HtmlReader:
         if tag.name == "input" and _value(own, "type").lower() in ("submit", "button", "reset"):
             names.append("value")
         for name in names:
-            if has_letters(text := _plain(_value(own, name)).strip()) and not _TEMPLATE.search(text):
+            if is_description(text := _plain(_value(own, name)).strip()) and not _TEMPLATE.search(text):
                 segment = Segment(f"{self._file.place_at(tag.span.start)}, {name}", text)
                 self._file.slots.append(Slot(segment, own[name].span, lambda new, _: [f'"{html.escape(new)}"']))
 

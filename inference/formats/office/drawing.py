@@ -8,7 +8,7 @@ from lxml import etree
 
 from inference.core.message import Message
 from inference.core.segment import Note
-from inference.formats.document import Edition
+from inference.formats.document import Edition, is_description
 from inference.formats.inline import Mark, Token
 from inference.formats.office.patched import Patch, attribute_patch, paragraph_patch
 from inference.formats.office.runs import Run, Style, mark_styles, office_locale, style_of, with_styles
@@ -32,9 +32,9 @@ def read_drawing(root: Element, name: str) -> Iterator[Patch | Note]:
 
 
 def descriptions(root: Element, name: str) -> Iterator[Patch]:
-    """What a screen reader says for a picture. Some programs put its file name there."""
+    """What a screen reader says for a picture."""
     for shape in root.iter("{*}docPr", "{*}cNvPr"):
-        if "." not in shape.get("descr", "")[-5:-1]:
+        if is_description(shape.get("descr", "")):
             yield from attribute_patch(f"{name}, picture", shape, "descr")
 
 

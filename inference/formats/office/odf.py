@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
-from inference.formats.document import has_letters
+from inference.formats.document import has_letters, is_description
 from inference.formats.office.drawing import EMBEDDED
 from inference.formats.office.odf_text import DRAW, OFFICE, PARAGRAPHS, STYLE, TABLE, TEXT, OdfText
 from inference.formats.office.patched import Part, Patch, PatchedPackage, split
@@ -80,4 +80,4 @@ def _plain_patch(element: Element, place: str) -> list[Patch]:
     def apply(translation: str, _: object) -> None:
         element.text = xml_text(translation)
 
-    return [Patch(Segment(place, element.text), apply)] if has_letters(element.text or "") else []
+    return [Patch(Segment(place, element.text), apply)] if is_description(element.text or "") else []
