@@ -166,6 +166,15 @@ def test_a_table_of_contents_keeps_its_page_numbers_out_of_the_sentence():
     )
 
 
+def test_a_translated_control_is_no_longer_bound_to_its_source():
+    control = (
+        f"<w:sdt><w:sdtPr><w:id/><w:dataBinding/></w:sdtPr><w:sdtContent>{word_run('Title')}</w:sdtContent></w:sdt>"
+    )
+    data = saved(word(control + f"<w:unknown>{word_run('Other')}</w:unknown>"))
+    xml = unzipped(rewritten("a.docx", data, str.upper))["word/document.xml"].decode()
+    assert "<w:sdtPr><w:id/></w:sdtPr>" in xml and "TITLE" in xml and notes("a.docx", data) == ["Other"]
+
+
 def test_word_is_told_the_new_language_and_direction():
     data = saved(word('<w:pPr><w:jc w:val="center"/></w:pPr>' + word_run("Hello", '<w:b/><w:lang w:val="en-US"/>')))
     assert (

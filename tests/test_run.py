@@ -84,6 +84,13 @@ def test_only_balanced_decodes_a_short_output_again(scripted, quality, calls):
     assert (len(translator.engine.asked), codes(job)) == (calls, [])
 
 
+@pytest.mark.parametrize(
+    ("answer", "flags"), [("Eine {1}rote{2} Tasse{3}", []), ("Eine {2}rote{1} Tasse{3}", ["formatting"])]
+)
+def test_html_within_a_text_must_still_nest(scripted, answer, flags):
+    assert codes(run_lines(scripted(lambda *_: answer), ["A <b>red</b> cup<br>"], "en", "de")) == flags
+
+
 def test_lines_inside_one_text_stay_lines(scripted):
     assert run_lines(scripted(cups), ["red cup\r\n\r\n  red cup 2\t7"], "en", "de").translations == [
         "rote Tasse\r\n\r\n  rote Tasse 2\t7"

@@ -1,5 +1,6 @@
 """`duiyi jobs`, `duiyi glossary` and `duiyi corrections`."""
 
+import sys
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -30,7 +31,7 @@ def jobs(arguments: Namespace, settings: Settings) -> int:
 
 def _list(desk: Desk) -> int:
     desk.expire("command", "python")
-    records = desk.jobs.newest()
+    records, encoding = desk.jobs.newest(), sys.stdout.encoding
     print(f"{'ID':8}  {'STATE':11}  {'DONE':>4}  {'FLAGGED':>7}  {'STARTED':16}  {'TO':8}  FILES")
     for record in records:
         progress, started = (
@@ -38,7 +39,7 @@ def _list(desk: Desk) -> int:
             time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created)),
         )
         share, targets = 1 if record.state == "done" else progress.share, ",".join(Plan.of(record.plan).targets)
-        title = "".join(filter(str.isprintable, record.title))
+        title = "".join(filter(str.isprintable, record.title)).encode(encoding, "replace").decode(encoding)
         print(
             f"{record.id}  {record.state:11}  {int(100 * share):3}%  {progress.flagged:7}  "
             f"{started}  {targets:8}  {title}"
@@ -47,7 +48,7 @@ def _list(desk: Desk) -> int:
 
 
 def _run(arguments: Namespace, desk: Desk, job: FileJob) -> int:
-    if getattr(arguments, "model", None) is None:
+    if arguments.model is None:
         own = {name: value for name, value in job.plan.model_settings.items() if getattr(arguments, name, None) is None}
         desk.settings = desk.settings.changed(**own)
     if arguments.action == "retry":

@@ -63,7 +63,7 @@ def parse_xml(data: bytes, name: str) -> Element:
             raise InputError(
                 f"{name} is nested deeper than the limit of 256 levels.", f"{name} 的嵌套超过 256 层。"
             ) from error
-        raise damaged(f"{name}: {error.msg}") from error
+        raise damaged(f"{name}: {' '.join(error.msg.split())}") from error
     if (rules := root.getroottree().docinfo.internalDTD) is not None and rules.entities():
         raise damaged(f"{name} declares entities in a DOCTYPE")
     return root

@@ -11,6 +11,7 @@ from inference.core.languages import find_language
 from inference.core.pair import Pair
 from inference.core.tags import TAG, closes, has_tags, number_of, opens
 from inference.formats import extension_of, table
+from inference.formats.document import has_letters
 from inference.formats.encoding import decode
 from inference.formats.grid import Row, read_grids, write_csv
 from inference.formats.markup.html import declare_utf8, declared_encoding
@@ -84,7 +85,7 @@ def _by_role(rows: Iterable[Row], roles: Mapping[str, int]) -> Iterator[Pair]:
 def _by_language(rows: Iterable[Row], languages: Mapping[int, str]) -> Iterator[Pair]:
     for _, row in rows:
         texts = [(code, row[column].strip()) for column, code in languages.items() if column in row]
-        if len(texts) == 1 and next(iter(languages)) in row:
+        if len(texts) == 1 and next(iter(languages)) in row and has_letters(texts[0][1]):
             yield from (Pair(texts[0][0], code, texts[0][1], "") for code in languages.values() if code != texts[0][0])
         yield from _all_directions(texts)
 

@@ -45,7 +45,9 @@ class Desk:
         terms, out = glossary_file(self.settings), Path(plan.out) if plan.out else None
         read = [*inputs, *[Given(Path(self.settings.glossary).expanduser())] * bool(terms)]
         fingerprint = "" if origin == "page" else intake.fingerprint(read, self.settings, out, origin, plan)
-        if fingerprint and (unfinished := self.jobs.unfinished(fingerprint)):
+        unfinished = self.jobs.unfinished(fingerprint) if fingerprint else None
+        # A program's threads may well make the same call at once.
+        if unfinished and not (origin == "python" and unfinished.is_active):
             logger.info("Going on with job %s", unfinished.id)
             return unfinished.id
         names = [printable(given.path.name or given.path.absolute().name) for given in inputs]

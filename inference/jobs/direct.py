@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from inference.core.errors import InputError
+from inference.core.errors import DownloadError, InputError
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given
@@ -36,7 +36,7 @@ def submitted(desk: Desk, inputs: Sequence[Given], plan: Plan, origin: str, *, k
     with desk.open(desk.submit(inputs, plan, origin)) as job:
         try:
             yield job
-        except InputError as error:
+        except (InputError, DownloadError) as error:
             refusal, keep = error, bool(job.rows.finished())
             for failure in job.failures():
                 if failure != error.message:

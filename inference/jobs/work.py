@@ -42,11 +42,12 @@ class Work:
         self._missing: Counter[tuple[str, int]] = Counter()
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, *only_from: str) -> Iterator[None]:
         """Holds the job's lock, and records how the work ended."""
         jobs, job = self._job.jobs, self._job.id
         with jobs.lock(job):
-            jobs.set_state(job, "running")
+            if not jobs.set_state(job, "running", only_from=only_from):
+                raise Cancelled
             try:
                 yield
             except BaseException as error:

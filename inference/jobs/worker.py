@@ -50,7 +50,7 @@ class Worker:
                 return
             with self._desk.open(job_id) as job:
                 work = Work(job, self._desk.settings, self._stop)
-                with work.claimed():
+                with work.claimed("queued"):
                     for steps in (work.read(), work.translate(self._translator)):
                         with closing(steps):
                             deque(steps, maxlen=0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from inference.store.database import Database
 
-# Paths and names are bytes, as the system gives them. Prose is stored in both languages.
+# Paths and names are bytes, because they need not be valid UTF-8. Prose is stored in both languages.
 _MIGRATIONS = (
     (
         # What was given: a file, a zip or a folder.

@@ -1,7 +1,6 @@
 """A job's files: what was given, their bytes in each edition, where the outputs go, and notes about them."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from sqlite3 import Connection
@@ -53,6 +52,14 @@ def printable(name: object) -> str:
     return str(name).encode("utf-8", "replace").decode()
 
 
+def _packed(name: object) -> bytes:
+    return str(name).encode("utf-8", "surrogateescape")
+
+
+def _unpacked(name: bytes) -> str:
+    return name.decode("utf-8", "surrogateescape")
+
+
 def _both(text: str) -> tuple[str, str]:
     return printable(text), printable(chinese(text))
 
@@ -62,22 +69,22 @@ class JobFiles:
         self._database = database
 
     def add_input(self, connection: Connection, path: Path, kind: str, error: str = "") -> int:
-        values = (os.fsencode(path), kind, *_both(error))
+        values = (_packed(path), kind, *_both(error))
         return connection.execute("INSERT INTO inputs VALUES (NULL, ?, ?, ?, ?)", values).lastrowid or 0
 
     def inputs(self) -> dict[int, Input]:
         rows = self._database.rows("SELECT * FROM inputs ORDER BY id")
-        return {row[0]: Input(row[0], Path(os.fsdecode(row[1])), row[2], Message(*row[3:])) for row in rows}
+        return {row[0]: Input(row[0], Path(_unpacked(row[1])), row[2], Message(*row[3:])) for row in rows}
 
     def add_file(self, connection: Connection, input: int, name: str, mode: int, state: str, error: str = "") -> int:
         change = "INSERT INTO files (input, name, mode, state, error, error_zh) VALUES (?, ?, ?, ?, ?, ?)"
-        return connection.execute(change, (input, os.fsencode(name), mode, state, *_both(error))).lastrowid or 0
+        return connection.execute(change, (input, _packed(name), mode, state, *_both(error))).lastrowid or 0
 
     def files(self, only: int | None = None) -> dict[int, File]:
         rows = self._database.rows("SELECT * FROM files" + ("" if only is None else f" WHERE id = {only:d}"))
         return {
             row[0]: File._make(
-                (*row[:2], os.fsdecode(row[2]), *row[3:5], json.loads(row[5]), *row[6:11], Message(*row[11:]))
+                (*row[:2], _unpacked(row[2]), *row[3:5], json.loads(row[5]), *row[6:11], Message(*row[11:]))
             )
             for row in rows
         }
@@ -128,17 +135,20 @@ class JobFiles:
         return next((Message(*row) for row in self._database.rows(query, (file.id, edition, file.revision))), None)
 
     def build_errors(self) -> list[tuple[int, str]]:
-        rows = self._database.rows("SELECT DISTINCT file, error, error_zh FROM builds WHERE error != '' ORDER BY file")
+        rows = self._database.rows(
+            """SELECT DISTINCT file, builds.error, builds.error_zh FROM builds JOIN files ON id = file
+            WHERE builds.error != '' AND builds.revision = files.revision ORDER BY file"""
+        )
         return [(row[0], Message(*row[1:])) for row in rows]
 
     def set_outputs(self, outputs: Iterable[Output]) -> None:
         with self._database.transaction() as connection:
-            rows = ((output.input, output.edition, os.fsencode(output.path)) for output in outputs)
+            rows = ((output.input, output.edition, _packed(output.path)) for output in outputs)
             connection.executemany("INSERT INTO outputs VALUES (NULL, ?, ?, ?)", rows)
 
     def outputs(self) -> list[Output]:
         rows = self._database.rows("SELECT input, edition, path FROM outputs ORDER BY id")
-        return [Output(input, edition, Path(os.fsdecode(path))) for input, edition, path in rows]
+        return [Output(input, edition, Path(_unpacked(path))) for input, edition, path in rows]
 
     def set_notes(self, connection: Connection, file: int, stage: str, notes: Iterable[Note]) -> None:
         """File 0 is the job as a whole."""

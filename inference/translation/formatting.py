@@ -13,6 +13,7 @@ _TAGS = re.compile(f"(?:{TAG.pattern})+")
 _AFTER_START = re.compile(r"((?:<[0-9]{1,6}>)++)( +)")
 _BEFORE_END = re.compile(r"(?<! )( ++)((?:</[0-9]{1,6}>)+)")
 _BEFORE_STOP = re.compile(r"(?<=[0-9/]>) (?=(?:<[0-9]{1,6}>)*+[.,](?:\s|$|<))")
+_HTML_TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]{0,30})")
 _UNIT = regex.compile(rf"{TAG.pattern}|(?:{SPACED_LETTER.pattern}|[0-9'’\-])+|(?=\w)\X", regex.V1)
 
 Removal = Callable[[str], bool]
@@ -20,6 +21,19 @@ Removal = Callable[[str], bool]
 
 def is_pair(tag: str) -> bool:
     return opens(tag) or closes(tag)
+
+
+def html_nests(text: str) -> bool:
+    """Of the HTML within a cell or an app's string, which the model sees as masks that it may swap."""
+    tags = _HTML_TAG.findall(text)
+    paired = {name for is_end, name in tags if is_end}
+    pending = []
+    for is_end, name in tags:
+        if not is_end:
+            pending += [name] * (name in paired)
+        elif not pending or pending.pop() != name:
+            return False
+    return not pending
 
 
 def remove_tags(text: str, is_removed: Removal) -> str:

@@ -125,7 +125,7 @@ class Masker:
 
     def visible(self, text: str) -> str:
         """`text` without its protected spans, for a prompt's other parts, which are not given back."""
-        return self.hide(text)[0].replace(HOLE, "").strip()
+        return re.sub(f" ?{HOLE} ?", " ", self.hide(text)[0]).strip()
 
 
 def variables_in(text: str) -> list[str]:

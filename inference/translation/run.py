@@ -19,7 +19,15 @@ from inference.core.tags import TAG, has_tags, is_sound
 from inference.serving.batcher import Priority
 from inference.translation.brief import Brief, Item, Result
 from inference.translation.checks import UNUSABLE, Attempt
-from inference.translation.formatting import Removal, is_pair, loosen_tags, place_tags, remove_tags, space_tags
+from inference.translation.formatting import (
+    Removal,
+    html_nests,
+    is_pair,
+    loosen_tags,
+    place_tags,
+    remove_tags,
+    space_tags,
+)
 from inference.translation.layout import Layout, Piece, Terms, join, lay_out
 from inference.translation.phrases import Phrases
 from inference.translation.routing import route
@@ -40,6 +48,7 @@ _PLACED = Flag(
         "加粗、链接或域是按原文中的位置放置的，请检查标签之间的文字。",
     ),
 )
+_CROSSED = Flag("formatting", Message("HTML tags are out of order.", "HTML 标签的顺序有误。"))
 
 
 @dataclass(slots=True)
@@ -137,7 +146,7 @@ class Run:
         self._waiting += 1
         if not pieces:
             self._finish(entry)
-        context = self._masker.visible(item.context)[-_MAX_CONTEXT:] if item.context else ""
+        context = self._masker.visible(item.context[-_MAX_CONTEXT:]) if item.context else ""
         for position, piece in enumerate(pieces):
             prompt = profile.prompt(piece.masked, source, brief.target, piece.terms, context, self._style)
             self._phrases.ask((entry, position), prompt, source, piece.terms)
@@ -173,6 +182,8 @@ class Run:
                 text = TAG.sub(lambda tag: "" if removal(tag[0]) or tag[0] not in item.text else tag[0], text)
                 text, flag = place_tags(item.text, text, removal), flag or _PLACED
             text = space_tags(item.text, text)
+        elif not flag and "</" in text and html_nests(item.text) and not html_nests(text):
+            flag = _CROSSED
         origin = "translated" if entry.used_model else "cached" if outputs or text != item.text else "skipped"
         guard = self._phrases.guard
         is_suspect = not guard.satisfied and guard.answer in outputs

@@ -49,6 +49,7 @@ _AFTER_DIRECTION = (
 )
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _FIELD = Message("The value of a field is not translated.", "域的值未翻译。")
+_OTHER = Message("Text within this kind of object is not translated.", "这类对象中的文字未翻译。")
 _REASONS = {
     "del": Message("Deleted text in tracked changes is not translated.", "修订中已删除的文字未翻译。"),
     "ruby": Message("Text with a phonetic guide is not translated.", "带拼音注音的文字未翻译。"),
@@ -164,8 +165,10 @@ class WordParagraph:
             return
         is_word = name in ("sym", "ruby") or name.endswith("}oMath")
         self._items.append(Mark("atom", kept, is_word=is_word, is_unique=not is_word))
-        if name in _REASONS:
-            self.skipped.append(("".join(element.itertext(f"{self._w}t", f"{self._w}delText")), _REASONS[name]))
+        # The paragraphs of a text box are met on their own.
+        texts = element.iter(f"{self._w}t", f"{self._w}delText")
+        own = (text.text or "" for text in texts if next(text.iterancestors(self._paragraph.tag)) is self._paragraph)
+        self.skipped.append(("".join(own), _REASONS.get(name, _OTHER)))
 
     def write(self, tokens: list[Token], edition: Edition) -> None:
         paragraph = self._paragraph
@@ -187,6 +190,10 @@ class WordParagraph:
             else:
                 holders.pop()
         paragraph.extend(element for own in self._leftovers.values() for element in own[1:])
+        for control in (*paragraph.iterancestors(f"{self._w}sdt"), *paragraph.iterchildren(f"{self._w}sdt")):
+            # Word would fill a bound control with its source text again.
+            for binding in control.findall(f"{self._w}sdtPr/{{*}}dataBinding"):
+                binding.getparent().remove(binding)
         if edition.language.is_right_to_left and not edition.bilingual:
             self._child(self._properties(paragraph, "pPr"), "bidi", _AFTER_DIRECTION).attrib.clear()
 

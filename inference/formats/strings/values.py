@@ -73,7 +73,12 @@ def _is_data(text: str, path: Path) -> bool:
     if any(key.startswith("@") and key != "@graph" for key in keys):
         return True
     is_token = text.isascii() and " " not in text
-    if keys and is_token and (_DATA_KEY.fullmatch(keys[-1]) or _SETTING_KEY.fullmatch(keys[-1])):
+    if (
+        keys
+        and is_token
+        and len(keys[-1]) < 100
+        and (_DATA_KEY.fullmatch(keys[-1]) or _SETTING_KEY.fullmatch(keys[-1]))
+    ):
         return not text.istitle() or not text.isalpha()
     return is_token and len(text) < 10_000 and bool(_DATA.fullmatch(text))
 
