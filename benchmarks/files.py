@@ -98,25 +98,27 @@ def tables(folder, targets, *, full):
 
     baseline = harness.in_own_process(plain_table, paths["small"], small, folder)
     harness.show("csv module, nothing else", baseline)
-    first = run(f"{small:,} rows", paths["small"], small, baseline, home=folder / "home", **title)
+    # A shared machine's speed drifts by more than the differences sought, so small runs lie on both sides of the large.
+    plain, with_terms = [], []
+
+    def pair(home=None):
+        plain.append(run(f"{small:,} rows", paths["small"], small, baseline, home=home, **title))
+        name = f"{TERMS:,} terms, one in every row"
+        with_terms.append(run(name, paths["small"], small, baseline, glossary=paths["glossary"], **title))
+
+    pair(folder / "home")
     again = run("the same with 1% changed", paths["changed"], small, baseline, home=folder / "home", **title)
     large = run(f"{ROWS:,} rows", paths["large"], ROWS, baseline, **title)
+    for _ in range(6 if full else 1):
+        pair()
     chinese = run(f"{chinese_rows:,} Chinese rows", paths["chinese"], chinese_rows, baseline, target="en", **title)
+    usual, slowed = (statistics.median(measured.rate for measured in runs) for runs in (plain, with_terms))
     targets.at_least("1,000,000 CSV rows: rows a second", 5000, large.rate)
     targets.at_least("Chinese CSV rows: rows a second", 5000, chinese.rate)
     targets.at_most("1,000,000 CSV rows: peak GB", 1, large.peak_bytes / harness.GB)
-    targets.at_most("ten times the rows: times as long", 12, 10 * first.rate / large.rate)
-    targets.at_most("1% of rows changed: % of model calls", 1.1, 100 * again.extra["calls"] / first.extra["calls"])
-
-    # In turns, because a shared machine's speed drifts by more than the difference.
-    slowdowns = []
-    for turn in range(5 if full else 2):
-        without = run("without a glossary", paths["small"], small, **title) if turn else first
-        terms = run(
-            f"{TERMS:,} terms, one in every row", paths["small"], small, without, glossary=paths["glossary"], **title
-        )
-        slowdowns.append(100 * (without.rate / terms.rate - 1))
-    targets.at_most("50,000 terms: % slower", 10, statistics.median(slowdowns))
+    targets.at_most("ten times the rows: times as long", 12, 10 * usual / large.rate)
+    targets.at_most("1% of rows changed: % of model calls", 1.1, 100 * again.extra["calls"] / plain[0].extra["calls"])
+    targets.at_most("50,000 terms: % slower", 10, 100 * (usual / slowed - 1))
 
 
 def manuals(folder, targets):

@@ -86,8 +86,9 @@ def device():
 
 
 def show(name, measured, baseline=None, remark=""):
-    ratio = f"{measured.rate / baseline.rate:5.1f}x" if baseline else "      "
-    print(f"{name:36} {measured.rate:7.2f}/s {ratio} {measured.peak_bytes / GB:5.2f} GB  {remark}", flush=True)
+    times = measured.rate / baseline.rate if baseline else 0
+    ratio = f"{times:5.{1 if times >= 2 else 2}f}x" if baseline else "      "
+    print(f"{name:36} {measured.rate:9.2f}/s {ratio} {measured.peak_bytes / GB:5.2f} GB  {remark}", flush=True)
 
 
 class Targets:

@@ -8,7 +8,7 @@ import pytest
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.jobs import review
+from inference.jobs import review, review_sheet
 from inference.jobs.desk import Desk
 from tests.samples import saved, word, word_field, word_run
 from tests.scripted import run_file, run_lines
@@ -88,13 +88,13 @@ def test_the_review_sheet_goes_out_and_comes_back(desk, job, capsys):
 
 
 def test_an_untouched_sheet_changes_nothing_and_a_foreign_one_is_refused(desk, job, scripted):
-    Path("sheet.xlsx").write_bytes(review.review_sheet(job, in_chinese=True))
+    Path("sheet.xlsx").write_bytes(review_sheet.export_sheet(job, in_chinese=True))
     review.correct(desk, job, [(job.rows.flagged()[0], "15 Becher")])
-    assert review.import_sheet(desk, job, Path("sheet.xlsx")) == (0, []) and downloaded(job)[1] == "15 Becher"
+    assert review_sheet.import_sheet(desk, job, Path("sheet.xlsx")) == (0, []) and downloaded(job)[1] == "15 Becher"
     with desk.open(run_file(scripted(careless), Path("a.csv"), "de").id) as other:
-        assert "another job" in review.import_sheet(desk, other, Path("sheet.xlsx")).refused[0]
+        assert "another job" in review_sheet.import_sheet(desk, other, Path("sheet.xlsx")).refused[0]
     with pytest.raises(InputError, match="not a review sheet"):
-        review.import_sheet(desk, job, Path("a.csv"))
+        review_sheet.import_sheet(desk, job, Path("a.csv"))
 
 
 def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, scripted, monkeypatch):

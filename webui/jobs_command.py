@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inference.core.errors import InputError
 from inference.core.settings import Settings
-from inference.jobs import review, terminology
+from inference.jobs import review, review_sheet, terminology
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.paths import check_outputs, write_output, writing
@@ -83,7 +83,7 @@ def _download(arguments: Namespace, _: Desk, job: FileJob) -> int:
 
 def _review(arguments: Namespace, _: Desk, job: FileJob) -> int:
     path = _target(job, arguments.output, f"review-{job.id}.xlsx")
-    write_output(path, review.review_sheet(job))
+    write_output(path, review_sheet.export_sheet(job))
     tell(
         f"Wrote {path}. Change its translations, or mark them as right.",
         f"Then run: duiyi jobs correct {job.id} {path}",
@@ -92,7 +92,7 @@ def _review(arguments: Namespace, _: Desk, job: FileJob) -> int:
 
 
 def _correct(arguments: Namespace, desk: Desk, job: FileJob) -> int:
-    imported = review.import_sheet(desk, job, Path(arguments.file))
+    imported = review_sheet.import_sheet(desk, job, Path(arguments.file))
     tell(*(f"duiyi: {refusal}" for refusal in imported.refused))
     tell(f"{imported.corrected} rows corrected, {job.progress.flagged} still flagged.")
     tell(f"Get the rebuilt files with: duiyi jobs download {job.id}")

@@ -38,12 +38,13 @@ _MIGRATIONS = (
         "CREATE INDEX notes_by_file ON notes (file)",
         """CREATE TABLE segments (
             id INTEGER PRIMARY KEY, file INTEGER NOT NULL, place TEXT NOT NULL, text TEXT NOT NULL,
-            room INTEGER, loss TEXT
+            room INTEGER NOT NULL, loss TEXT NOT NULL
         )""",
         # A status is 0 as the model left it, 1 once a person has checked it, and 2 while it waits to be tried again.
         """CREATE TABLE results (
             language TEXT NOT NULL, segment INTEGER NOT NULL, text TEXT NOT NULL, origin TEXT NOT NULL,
-            code TEXT, reason TEXT, reason_zh TEXT, status INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (language, segment)
+            code TEXT, reason TEXT NOT NULL, reason_zh TEXT NOT NULL, status INTEGER NOT NULL,
+            PRIMARY KEY (language, segment)
         ) WITHOUT ROWID""",
         "CREATE INDEX flagged ON results (segment, language, status) WHERE code IS NOT NULL",
         """CREATE TABLE terms (

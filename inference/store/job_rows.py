@@ -30,8 +30,9 @@ class Task(NamedTuple):
     id: int
     file: int
     text: str
-    room: int | None
-    stored_loss: str | None
+    # 0 for no limit.
+    room: int
+    stored_loss: str
     # None where it has no result yet.
     status: int | None
 
@@ -49,7 +50,7 @@ class Row(NamedTuple):
     place: str
     source: str
     translation: str
-    room: int | None
+    room: int
     status: Status
     flag: Flag | None
 
@@ -62,8 +63,9 @@ def _flag(code: str | None, reason: str, reason_zh: str) -> Flag | None:
     return Flag(code, Message(reason, reason_zh)) if code else None
 
 
-def _stored(flag: Flag | None) -> tuple[str | None, str | None, str | None]:
-    return (flag.code, str(flag.reason), chinese(flag.reason)) if flag else (None, None, None)
+def _stored(flag: Flag | None) -> tuple[str, str, str]:
+    """Empty strings, because the sqlite3 module is slow to pass None."""
+    return (flag.code, str(flag.reason), chinese(flag.reason)) if flag else ("", "", "")
 
 
 def _row(values: Sequence[Any]) -> Row:
@@ -78,7 +80,10 @@ class JobRows:
         """The id of the first, the id after the last, and how many characters they have."""
         last = "SELECT coalesce(max(id), 0) + 1 FROM segments"
         first = connection.execute(last).fetchone()[0]
-        rows = ((file, place, text, room, loss and json.dumps(_stored(loss))) for place, text, loss, room in segments)
+        rows = (
+            (file, place, text, room or 0, json.dumps(_stored(loss)) if loss else "")
+            for place, text, loss, room in segments
+        )
         connection.executemany("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?)", rows)
         characters = connection.execute("SELECT total(length(text)) FROM segments WHERE id >= ?", [first]).fetchone()[0]
         return first, connection.execute(last).fetchone()[0], int(characters)
@@ -120,7 +125,8 @@ class JobRows:
         """What a person has checked is never written over."""
         with self._database.transaction() as connection:
             connection.executemany(
-                """INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (language, segment) DO UPDATE SET
+                """INSERT INTO results VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, 0)
+                ON CONFLICT (language, segment) DO UPDATE SET
                 text = excluded.text, origin = excluded.origin, code = excluded.code, reason = excluded.reason,
                 reason_zh = excluded.reason_zh, status = 0 WHERE status != 1""",
                 ((language, segment, text, origin, *_stored(flag)) for segment, text, origin, flag in results),

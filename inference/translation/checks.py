@@ -9,7 +9,7 @@ from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.segment import Flag
 from inference.engines.protocol import Output
-from inference.translation.detection import chinese_variant, detect, script_share
+from inference.translation.detection import chinese_variant, detect, script_share, share
 from inference.translation.glossary import missing_terms
 from inference.translation.letters import HAN, LATIN_WORD, kinds, only_words
 from inference.translation.masking import MaskStyle
@@ -147,15 +147,24 @@ def _echo(source: str, text: str, target: Language) -> Flag | None:
     return _flag("echo", "The text came back untranslated.", "原文被原样返回，没有翻译。")
 
 
+def _latin_words(text: str) -> list[str]:
+    return only_words(text).replace("'", " ").split() if text.isascii() else LATIN_WORD.findall(text)
+
+
 def _language(source: str, text: str, target: Language) -> Flag | None:
     # Names carried over from the source say nothing about the language of the rest.
-    names = {word for word in LATIN_WORD.findall(source) if word in text and not word.islower()}
+    names = {word for word in _latin_words(source) if not word.islower() and word in text}
     own = LATIN_WORD.sub(lambda word: "" if word[0] in names else word[0], text) if names else text
     if not any(map(str.isalpha, own)):
         return None
-    if target.script not in ("Hans", "Hant", "Jpan", "Hang") and HAN in kinds(own) and script_share(own, "Hans") < 0.5:
+    found_kinds = kinds(own)
+    if (
+        HAN in found_kinds
+        and target.script not in ("Hans", "Hant", "Jpan", "Hang")
+        and share(found_kinds, "Hans") < 0.5
+    ):
         return _flag("language", "Part of the result is in Chinese characters.", "译文中残留汉字。")
-    if script_share(own, target.script) >= 0.5:
+    if share(found_kinds, target.script) >= 0.5:
         guess = detect(own, only_if_sure=True)
         found = guess.language
         if not guess.sure or found is None or found == target:

@@ -23,10 +23,11 @@ class Guess(NamedTuple):
 
 def script_share(text: str, script: str) -> float:
     """How much of the text's letters, by weight, are in the script."""
-    return _share(kinds(text), script)
+    return share(kinds(text), script)
 
 
-def _share(found: str, script: str) -> float:
+def share(found: str, script: str) -> float:
+    """The same, of characters given by their kinds."""
     letters, own = len(found) - found.count(NO_LETTER), kinds_of(script)
     count = found.count(own) if len(own) == 1 else sum(map(found.count, own))
     if count in (0, letters):
@@ -61,7 +62,7 @@ def detect(text: str, *, only_if_sure: bool = False) -> Guess:
     words = only_words(text[:2000])
     found = kinds(words)
     # Chinese product titles are full of Latin brand names, so a small share of ideographs decides.
-    if (HAN in found or KANA in found) and _share(found, "Jpan") >= 0.3:
+    if (HAN in found or KANA in found) and share(found, "Jpan") >= 0.3:
         languages = all_languages()
         if found.count(KANA) > 1:
             return Guess(languages["ja"], sure=True)
@@ -76,7 +77,7 @@ def detect(text: str, *, only_if_sure: bool = False) -> Guess:
         return Guess(None)
     reliable, _, best = pycld2.detect(common if enough else words, isPlainText=True, bestEffort=True)
     language = _language_coded(best[0][1])
-    if language and _share(found, language.script) < 0.3:
+    if language and share(found, language.script) < 0.3:
         others = [other for other in all_languages().values() if other.base == language.base]
-        language = next((other for other in others if _share(found, other.script) >= 0.3), None)
+        language = next((other for other in others if share(found, other.script) >= 0.3), None)
     return Guess(language, bool(language and reliable and best[0][2] >= 90 and enough))

@@ -36,11 +36,10 @@ _PROTECTED = (
     _EMOJI,
     r"[\x00-\x08\x0e-\x1f\x7f\ufffc\p{Cs}]",
 )
-# Every protected span has one of these in it: a sign of some syntax, or a character beyond everyday scripts.
+# Every protected span but a URL has one of these in it: a sign of some syntax, or a character beyond everyday scripts.
 # Looking for them first is many times faster than looking for the spans.
 _MAY_START = re.compile(
     r"[^\t-\r -#'-9;=-?A-Z\]^_a-z|}~:\x80-\u1fff\u2010-\u2027\u3000-\u302f\u3041-\u30ff\u4e00-\ud7a3！（），：；？]"
-    r"|://|[Ww]\."
 )
 _DECORATION = regex.compile(rf"(?:{_EMOJI}| )+", regex.V1)
 
@@ -68,11 +67,6 @@ class MaskStyle:
 
         gap = "" if self.before.isalpha() else " ?"
         return re.compile(rf"{either(self.before)}{gap}([0-9]{{1,4}}){gap}{either(self.after)}")
-
-    @cached_property
-    def opening(self) -> str:
-        """A pattern for how a mask starts."""
-        return f"[{re.escape(self.before)}{chr(ord(self.before) + 0xFEE0)}] ?[0-9]"
 
     def numbers_in(self, text: str) -> list[int]:
         return sorted(int(number) for number in self.pattern.findall(text))
@@ -107,14 +101,14 @@ class Masker:
         span = "|".join((*_PROTECTED, lookalike, *extra))
         # So does half a mask, where the next real one would close it: the _5 of "_5<b>".
         half = lookalike[: lookalike.rindex("[")] if style.before == style.after else "(?!)"
-        starts = {re.escape(token[:2]) for token in reserved_tokens if token and not _MAY_START.match(token)}
-        self._may_hide = re.compile("|".join((_MAY_START.pattern, style.opening, *sorted(starts))))
+        starts = {token[:2] for token in reserved_tokens if token and not _MAY_START.match(token)}
+        self._signs = tuple({"://", "w.", "W.", style.before, *starts})
         self._spans = regex.compile(f"(?:{span}|{half}(?={span}))+", regex.V1)
 
     def hide(self, text: str) -> tuple[str, list[str]]:
         """`text` with a hole for each run of protected spans, and those runs in order."""
         spans: list[str] = []
-        if not self._may_hide.search(text):
+        if not _MAY_START.search(text) and not any(map(text.__contains__, self._signs)):
             return text, spans
 
         def take(found: regex.Match[str]) -> str:

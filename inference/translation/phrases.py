@@ -179,10 +179,12 @@ class Phrases(Generic[Asker]):
         self._translator.batcher.release(self._to_release)
         self._to_release.clear()
 
-    def cancel(self) -> None:
+    def close(self) -> None:
+        """Cancel whatever is still at the model."""
         for phrase in (*self._open.values(), *(phrase for phrase, _ in self._to_cache)):
             self._release(phrase)
         self.store(is_trusted=False)
+        self._translator.cache.flush()
 
 
 def _badness(attempt: Attempt) -> int:

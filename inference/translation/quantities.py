@@ -70,11 +70,11 @@ _NO_GROUP_SPACES = str.maketrans("", "", " '’")
 _DIGIT_RUN = regex.compile("[0-9]+")
 _MARK = regex.compile("[.,]")
 _MAX_DIGITS = 40
-_FIGURE_AND_WORD = re.compile(r"([0-9]++(?:[.,'’ ][0-9]++)*+)(?=[ \-]?([^\W\d]{1,20})|)")
-# A unit, a long numeral, or anything else beyond Latin letters, Chinese characters and their usual punctuation.
-_NOT_PLAIN = re.compile(
-    rf"[{_UNITS}]|[{_DIGITS}][{_DIGITS}点][{_DIGITS}点]|[^\x00-\x9f\xa1-\u052f\u2010-\u2027\u3000-\u9fff！（），：；？]"
-)
+# Each of these starts with a plain set of characters, which the search skips to at once.
+_FIGURE_AND_WORD = re.compile(r"([0-9][0-9]*+(?:[.,'’ ][0-9]++)*+)(?=[ \-]?([^\W\d]{1,20})|)")
+_NUMERAL = re.compile(rf"[{_UNITS}{_DIGITS}](?:(?<=[{_UNITS}])|[{_DIGITS}点]{{2}})")
+# Beyond Latin letters, Chinese characters and their usual punctuation, there may be other digits.
+_UNUSUAL = re.compile(r"[^\x00-\x9f\xa1-\u052f\u2010-\u2027\u3000-\u9fff！（），：；？]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +98,7 @@ def has_same_figures(source: str, text: str) -> bool:
 
 def _plain_figures(text: str) -> list[str] | None:
     """None where a numeral or a word of scale may give them another value."""
-    if not text.isascii() and _NOT_PLAIN.search(text):
+    if not text.isascii() and (_UNUSUAL.search(text) or _NUMERAL.search(text)):
         return None
     figures = []
     for figure, following in _FIGURE_AND_WORD.findall(text):

@@ -101,7 +101,7 @@ class Run:
                 ready, self._ready = self._ready, []
                 yield ready
         finally:
-            phrases.cancel()
+            phrases.close()
 
     def _start_all(self, items: Sequence[Item]) -> None:
         lookup = self._brief.corrections

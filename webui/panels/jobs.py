@@ -4,7 +4,7 @@ from pathlib import Path
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
-from inference.jobs import review
+from inference.jobs import review, review_sheet
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.worker import Worker
@@ -43,7 +43,7 @@ class JobsPanel:
         elif asked.action in ("retry", "save", "upload"):
             with self._desk.open(asked.job) as job:
                 if upload:
-                    return _imported(review.import_sheet(self._desk, job, upload))
+                    return _imported(review_sheet.import_sheet(self._desk, job, upload))
                 if asked.action == "save":
                     self._save(job, asked)
                 elif asked.action == "retry" and review.retry_flagged(job):
@@ -83,7 +83,7 @@ class JobsPanel:
         return answer
 
 
-def _imported(imported: review.Imported) -> str:
+def _imported(imported: review_sheet.Imported) -> str:
     count, refused = imported.corrected, len(imported.refused)
     summary = Message(
         f"Rows corrected: {count:,}. Refused: {refused:,}.", f"已修正 {count:,} 行，未采用 {refused:,} 行。"

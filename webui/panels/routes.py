@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse, Response, StreamingResponse
 
 from inference.core.errors import DuiyiError, InputError, StorageError
-from inference.jobs import review, terminology
+from inference.jobs import review_sheet, terminology
 from inference.jobs.desk import Desk
 from inference.jobs.paths import check_size
 from inference.jobs.worker import Worker
@@ -63,7 +63,7 @@ def page_routes(desk: Desk, worker: Worker, profile: Profile) -> APIRouter:
                     return files.name
                 is_sheet = what == "review"
                 file.write(
-                    review.review_sheet(job, in_chinese=language == "zh")
+                    review_sheet.export_sheet(job, in_chinese=language == "zh")
                     if is_sheet
                     else job.report().to_json().encode()
                 )

@@ -1,0 +1,51 @@
+"""Glossaries and translation memories: tables, TBX and TMX in, and CSV and TMX out."""
+
+from collections.abc import Iterable
+
+from lxml import etree
+
+from inference.core.errors import InputError
+from inference.core.languages import find_language as find_language
+from inference.core.pair import Pair
+from inference.core.tags import TAG as TAG
+from inference.core.tags import closes as closes
+from inference.core.tags import has_tags as has_tags
+from inference.core.tags import number_of as number_of
+from inference.core.tags import opens as opens
+from inference.formats import extension_of
+from inference.formats import table as table
+from inference.formats.document import has_letters as has_letters
+from inference.formats.encoding import decode
+from inference.formats.grid import Row as Row
+from inference.formats.grid import read_grids, write_csv
+from inference.formats.markup.html import declare_utf8, declared_encoding
+from inference.formats.mixed import append_text as append_text
+from inference.formats.package import Element as Element
+from inference.formats.package import damaged, parse_xml
+from inference.formats.package import xml_text as xml_text
+from inference.formats.pairs.tables import read_table
+from inference.formats.pairs.tbx import read_tbx
+from inference.formats.pairs.tmx import read_tmx, write_tmx
+
+
+def read_pairs(name: str, data: bytes) -> list[Pair]:
+    """Later pairs count more than earlier ones. A pair's languages are empty where the file does not say."""
+    extension = extension_of(name)
+    if extension in (".tmx", ".tbx"):
+        root = parse_xml(declare_utf8(decode(data, declared_encoding(data)).lstrip()).encode(), "the file")
+        if etree.QName(root).localname not in (("tmx",) if extension == ".tmx" else ("martif", "tbx")):
+            raise damaged(f"it is not {extension[1:].upper()}")
+        pairs = list(read_tmx(root) if extension == ".tmx" else read_tbx(root))
+    elif extension in (".csv", ".tsv", ".xlsx", ".xls"):
+        pairs = [pair for grid in read_grids(name, data) for pair in read_table(grid)]
+    else:
+        raise InputError("Use a csv, tsv, xlsx, tbx or tmx file.", "请使用 csv、tsv、xlsx、tbx 或 tmx 文件。")
+    return pairs
+
+
+def write_pairs(name: str, pairs: Iterable[Pair]) -> bytes:
+    if extension_of(name) == ".csv":
+        return write_csv([Pair._fields, *pairs])
+    if extension_of(name) != ".tmx":
+        raise InputError("Name a file that ends in .csv or .tmx.", "文件名须以 .csv 或 .tmx 结尾。")
+    return write_tmx(pairs)

@@ -1,0 +1,64 @@
+"""Pairs from a table, headed by languages, by source and target, or by nothing."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from inference.core.errors import InputError
+from inference.core.languages import find_language
+from inference.core.pair import Pair
+from inference.formats import table
+from inference.formats.document import has_letters
+from inference.formats.grid import Row
+from inference.formats.pairs.languages import all_directions
+
+_HEADERS = {
+    "source_language": ("source_language", "source language", "source_lang", "from", "源语言"),
+    "target_language": ("target_language", "target language", "target_lang", "to", "language", "目标语言"),
+    "source": ("source", "term", "source term", "source text", "original", "原文", "术语", "源术语", "源文"),
+    "target": ("target", "translation", "target term", "target text", "译文", "译法", "翻译", "目标术语"),
+}
+_ROLES = {name: role for role, names in _HEADERS.items() for name in names}
+
+
+def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
+    for at, (_, header) in enumerate(rows[: table.HEADER_DEPTH]):
+        roles = {_ROLES[name]: column for column, cell in header.items() if (name := table.fold(cell)) in _ROLES}
+        # Under the heading "id" there are numbers, not Indonesian.
+        found = {column: find_language(cell) for column, cell in header.items() if table.fold(cell) not in ("id", "no")}
+        languages = {column: language.code for column, language in found.items() if language}
+        body = [row for row in rows[at + 1 :] if row[1] != header]
+        if "source" in roles and ("target" in roles or len(header) == 1 or "source_language" in roles):
+            return _by_role(body, roles)
+        # In the middle of a glossary, "English" and "Chinese" may well be terms.
+        if len(set(languages.values())) > 1 and all(len(row) < len(header) for _, row in rows[:at]):
+            return _by_language(body, languages)
+    columns = sorted({column for _, row in rows for column in row})
+    if len(columns) > 2:
+        raise InputError(
+            "Cannot tell which columns to use. Head them with language codes, such as zh and en, or source and target.",
+            "无法确定使用哪几列。请用语言代码（如 zh、en）或“原文”“译文”作表头。",
+        )
+    return _by_role(rows, dict(zip(("source", "target"), columns, strict=False)))
+
+
+def _by_role(rows: Iterable[Row], roles: Mapping[str, int]) -> Iterator[Pair]:
+    columns = [roles.get(role, -1) for role in Pair._fields]
+    codes = {"": ""}
+    for number, row in rows:
+        *names, source, target = (row.get(column, "").strip() for column in columns)
+        for name in (name for name in names if name not in codes):
+            language = find_language(name)
+            if language is None and name.lower() not in ("*", "any", "auto"):
+                raise InputError(
+                    f"Row {number}: unknown language '{name[:40]}'.", f"第 {number} 行：未知的语言“{name[:40]}”。"
+                )
+            codes[name] = language.code if language else ""
+        if source:
+            yield Pair(codes[names[0]], codes[names[1]], source, target)
+
+
+def _by_language(rows: Iterable[Row], languages: Mapping[int, str]) -> Iterator[Pair]:
+    for _, row in rows:
+        texts = [(code, row[column].strip()) for column, code in languages.items() if column in row]
+        if len(texts) == 1 and next(iter(languages)) in row and has_letters(texts[0][1]):
+            yield from (Pair(texts[0][0], code, texts[0][1], "") for code in languages.values() if code != texts[0][0])
+        yield from all_directions(texts)
