@@ -157,6 +157,22 @@ def test_cancel_and_resume(visit, url, tmp_path):
     expect(jobs.locator(".job")).to_have_count(0)
 
 
+def test_many_pasted_lines_are_a_job_that_outlives_the_tab(visit, url):
+    page = visit(url)
+    page.evaluate(
+        "text => navigator.clipboard.writeText(text)", "\n\n".join(f"Box {n} is very heavy." for n in range(20, 620))
+    )
+    page.locator("#paste-text textarea").press("ControlOrMeta+v")
+    page.locator("#paste-start").click()
+    expect(page.locator("#paste-status")).to_contain_text("This is a job")
+    page = visit(url)
+    page.get_by_role("tab", name="Jobs").click()
+    job = page.locator("#jobs tbody tr").filter(has_text="pasted.txt")
+    expect(job).to_contain_text("Done", timeout=90_000)
+    lines = download(page, action(job, "Download")).read_text("utf-8").split("\n")
+    assert len(lines) == 1199 and all("schwer" in line for line in lines[::2])
+
+
 def test_terms_are_edited_on_the_page_and_used(visit, url, tmp_path):
     page = visit(url, viewport={"width": 420, "height": 800})
     page.get_by_role("tab", name="Glossary").click()

@@ -8,7 +8,7 @@ import pytest
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.jobs import review, review_sheet
+from inference.jobs import direct, review, review_sheet
 from inference.jobs.desk import Desk
 from tests.samples import saved, word, word_field, word_run
 from tests.scripted import run_file, run_lines
@@ -106,6 +106,14 @@ def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, s
     assert downloaded(job) == ["rote Tasse", "15 Becher", "16 rote Tassen", "71 rote Tassen", "15 Becher"]
     report = job.report()
     assert (report.segments, [(row.place, row.code) for row in report.flagged]) == (5, [("B5", "number")])
+
+
+def test_a_retry_from_the_page_leaves_a_commands_outputs_alone(desk, job, scripted):
+    Path("a.de.csv").write_text("edited since")
+    assert review.retry_flagged(job, keep_outputs=True) == 4
+    with desk.open(job.id) as again:
+        assert direct.run(again, desk, lambda: scripted(lambda text, _: text.replace("red cups", "Becher"))) == []
+    assert (Path("a.de.csv").read_text(), downloaded(job)[1]) == ("edited since", "15 Becher")
 
 
 def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(desk, scripted):

@@ -51,7 +51,7 @@ def build_page(context: Context) -> gr.Blocks:
         page.load(_open_linked_job, address, tabs, js="() => location.hash", **QUIET)
         gr.HTML(render.footer(translator))
         context.labels.follow(page, switch)
-        page.unload(context.pastes.stop)
+        page.unload(context.pastes.leave)
     # The batcher does the scheduling, so it has to see every user at once.
     page.queue(default_concurrency_limit=32, max_size=256, api_open=False)
     return page

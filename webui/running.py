@@ -1,4 +1,4 @@
-"""The pasted lines that open pages are waiting for. Unlike a job of files, they end with their page."""
+"""The pasted lines that open pages are waiting for."""
 
 import threading
 from collections.abc import Iterator
@@ -33,11 +33,18 @@ class RunningJobs:
             with self._lock:
                 del self._jobs[job]
 
-    def stop(self, request: gr.Request) -> None:
+    def _of(self, request: gr.Request) -> list[LinesJob]:
         with self._lock:
-            for job, session in self._jobs.items():
-                if session == request.session_hash:
-                    job.stop.set()
+            return [job for job, session in self._jobs.items() if session == request.session_hash]
+
+    def cancel(self, request: gr.Request) -> None:
+        for job in self._of(request):
+            job.cancel()
+
+    def leave(self, request: gr.Request) -> None:
+        """A few lines end with their page. A stored job goes on."""
+        for job in self._of(request):
+            job.stop.set()
 
     def stop_everything(self) -> None:
         with self._lock:

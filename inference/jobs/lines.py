@@ -16,7 +16,7 @@ from inference.serving.batcher import Priority
 from inference.translation.brief import Item, Result
 from inference.translation.translator import Translator
 
-_INTERACTIVE_LINES = 200
+INTERACTIVE_LINES = 200
 
 
 class LinesJob:
@@ -40,7 +40,7 @@ class LinesJob:
 
     def run(self) -> Generator[None]:
         """Do the work, yielding whenever there is progress to show."""
-        priority = Priority.INTERACTIVE if len(self.lines) <= _INTERACTIVE_LINES else Priority.BULK
+        priority = Priority.INTERACTIVE if len(self.lines) <= INTERACTIVE_LINES else Priority.BULK
         started = time.monotonic()
         with (
             briefing(self.settings, self.source, self.target, glossary_file(self.settings)) as brief,
@@ -55,6 +55,9 @@ class LinesJob:
                 yield
         if self.progress.flagged and self.progress.skipped == len(self.lines):
             raise InputError(self.report.flagged[0].reason)
+
+    def cancel(self) -> None:
+        self.stop.set()
 
     def run_to_end(self) -> None:
         deque(self.run(), maxlen=0)

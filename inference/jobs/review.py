@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from inference.core.errors import InputError
 from inference.core.pair import Pair
@@ -67,9 +67,14 @@ def find_row(job: FileJob, segment: int, language: str) -> Row:
     return row
 
 
-def retry_flagged(job: FileJob) -> int:
-    """Mark the flagged rows, so that the job's next run translates them again."""
+def retry_flagged(job: FileJob, *, keep_outputs: bool = False) -> int:
+    """Mark the flagged rows, so that the job's next run translates them again.
+
+    With `keep_outputs`, files that a command has written are not written over: they may have been edited since.
+    """
     with job.jobs.lock(job.id):
         if count := job.rows.retry_flagged():
+            if keep_outputs and job.record.state == "done":
+                job.jobs.set_plan(job.id, asdict(replace(job.plan, delivers=False, report=None)))
             job.jobs.set_state(job.id, "interrupted")
         return count

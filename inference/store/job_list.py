@@ -109,6 +109,10 @@ class JobList:
             change = f"UPDATE jobs SET state = ?, error = ?, error_zh = ?, updated = ? WHERE id = ? {condition}"
             return bool(connection.execute(change, (state, *texts, time.time(), job, *only_from)).rowcount)
 
+    def set_plan(self, job: str, plan: Mapping[str, Any]) -> None:
+        with self._home.transaction() as connection:
+            connection.execute("UPDATE jobs SET plan = ? WHERE id = ?", (json.dumps(plan), job))
+
     def set_progress(self, job: str, progress: Mapping[str, Any]) -> str:
         """Gives the job's state, which is how a running job learns that it has been cancelled."""
         with self._home.transaction() as connection:

@@ -46,7 +46,7 @@ class JobsPanel:
                     return _imported(review_sheet.import_sheet(self._desk, job, upload))
                 if asked.action == "save":
                     self._save(job, asked)
-                elif asked.action == "retry" and review.retry_flagged(job):
+                elif asked.action == "retry" and review.retry_flagged(job, keep_outputs=True):
                     self._worker.resume(job.id)
         return ""
 

@@ -8,13 +8,18 @@ import gradio as gr
 
 from inference.core.errors import Cancelled, DuiyiError, InputError
 from inference.core.message import Message
-from inference.jobs.lines import LinesJob
+from inference.jobs.lines import INTERACTIVE_LINES, LinesJob
+from inference.jobs.stored_lines import StoredLines
 from inference.translation.detection import detect
 from webui import render
 from webui.controls import QUIET, Context
 
 MAX_CHARACTERS = 1_000_000
 
+_STORED = Message(
+    "This is a job: it goes on if you close the page, and can be corrected in the Jobs tab.",
+    "已作为任务保存：关闭页面后仍会继续，可在“任务”页审校。",
+)
 _DOWNLOAD = """(text) => {
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([text + "\\n"], {type: "text/plain;charset=utf-8"}));
@@ -81,13 +86,17 @@ def build(context: Context) -> None:
     ) -> Iterator[dict[Any, Any]]:
         try:
             settings = context.settings.changed(quality=level, style=manner, context=before or 0)
-            job = LinesJob(context.translator, settings, _lines(pasted or ""), from_code, to_code)
-        except InputError as error:
+            lines = _lines(pasted or "")
+            kind = StoredLines if len(lines) > INTERACTIVE_LINES else LinesJob
+            job = kind(context.translator, settings, lines, from_code, to_code)
+            if isinstance(job, StoredLines):
+                job.submit(context.desk, context.worker)
+        except DuiyiError as error:
             yield {status: render.notice(error.message)}
             return
         try:
             for _ in context.pastes.follow(job, request):
-                yield view(job, running=True)
+                yield view(job, running=True, notice=render.notice(_STORED, "success") * isinstance(job, StoredLines))
         except Cancelled as error:
             yield view(job, running=False, notice=render.notice(error.message, "warning"))
         except DuiyiError as error:
@@ -116,6 +125,6 @@ def build(context: Context) -> None:
 
     shown = [output, status, listing, start, stop, download]
     gr.on([start.click, text.submit], translate, [text, source, target, quality, style, preceding], shown, **QUIET)
-    stop.click(context.pastes.stop, **QUIET)
+    stop.click(context.pastes.cancel, **QUIET)
     swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
     download.click(None, output, js=_DOWNLOAD)
