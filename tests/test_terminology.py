@@ -165,6 +165,8 @@ TBX = """<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcoreStructV02.dtd"><ma
         ("a.csv", "zh,de\n保温杯,Becher\n".encode()),
         ("a.csv", "术语表\r\n\r\nid;德语;中文;备注\r\n1; Becher ;保温杯;常用\r\n".encode("gbk")),
         ("a.tsv", "Source\tTarget\tsource_language\tTarget Language\n保温杯\tBecher\tzh-CN\tGerman\n".encode("utf-16")),
+        ("a.csv", "中文术语,德文\n保温杯,Becher\n".encode()),
+        ("a.csv", "term_zh,German (DE)\n保温杯,Becher\n".encode()),
         ("a.xlsx", workbook(["Terms"], [], ["ZH", "DE"], ["保温杯", "Becher"])),
         ("a.tbx", TBX.encode()),
         (
@@ -193,6 +195,17 @@ def test_a_list_without_languages_needs_to_be_told(stored):
     assert (Terms(stored).all(), save_pairs(Terms(stored), pairs, "en", "de")) == ([], 3)
     with pytest.raises(InputError, match="which columns"):
         read_pairs("a.csv", b"a,b,c\nd,e,f\n")
+
+
+def test_a_glossary_file_must_fit_the_jobs_languages(scripted, tmp_path):
+    text, terms, translator = tmp_path / "a.txt", tmp_path / "terms.csv", scripted(dictionary({}))
+    text.write_text("kettle")
+    terms.write_text("kettle,Kocher\n")
+    assert run_file(translator, text, "de", glossary=terms).written[0].read_text() == "Kocher"
+    with pytest.raises(InputError, match="which language 'Kocher'"):
+        run_file(translator, text, "de,fr", glossary=terms)
+    terms.write_text("en,de\nkettle,Kocher\n")
+    assert [note.source for note in run_file(translator, text, "de,fr", glossary=terms).report.notes] == ["fr"]
 
 
 PLAIN = st.text(st.sampled_from("a好 =+'\",;<&\n@-"), min_size=1).map(str.strip).filter(bool)

@@ -13,7 +13,7 @@ from inference.core.settings import Settings
 from inference.core.storage import write_whole
 from inference.jobs.desk import any_desk
 from inference.jobs.models import translator_for
-from inference.jobs.terminology import glossary_file
+from inference.jobs.terminology import glossary_file, require_target_languages
 from inference.jobs.worker import Worker
 
 
@@ -37,7 +37,7 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings) -> int:
     # The port is claimed first, so that a busy one is found before minutes of downloading.
     with _claim(settings.host, settings.port) as listener, any_desk(settings) as desk:
-        glossary_file(settings)  # a wrong path is found now, not by the first user
+        require_target_languages(glossary_file(settings))  # found now, not by the first user
         translator = translator_for(settings, may_fall_back=True)
         print(f"Model: {translator.profile.name} on {translator.engine_label}", file=sys.stderr)
         address, port = listener.getsockname()[:2]

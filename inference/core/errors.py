@@ -1,5 +1,9 @@
 """The errors that reach users. Each names its cause and, where there is one, the way out."""
 
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
 from inference.core.message import Message
 
 
@@ -31,7 +35,11 @@ class StorageError(DuiyiError):
     """The disk is full, or a file cannot be written. Stored work is safe."""
 
     @classmethod
-    def at(cls, path: object, error: Exception) -> "StorageError":
+    def at(cls, path: Path, error: Exception) -> "StorageError":
+        # For most writes to a full disk, SQLite says only "disk I/O error".
+        with suppress(OSError):
+            if shutil.disk_usage(path.parent).free < 2**20:
+                return cls(f"Cannot write {path}: the disk is full.", f"无法写入 {path}：磁盘已满。")
         cause = getattr(error, "strerror", None) or error
         return cls(f"Cannot write or read {path}: {cause}.", f"无法读写 {path}：{cause}。")
 

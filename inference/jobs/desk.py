@@ -8,15 +8,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Self
 
 from inference.core.errors import InputError
+from inference.core.message import Message
+from inference.core.pair import Pair
+from inference.core.segment import Note
 from inference.core.settings import Settings
 from inference.jobs import intake
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given
 from inference.jobs.plan import Plan
-from inference.jobs.terminology import glossary_file
+from inference.jobs.terminology import glossary_file, require_target_languages
 from inference.store.home import Home
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import JobFiles, printable
@@ -26,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 _DAY = 86_400
 _STOP_SECONDS = 60
+_NO_TERMS = Message("The glossary file has no terms for this language pair.", "术语表文件中没有这个语言对的术语。")
 
 
 class Desk:
@@ -43,6 +48,8 @@ class Desk:
     def submit(self, inputs: Sequence[Given], plan: Plan, origin: str) -> str:
         """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
         terms, out = glossary_file(self.settings), Path(plan.out) if plan.out else None
+        if len(plan.targets) > 1:
+            require_target_languages(terms)
         read = [*inputs, *[Given(Path(self.settings.glossary).expanduser())] * bool(terms)]
         fingerprint = "" if origin == "page" else intake.fingerprint(read, self.settings, out, origin, plan)
         unfinished = self.jobs.unfinished(fingerprint) if fingerprint else None
@@ -58,7 +65,7 @@ class Desk:
             try:
                 with JobDatabase(self.jobs.path_of(job)) as database, database.transaction() as connection:
                     files = JobFiles(database)
-                    files.add_terms(connection, [pair for pair in terms if pair.target_language in ("", *plan.targets)])
+                    _add_terms(connection, files, terms, plan)
                     for given in inputs:
                         intake.receive(connection, files, given, self.settings, out)
                 self.jobs.set_state(job, "queued")
@@ -91,6 +98,14 @@ class Desk:
             with suppress(Busy), self.jobs.lock(job, wait=0):
                 if job in self.jobs.expired(origins, time.time() - days * _DAY if days else 0):
                     self.jobs.remove(job)
+
+
+def _add_terms(connection: Connection, files: JobFiles, terms: Sequence[Pair], plan: Plan) -> None:
+    own = [pair for pair in terms if pair.target_language in ("", *plan.targets)]
+    files.add_terms(connection, own)
+    covered = {pair.target_language for pair in own if not plan.source or pair.source_language in ("", plan.source)}
+    missing = [code for code in plan.targets if terms and not covered & {"", code}]
+    files.set_notes(connection, 0, "glossary", [Note("glossary", code, _NO_TERMS) for code in missing])
 
 
 @contextmanager

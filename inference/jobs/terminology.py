@@ -40,6 +40,17 @@ def glossary_file(settings: Settings) -> Sequence[Pair]:
     return _read_glossary(path, settings.max_file_mb, (status.st_mtime_ns, status.st_size))
 
 
+def require_target_languages(terms: Sequence[Pair]) -> None:
+    """Wherever there is more than one target, or German terms would go into the French text as well."""
+    for pair in terms:
+        if not pair.target_language and pair.target not in ("", pair.source):
+            raise InputError(
+                f"The glossary does not say which language '{pair.target[:40]}' is in. "
+                "Head its columns with language codes, such as zh and de.",
+                f"术语表没有说明“{pair.target[:40]}”是哪种语言。请用语言代码（如 zh、de）作表头。",
+            )
+
+
 @lru_cache(4)
 def _read_glossary(path: Path, max_file_mb: int, _stamp: object) -> list[Pair]:
     pairs = load_pairs(path, max_file_mb)

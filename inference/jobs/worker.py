@@ -6,7 +6,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
-from inference.core.errors import DuiyiError, InputError
+from inference.core.errors import DuiyiError, InputError, StorageError
 from inference.jobs.desk import Desk
 from inference.jobs.work import Work
 from inference.translation.translator import Translator
@@ -22,6 +22,8 @@ class Worker:
     def __init__(self, desk: Desk, translator: Translator) -> None:
         self._desk, self._translator = desk, translator
         self._stop = threading.Event()
+        # By job. A full disk has no room even for this.
+        self.storage_errors: dict[str, str] = {}
         self._threads = ThreadPoolExecutor(_AT_ONCE, "duiyi-job")
         self._keeper = threading.Thread(target=self._keep_house, name="duiyi-expiry", daemon=True)
 
@@ -42,6 +44,7 @@ class Worker:
         # A job that was cancelled a moment ago may still be stopping.
         with self._desk.jobs.lock(job, wait=30):
             self._desk.jobs.set_state(job, "queued")
+        self.storage_errors.pop(job, None)
         self._threads.submit(self._run, job)
 
     def _run(self, job_id: str) -> None:
@@ -55,8 +58,9 @@ class Worker:
                         with closing(steps):
                             deque(steps, maxlen=0)
         except DuiyiError as error:
-            # The page shows the cause, which may quote the user's text.
-            logger.info("Job %s stopped: %s", job_id, type(error).__name__)
+            if isinstance(error, StorageError):
+                logger.warning("Job %s is interrupted. %s", job_id, error)
+                self.storage_errors[job_id] = error.message
             with suppress(DuiyiError):
                 self._desk.jobs.set_state(job_id, "interrupted", error.message, only_from=["queued"])
         except Exception:

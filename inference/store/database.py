@@ -79,7 +79,7 @@ class Database:
     def stream(self, query: str, values: Sequence[object] = ()) -> Iterator[Any]:
         """Rows one at a time, all from one moment. Nothing may be written here until they have been read."""
         with self._explained():
-            yield from self._connection.execute(query, values)
+            yield from iter(self._connection.execute(query, values).fetchone, None)
 
     def rows_among(self, query: str, values: Sequence[object], *first: object) -> Iterator[Any]:
         """The rows of a query whose `{}` stands for a list of any length."""

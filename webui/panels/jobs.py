@@ -1,5 +1,6 @@
 """What can be done in the Jobs tab."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from inference.core.errors import DuiyiError, InputError
@@ -69,9 +70,11 @@ class JobsPanel:
 
     def _show_job(self, job: FileJob, asked: Asked, answer: Answer) -> Answer:
         record = job.record
+        if record.state == "interrupted":
+            record = replace(record, error=record.error or self._worker.storage_errors.get(job.id, ""))
         # While a job runs, its rows are drawn again only for news that could be on the first page.
         counts = [min(record.progress.get(name, 0), PAGE_ROWS) for name in ("flagged", "translated", "cached")]
-        version = f"{record.state} {counts if record.is_active else record.updated}"
+        version = f"{record.state} {counts if record.is_active else record.updated} {bool(record.error)}"
         is_new = asked.action != "refresh" or version != asked.version
         if is_new or record.is_active:
             answer.regions["head"] = job_view.head(job, record)

@@ -1,9 +1,10 @@
 """Pairs from a table, headed by languages, by source and target, or by nothing."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from inference.core.errors import InputError
-from inference.core.languages import find_language
+from inference.core.languages import Language, find_language
 from inference.core.pair import Pair
 from inference.formats import table
 from inference.formats.document import has_letters
@@ -13,9 +14,33 @@ from inference.formats.pairs.languages import all_directions
 _HEADERS = {
     "source_language": ("source_language", "source language", "source_lang", "from", "源语言"),
     "target_language": ("target_language", "target language", "target_lang", "to", "language", "目标语言"),
-    "source": ("source", "term", "source term", "source text", "original", "原文", "术语", "源术语", "源文"),
-    "target": ("target", "translation", "target term", "target text", "译文", "译法", "翻译", "目标术语"),
+    "source": (
+        "source",
+        "term",
+        "source term",
+        "source_term",
+        "src",
+        "source text",
+        "original",
+        "原文",
+        "术语",
+        "源术语",
+        "源文",
+    ),
+    "target": (
+        "target",
+        "translation",
+        "target term",
+        "target_term",
+        "tgt",
+        "target text",
+        "译文",
+        "译法",
+        "翻译",
+        "目标术语",
+    ),
 }
+_AROUND_NAME = re.compile(r"^(?:term|source|target)[ _]|[ _]term$| ?\(.{0,20}\)$|术语$|名称$")
 _ROLES = {name: role for role, names in _HEADERS.items() for name in names}
 
 
@@ -23,7 +48,9 @@ def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
     for at, (_, header) in enumerate(rows[: table.HEADER_DEPTH]):
         roles = {_ROLES[name]: column for column, cell in header.items() if (name := table.fold(cell)) in _ROLES}
         # Under the heading "id" there are numbers, not Indonesian.
-        found = {column: find_language(cell) for column, cell in header.items() if table.fold(cell) not in ("id", "no")}
+        found = {
+            column: _language_named(cell) for column, cell in header.items() if table.fold(cell) not in ("id", "no")
+        }
         languages = {column: language.code for column, language in found.items() if language}
         body = [row for row in rows[at + 1 :] if row[1] != header]
         if "source" in roles and ("target" in roles or len(header) == 1 or "source_language" in roles):
@@ -38,6 +65,11 @@ def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
             "无法确定使用哪几列。请用语言代码（如 zh、en）或“原文”“译文”作表头。",
         )
     return _by_role(rows, dict(zip(("source", "target"), columns, strict=False)))
+
+
+def _language_named(header: str) -> Language | None:
+    """Also as in term_de, "German (DE)" and 德文术语."""
+    return find_language(header) or find_language(_AROUND_NAME.sub("", table.fold(header)))
 
 
 def _by_role(rows: Iterable[Row], roles: Mapping[str, int]) -> Iterator[Pair]:
