@@ -108,6 +108,13 @@ def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, s
     assert (report.segments, [(row.place, row.code) for row in report.flagged]) == (5, [("B5", "number")])
 
 
+def test_a_row_that_is_corrected_while_it_waits_for_its_retry_is_delivered(desk, job, scripted, monkeypatch):
+    row, tasks = job.rows.flagged()[0], job.rows.tasks
+    review.retry_flagged(job)
+    monkeypatch.setattr(job.rows, "tasks", lambda code: review.correct(desk, job, [(row, "15 Becher")]) and tasks(code))
+    assert direct.run(job, desk, lambda: scripted(careless))[0].read_text("utf-8").count("15 Becher") == 2
+
+
 def test_a_retry_from_the_page_leaves_a_commands_outputs_alone(desk, job, scripted):
     Path("a.de.csv").write_text("edited since")
     assert review.retry_flagged(job, keep_outputs=True) == 4

@@ -174,6 +174,8 @@ class Work:
             with closing(translator.translate(items, own_brief, stop=self._stop)) as batches:
                 for batch in batches:
                     yield self._save(brief.target, [(waiting.pop(result.number), result) for result in batch])
+        # Somebody may have corrected a row that was waiting for its retry.
+        yield [file for file in files if self._missing[language, file] > 0]
 
     def _items(self, language: str, status: Status | None, waiting: dict[int, Task]) -> Iterator[Item]:
         before: deque[str] = deque(maxlen=self._settings.context)
