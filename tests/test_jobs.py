@@ -15,7 +15,9 @@ import duiyi
 from inference.core.errors import ModelError, StorageError
 from inference.core.settings import load_settings
 from inference.jobs import api
+from inference.jobs import worker as worker_module
 from inference.jobs.desk import Desk
+from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given
 from inference.jobs.plan import Plan
 from inference.jobs.worker import Worker
@@ -149,6 +151,21 @@ def test_the_server_takes_up_its_own_jobs_when_it_starts(scripted, desk):
             wait_for(goal)
     assert main(["jobs", "download", job]) == 0 and Path("a.de.txt").read_text() == EXPECTED
     assert [desk.jobs.get(other).state for other in (cancelled, foreign)] == ["cancelled", "queued"]
+
+
+def test_a_job_that_is_resumed_while_it_is_still_stopping_goes_on(scripted, desk, monkeypatch):
+    monkeypatch.setattr(worker_module, "_AT_ONCE", 1)  # so that the old run ends before the new one starts
+    close = FileJob.__exit__
+    monkeypatch.setattr(FileJob, "__exit__", lambda job, *_: time.sleep(0.3) or close(job))
+    translator = scripted(lambda *asked: time.sleep(0.001) or cups(*asked))
+    job = desk.submit([Given(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "page")
+    with closing(Worker(desk, translator)) as worker:
+        worker.resume(job)
+        wait_for(lambda: translator.engine.asked)
+        desk.cancel(job)
+        worker.resume(job)
+        wait_for(lambda: not desk.jobs.get(job).is_active)
+        assert desk.jobs.get(job).state == "done"
 
 
 def test_junk_is_not_stored_for_the_next_run(scripted, desk):

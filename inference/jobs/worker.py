@@ -6,7 +6,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
-from inference.core.errors import DuiyiError, InputError, StorageError
+from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError
 from inference.jobs.desk import Desk
 from inference.jobs.work import Work
 from inference.translation.translator import Translator
@@ -48,21 +48,27 @@ class Worker:
         self._threads.submit(self._run, job)
 
     def _run(self, job_id: str) -> None:
+        has_started = False
         try:
             if self._stop.is_set() or self._desk.jobs.get(job_id).state != "queued":
                 return
             with self._desk.open(job_id) as job:
                 work = Work(job, self._desk.settings, self._stop)
                 with work.claimed("queued"):
+                    has_started = True
                     for steps in (work.read(), work.translate(self._translator)):
                         with closing(steps):
                             deque(steps, maxlen=0)
+        except Cancelled:
+            return
         except DuiyiError as error:
             if isinstance(error, StorageError):
                 logger.warning("Job %s is interrupted. %s", job_id, error)
                 self.storage_errors[job_id] = error.message
-            with suppress(DuiyiError):
-                self._desk.jobs.set_state(job_id, "interrupted", error.message, only_from=["queued"])
+            # Work that started has recorded its own end, and the job may be queued again by now.
+            if not has_started:
+                with suppress(DuiyiError):
+                    self._desk.jobs.set_state(job_id, "interrupted", error.message, only_from=["queued"])
         except Exception:
             logger.exception("Job %s failed", job_id)
 
