@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inference.core.languages import all_languages
-from inference.core.tags import TAG, is_sound
+from inference.core.tags import TAG, is_pair, is_sound
 from inference.formats.delimited import _records
 from inference.translation import checks
-from inference.translation.formatting import is_pair, place_tags, remove_tags
+from inference.translation.formatting import place_tags, remove_tags
 from inference.translation.masking import _MAY_START, MASK_STYLES, Masker
 from inference.translation.number_check import changed_numbers
 from inference.translation.quantities import has_same_figures

@@ -7,13 +7,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from inference.core.errors import InputError
+from inference.core.message import printable
 from inference.jobs import direct
 from inference.jobs.api import FlaggedError
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.models import translator_for
 from inference.jobs.progress import Progress
-from inference.store.job_files import printable
 
 _LINES_SHOWN = 10
 

@@ -20,3 +20,8 @@ def chinese(text: str) -> str:
 
 def prefixed(prefix: str, text: str) -> Message:
     return Message(f"{prefix}: {text}", f"{chinese(prefix)}：{chinese(text)}")
+
+
+def printable(name: object) -> str:
+    """A file's name need not be valid UTF-8."""
+    return str(name).encode("utf-8", "replace").decode()

@@ -10,3 +10,7 @@ class Pair(NamedTuple):
     source: str
     # Empty for a name that is never translated.
     target: str
+
+    @property
+    def is_name(self) -> bool:
+        return self.target in ("", self.source)

@@ -4,6 +4,7 @@ Formats write them, translation keeps them, and people see them when they correc
 """
 
 import re
+from collections.abc import Iterator
 
 TAG = re.compile(r"</?[0-9]{1,6}>|<[0-9]{1,6}/>")
 
@@ -18,6 +19,15 @@ def opens(tag: str) -> bool:
 
 def closes(tag: str) -> bool:
     return tag[1] == "/"
+
+
+def is_pair(tag: str) -> bool:
+    return opens(tag) or closes(tag)
+
+
+def cut_at_tags(text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of text with the tag that follows it. The last has none."""
+    return zip(TAG.split(text), [*TAG.findall(text), ""], strict=True)
 
 
 def without_tags(text: str) -> str:

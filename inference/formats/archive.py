@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from inference.core.errors import InputError
+from inference.core.message import printable
 from inference.formats.encoding import decode
 from inference.formats.package import ZIP_ERRORS, damaged, open_zip
 
@@ -76,7 +77,7 @@ def _chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]
 def write_archive(file: IO[bytes], contents: Iterable[Member], when: tuple[int, ...]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for member in contents:
-            entry = zipfile.ZipInfo(member.name.encode("utf-8", "replace").decode(), when[:6])  # type: ignore[arg-type]
+            entry = zipfile.ZipInfo(printable(member.name), when[:6])  # type: ignore[arg-type]
             is_folder = member.name.endswith("/")
             kind, mode = (stat.S_IFDIR, 0o755) if is_folder else (stat.S_IFREG, 0o644)
             entry.external_attr = (kind | (member.mode or mode)) << 16 | 0x10 * is_folder

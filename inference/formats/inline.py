@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal
 
-from inference.core.tags import TAG, closes, number_of, opens
+from inference.core.tags import TAG, closes, cut_at_tags, is_pair, number_of, opens
 
 # An end looks for its start past no more than this many unfinished others.
 _REACH = 32
@@ -105,7 +105,7 @@ class Inline:
         for tag, tokens in unused.items():
             if opens(tag) and any(isinstance(token, Mark) and token.is_unique for token in tokens):
                 yield from (*tokens, *unused[f"</{number_of(tag)}>"])
-            elif not opens(tag) and not closes(tag):
+            elif not is_pair(tag):
                 yield from tokens
 
 
@@ -164,7 +164,7 @@ def _group(tokens: Sequence[Token]) -> list[str | _Group]:
 
 def _set_tags_aside(text: str) -> Iterator[str | _Group]:
     """Text that looks like a tag gets one of its own."""
-    for between, lookalike in zip(TAG.split(text), [*TAG.findall(text), ""], strict=True):
+    for between, lookalike in cut_at_tags(text):
         if between:
             yield between
         if lookalike:

@@ -1,6 +1,7 @@
 """A text file in which only the translated stretches are written anew."""
 
 import codecs
+import io
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,6 +71,15 @@ class SplicedText(WholeDocument):
 
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
         return self.encode(splice(self.text, self.changes(translations, edition)))
+
+    def replaced(self, changes: Iterable[tuple[slice, str]]) -> bytes:
+        """For changes that come in order and do not nest, so that none has to be kept."""
+        output, position = io.StringIO(), 0
+        for span, new in changes:
+            output.write(self.text[position : span.start] + new)
+            position = span.stop
+        output.write(self.text[position:])
+        return self.encode(output.getvalue())
 
     def encode(self, text: str) -> bytes:
         return text.encode("utf-8-sig" if self.has_mark else "utf-8")

@@ -1,6 +1,5 @@
 """Plain text: one segment a line."""
 
-import io
 from collections.abc import Iterable, Iterator
 
 from inference.core.segment import Segment
@@ -21,11 +20,10 @@ class TextFile(WholeDocument):
         return (Segment(f"line {number}", line) for number, (_, line) in lines if line.strip())
 
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
-        text, output, position = self._file.text, io.StringIO(), 0
-        filled = (entry for entry in lines_of(text) if entry[1].strip())
-        for (start, line), translation in zip(filled, translations, strict=True):
-            kept = line + self._file.newline if edition.bilingual and translation != line else ""
-            output.write(text[position:start] + kept + translation)
-            position = start + len(line)
-        output.write(text[position:])
-        return self._file.encode(output.getvalue())
+        file = self._file
+        filled = (entry for entry in lines_of(file.text) if entry[1].strip())
+        return file.replaced(
+            (slice(start, start + len(line)), line + file.newline + new if edition.bilingual else new)
+            for (start, line), new in zip(filled, translations, strict=True)
+            if new != line
+        )

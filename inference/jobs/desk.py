@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from typing import Self
 
 from inference.core.errors import InputError
-from inference.core.message import Message
+from inference.core.message import Message, printable
 from inference.core.pair import Pair
 from inference.core.segment import Note
 from inference.core.settings import Settings
@@ -23,7 +23,7 @@ from inference.jobs.plan import Plan
 from inference.jobs.terminology import glossary_file, require_target_languages
 from inference.store.home import Home
 from inference.store.job_database import JobDatabase
-from inference.store.job_files import JobFiles, printable
+from inference.store.job_files import JobFiles
 from inference.store.job_list import Busy, JobList
 
 logger = logging.getLogger(__name__)
@@ -94,9 +94,10 @@ class Desk:
     def expire(self, *origins: str) -> None:
         """Only the caller's own kind, because a server and a command may have different settings."""
         days = self.settings.keep_days
-        for job in self.jobs.expired(origins, time.time() - days * _DAY if days else 0):
+        before = time.time() - days * _DAY if days else 0
+        for job in self.jobs.expired(origins, before):
             with suppress(Busy), self.jobs.lock(job, wait=0):
-                if job in self.jobs.expired(origins, time.time() - days * _DAY if days else 0):
+                if job in self.jobs.expired(origins, before):
                     self.jobs.remove(job)
 
 

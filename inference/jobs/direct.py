@@ -1,7 +1,7 @@
 """A job that is run at once by the process that asks for it: the command line and the Python API."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from inference.core.errors import DownloadError, InputError
@@ -17,14 +17,10 @@ from inference.translation.translator import Translator
 def run(
     job: FileJob, desk: Desk, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None
 ) -> list[Path]:
-    """Gives what was written. The model is loaded only once the files have been read."""
+    """Gives what was written."""
     work = Work(job, desk.settings)
     with work.claimed():
-        for stage in (work.read, lambda: work.translate(load())):
-            with closing(stage()) as steps:
-                for _ in steps:
-                    if show:
-                        show(work.progress)
+        work.run(load, show)
     return list(dict.fromkeys(work.written))
 
 

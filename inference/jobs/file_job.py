@@ -5,14 +5,14 @@ from functools import cached_property, partial
 from typing import IO, NamedTuple, Self
 
 from inference.core.errors import InputError
-from inference.core.message import prefixed
+from inference.core.message import prefixed, printable
 from inference.core.segment import Note
 from inference.jobs.outputs import Outputs
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
 from inference.store.job_database import JobDatabase
-from inference.store.job_files import JobFiles, printable
+from inference.store.job_files import JobFiles
 from inference.store.job_list import JobList, JobRecord
 from inference.store.job_rows import JobRows, Status
 

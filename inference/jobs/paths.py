@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from inference.core.errors import InputError, StorageError
-from inference.core.message import prefixed
+from inference.core.message import Message, prefixed, printable
 from inference.core.storage import whole_file
-from inference.store.job_files import printable
 
 
 @contextmanager
@@ -24,7 +23,7 @@ def naming(name: object) -> Iterator[None]:
 
 
 def unreadable(error: OSError) -> str:
-    return InputError(f"Cannot read it: {error.strerror}.", f"无法读取：{error.strerror}。").message
+    return Message(f"Cannot read it: {error.strerror}.", f"无法读取：{error.strerror}。")
 
 
 def check_size(size: int, max_file_mb: int) -> None:

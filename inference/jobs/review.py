@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from inference.core.errors import InputError
 from inference.core.pair import Pair
-from inference.core.tags import TAG, has_tags, is_sound, number_of, without_tags
+from inference.core.tags import TAG, has_tags, is_pair, is_sound, without_tags
 from inference.formats.package import xml_text
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
@@ -29,7 +29,7 @@ def checked(row: Row, translation: str) -> str:
     if has_tags(row.source):
         tags, own = TAG.findall(row.source), TAG.findall(text)
         # A pair may be left out, which drops its formatting. Anything else stands for content.
-        lost += [tag for tag in tags if tag == f"<{number_of(tag)}/>" and tag not in own]
+        lost += [tag for tag in tags if not is_pair(tag) and tag not in own]
         if not is_sound(text) or not set(own) <= set(tags):
             raise InputError(
                 "The tags do not fit: use each of the source's once, with words between <1> and </1>.",

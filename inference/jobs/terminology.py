@@ -43,7 +43,7 @@ def glossary_file(settings: Settings) -> Sequence[Pair]:
 def require_target_languages(terms: Sequence[Pair]) -> None:
     """Wherever there is more than one target, or German terms would go into the French text as well."""
     for pair in terms:
-        if not pair.target_language and pair.target not in ("", pair.source):
+        if not pair.target_language and not pair.is_name:
             raise InputError(
                 f"The glossary does not say which language '{pair.target[:40]}' is in. "
                 "Head its columns with language codes, such as zh and de.",
@@ -70,7 +70,7 @@ def save_pairs(
         )
         if not pair.source or (not pair.target and isinstance(store, Corrections)):
             continue
-        if not pair.target_language and (pair.target not in ("", pair.source) or isinstance(store, Corrections)):
+        if not pair.target_language and (not pair.is_name or isinstance(store, Corrections)):
             raise InputError(
                 f"The language of '{pair.target[:40]}' is not stated. Choose a target language (--to).",
                 f"没有说明“{pair.target[:40]}”是哪种语言，请选择目标语言（--to）。",

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -72,7 +72,15 @@ class Work:
         if self._stop.is_set():
             raise Cancelled
 
-    def read(self) -> Generator[None]:
+    def run(self, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None) -> None:
+        """The model is loaded only once the files have been read."""
+        for stage in (self._read, lambda: self._translate(load())):
+            with closing(stage()) as steps:
+                for _ in steps:
+                    if show:
+                        show(self.progress)
+
+    def _read(self) -> Generator[None]:
         """Find the segments and name the outputs. It needs no model, so that bad input is refused quickly."""
         job, self._clock = self._job, time.monotonic()
         files = job.files.files()
@@ -106,7 +114,7 @@ class Work:
         for name in (name for name in job.plan.columns if fold(name) not in found):
             raise InputError(f"None of the tables has a column '{name}'.", f"所有表格中都没有名为“{name}”的列。")
 
-    def translate(self, translator: Translator) -> Generator[None]:
+    def _translate(self, translator: Translator) -> Generator[None]:
         job, profile, self._clock = self._job, translator.profile, time.monotonic()
         source, targets = profile.source(job.plan.source), [profile.target(code) for code in job.plan.targets]
         self._count(translator)
@@ -214,4 +222,4 @@ class Work:
         member = outputs.member(output, file)
         if member and self._job.plan.delivers and outputs.kind_of(output) != "zip":
             outputs.deliver(output, member, self._job.id)
-            self.written += [] if self.written[-1:] == [output.path] else [output.path]
+            self.written.append(output.path)

@@ -2,9 +2,8 @@
 
 import logging
 import threading
-from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError
 from inference.jobs.desk import Desk
@@ -56,9 +55,7 @@ class Worker:
                 work = Work(job, self._desk.settings, self._stop)
                 with work.claimed("queued"):
                     has_started = True
-                    for steps in (work.read(), work.translate(self._translator)):
-                        with closing(steps):
-                            deque(steps, maxlen=0)
+                    work.run(lambda: self._translator)
         except Cancelled:
             return
         except DuiyiError as error:

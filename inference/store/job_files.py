@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from inference.core.message import Message, chinese
+from inference.core.message import Message, chinese, printable
 from inference.core.pair import Pair
 from inference.core.segment import Note
 from inference.store.job_database import JobDatabase
@@ -45,11 +45,6 @@ class Output(NamedTuple):
     input: int
     edition: str
     path: Path
-
-
-def printable(name: object) -> str:
-    """A file's name need not be valid UTF-8."""
-    return str(name).encode("utf-8", "replace").decode()
 
 
 def _packed(name: object) -> bytes:

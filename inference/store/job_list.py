@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from inference.core.errors import DuiyiError, InputError, StorageError
-from inference.core.message import Message, chinese
+from inference.core.message import Message, chinese, printable
 from inference.store.database import remove
 from inference.store.home import Home
 
@@ -104,7 +104,7 @@ class JobList:
 
     def set_state(self, job: str, state: str, error: str = "", *, only_from: Sequence[str] = ()) -> bool:
         condition = f"AND state IN ({','.join('?' * len(only_from))})" if only_from else ""
-        texts = (text.encode("utf-8", "replace").decode() for text in (error, chinese(error)))
+        texts = map(printable, (error, chinese(error)))
         with self._home.transaction() as connection:
             change = f"UPDATE jobs SET state = ?, error = ?, error_zh = ?, updated = ? WHERE id = ? {condition}"
             return bool(connection.execute(change, (state, *texts, time.time(), job, *only_from)).rowcount)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import regex
 
-from inference.core.tags import TAG, closes, is_sound, opens
+from inference.core.tags import TAG, closes, is_pair, is_sound, opens
 from inference.translation.letters import SPACED_LETTER
 from inference.translation.measure import weight
 
@@ -17,10 +17,6 @@ _HTML_TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]{0,30})")
 _UNIT = regex.compile(rf"{TAG.pattern}|(?:{SPACED_LETTER.pattern}|[0-9'’\-])+|(?=\w)\X", regex.V1)
 
 Removal = Callable[[str], bool]
-
-
-def is_pair(tag: str) -> bool:
-    return opens(tag) or closes(tag)
 
 
 def html_nests(text: str) -> bool:

@@ -63,7 +63,7 @@ class Glossary:
                 continue
             written = text[start:end]
             if pair := self._choose(pairs, written, text):
-                is_name = pair.target in ("", pair.source)
+                is_name = pair.is_name
                 if not (is_name and is_plural):
                     hits.append(Hit(start, end, pair.source, written if is_name else pair.target, is_name))
         if len(hits) < 2:
@@ -89,7 +89,7 @@ class Glossary:
 
 def _minds_case(pair: Pair) -> bool:
     """The Apple of a name is no apple, and IT is not it."""
-    return pair.source.isupper() or (pair.target in ("", pair.source) and not pair.source.islower())
+    return pair.source.isupper() or (pair.is_name and not pair.source.islower())
 
 
 def _joined(text: str, at: int) -> bool:

@@ -15,14 +15,13 @@ from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.segment import Flag
-from inference.core.tags import TAG, has_tags, is_sound
+from inference.core.tags import TAG, has_tags, is_pair, is_sound
 from inference.serving.batcher import Priority
 from inference.translation.brief import Brief, Item, Result
 from inference.translation.checks import UNUSABLE, Attempt
 from inference.translation.formatting import (
     Removal,
     html_nests,
-    is_pair,
     loosen_tags,
     place_tags,
     remove_tags,

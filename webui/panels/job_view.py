@@ -6,7 +6,7 @@ from html import escape
 
 from inference.core.languages import all_languages
 from inference.core.message import Message
-from inference.core.tags import TAG, has_tags
+from inference.core.tags import cut_at_tags, has_tags
 from inference.jobs.file_job import FileJob
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
@@ -130,8 +130,9 @@ def tools() -> str:
 def _source(text: str) -> str:
     if not has_tags(text):
         return escape(text)
-    tags = [f'<span class="tag">{escape(tag)}</span>' for tag in TAG.findall(text)]
-    return "".join(escape(plain) + tag for plain, tag in zip(TAG.split(text), [*tags, ""], strict=True))
+    return "".join(
+        escape(plain) + (tag and f'<span class="tag">{escape(tag)}</span>') for plain, tag in cut_at_tags(text)
+    )
 
 
 def _row(job: FileJob, row: Row) -> str:

@@ -11,11 +11,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse, Response, StreamingResponse
 
 from inference.core.errors import DuiyiError, InputError, StorageError
+from inference.core.message import printable
 from inference.jobs import review_sheet, terminology
 from inference.jobs.desk import Desk
 from inference.jobs.paths import check_size
 from inference.jobs.worker import Worker
-from inference.store.job_files import printable
 from inference.translation.profile import Profile
 from webui import render
 from webui.panels.jobs import JobsPanel

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from inference.core.languages import Language
 from inference.formats.document import Edition
-from inference.formats.encoding import trust_header
+from inference.formats.encoding import decode, trust_header
 from inference.formats.markup.html_text import HtmlReader
 from inference.formats.markup.html_tokens import attributes, pieces
 from inference.formats.spliced import Part, SplicedText, splice
@@ -25,6 +25,10 @@ def declare_utf8(text: str) -> str:
         return found[0] if found[2].lower() == "utf-8" else found[1] + "utf-8"
 
     return re.sub(_DECLARED, corrected, text[:_HEAD_SIZE], flags=re.I) + text[_HEAD_SIZE:]
+
+
+def xml_as_utf8(data: bytes, encoding: str = "") -> bytes:
+    return declare_utf8(decode(data, encoding or declared_encoding(data)).lstrip()).encode()
 
 
 class HtmlFile(SplicedText):

@@ -15,10 +15,9 @@ from inference.core.tags import opens as opens
 from inference.formats import extension_of
 from inference.formats import table as table
 from inference.formats.document import has_letters as has_letters
-from inference.formats.encoding import decode
 from inference.formats.grid import Row as Row
 from inference.formats.grid import read_grids, write_csv
-from inference.formats.markup.html import declare_utf8, declared_encoding
+from inference.formats.markup.html import xml_as_utf8
 from inference.formats.mixed import append_text as append_text
 from inference.formats.package import Element as Element
 from inference.formats.package import damaged, parse_xml
@@ -32,7 +31,7 @@ def read_pairs(name: str, data: bytes) -> list[Pair]:
     """Later pairs count more than earlier ones. A pair's languages are empty where the file does not say."""
     extension = extension_of(name)
     if extension in (".tmx", ".tbx"):
-        root = parse_xml(declare_utf8(decode(data, declared_encoding(data)).lstrip()).encode(), "the file")
+        root = parse_xml(xml_as_utf8(data), "the file")
         if etree.QName(root).localname not in (("tmx",) if extension == ".tmx" else ("martif", "tbx")):
             raise damaged(f"it is not {extension[1:].upper()}")
         pairs = list(read_tmx(root) if extension == ".tmx" else read_tbx(root))

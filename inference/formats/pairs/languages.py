@@ -18,6 +18,9 @@ def all_directions(texts: Sequence[tuple[str, str]]) -> Iterator[Pair]:
 
 
 def code_of(element: Element) -> str | None:
+    return code_named(element.get(LANGUAGE) or element.get("lang") or "")
+
+
+def code_named(name: str) -> str | None:
     """None for a language that Duiyi does not know."""
-    name = element.get(LANGUAGE) or element.get("lang") or ""
     return "" if name == UNDETERMINED else language.code if (language := find_language(name)) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from inference.core.errors import InputError
 from inference.core.languages import Language, find_language
@@ -52,7 +53,7 @@ def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
             column: _language_named(cell) for column, cell in header.items() if table.fold(cell) not in ("id", "no")
         }
         languages = {column: language.code for column, language in found.items() if language}
-        body = [row for row in rows[at + 1 :] if row[1] != header]
+        body = _below(rows, at)
         if "source" in roles and ("target" in roles or len(header) == 1 or "source_language" in roles):
             return _by_role(body, roles)
         # In the middle of a glossary, "English" and "Chinese" may well be terms.
@@ -65,6 +66,10 @@ def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
             "无法确定使用哪几列。请用语言代码（如 zh、en）或“原文”“译文”作表头。",
         )
     return _by_role(rows, dict(zip(("source", "target"), columns, strict=False)))
+
+
+def _below(rows: Sequence[Row], header: int) -> Iterator[Row]:
+    return (row for row in islice(rows, header + 1, None) if row[1] != rows[header][1])
 
 
 def _language_named(header: str) -> Language | None:

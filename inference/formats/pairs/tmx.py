@@ -5,12 +5,11 @@ from importlib.metadata import version
 
 from lxml import etree
 
-from inference.core.languages import find_language
 from inference.core.pair import Pair
-from inference.core.tags import TAG, closes, has_tags, number_of, opens
+from inference.core.tags import closes, cut_at_tags, has_tags, number_of, opens
 from inference.formats.mixed import append_text
-from inference.formats.package import Element, xml_text
-from inference.formats.pairs.languages import LANGUAGE, UNDETERMINED, all_directions, code_of
+from inference.formats.package import Element
+from inference.formats.pairs.languages import LANGUAGE, UNDETERMINED, all_directions, code_named, code_of
 
 
 def read_tmx(root: Element) -> Iterator[Pair]:
@@ -19,8 +18,7 @@ def read_tmx(root: Element) -> Iterator[Pair]:
         numbers: dict[str, int] = {}
         variants = ((code_of(variant), variant.find("{*}seg")) for variant in unit.iter("{*}tuv"))
         texts = [(code, _seg_text(seg, numbers)) for code, seg in variants if code is not None and seg is not None]
-        stated = unit.get("srclang") or usual or ""
-        source = "" if stated == UNDETERMINED else language.code if (language := find_language(stated)) else None
+        source = code_named(unit.get("srclang") or usual or "")
         for pair in all_directions([(code, text) for code, text in texts if text]):
             if source in (None, pair.source_language):
                 yield pair
@@ -59,9 +57,8 @@ def write_tmx(pairs: Iterable[Pair]) -> bytes:
 
 
 def _write_seg(seg: Element, text: str, *, tagged: bool) -> None:
-    tags = TAG.findall(text) if tagged else []
-    for plain, tag in zip(TAG.split(text) if tagged else [text], [*tags, ""], strict=True):
-        append_text(seg, xml_text(plain))
+    for plain, tag in cut_at_tags(text) if tagged else [(text, "")]:
+        append_text(seg, plain)
         if tag:
             number = number_of(tag)
             name, own = (

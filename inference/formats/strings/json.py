@@ -1,6 +1,5 @@
 """JSON and JSON Lines. Only string values change, so keys, numbers, comments and layout stay as they were written."""
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -159,18 +158,10 @@ class _Strings:
     def skipped(self) -> Iterator[Note]:
         return (found for _, found in self._read() if isinstance(found, Note))
 
-    def _write(self, changes: Iterable[tuple[slice, str]]) -> bytes:
-        file, output, position = self._document.file, io.StringIO(), 0
-        for span, new in changes:
-            output.write(file.text[position : span.start] + new)
-            position = span.stop
-        output.write(file.text[position:])
-        return file.encode(output.getvalue())
-
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
         unread = iter(translations)
         values = ((found, found.translated(unread)) for _, found in self._read() if isinstance(found, Value))
-        return self._write((value.span, _spell(text)) for value, text in values if text is not None)
+        return self._document.file.replaced((value.span, _spell(text)) for value, text in values if text is not None)
 
     def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
         assert self._header and self._chosen
@@ -185,7 +176,7 @@ class _Strings:
                     value = self._document.file.text[scalar.span] if text is None else _spell(text)
                     yield slice(scalar.span.stop, scalar.span.stop), f", {_spell(name)}: {value}"
 
-        return self._write(additions()), []
+        return self._document.file.replaced(additions()), []
 
 
 def _spell(text: str) -> str:

@@ -11,9 +11,8 @@ from inference.core.languages import find_language
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
 from inference.formats.document import Edition, WholeDocument, has_letters
-from inference.formats.encoding import decode
 from inference.formats.inline import Inline, Mark, Token
-from inference.formats.markup.html import declare_utf8, declared_encoding
+from inference.formats.markup.html import xml_as_utf8
 from inference.formats.mixed import around, read_mixed, write_mixed
 from inference.formats.package import Element, damaged, parse_xml
 from inference.formats.strings.icu import IcuMessage, Malformed, is_icu
@@ -61,7 +60,7 @@ class _Unit:
 class Xliff(WholeDocument):
     def __init__(self, data: bytes, encoding: str = "") -> None:
         self._has_mark = data.startswith(codecs.BOM_UTF8)
-        self._data = declare_utf8(decode(data, encoding or declared_encoding(data)).lstrip()).encode()
+        self._data = xml_as_utf8(data, encoding)
         self.skipped = []
         root = parse_xml(self._data, "the file")
         if etree.QName(root).localname != "xliff":
