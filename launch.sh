@@ -7,9 +7,10 @@ usage() {
 ./launch.sh [--detach] [serve's options]   serve the page; --detach leaves it running in the background
 ./launch.sh status | stop                  ask about, or end, the running server
 ./launch.sh translate FILE --to LANG ...   translate from the command line
-./launch.sh jobs | glossary | corrections  see to stored jobs, terms and corrections
+./launch.sh dedupe FILE --column NAME ...  group addresses; also match, link, parse and train
+./launch.sh jobs | glossary | corrections  see to stored jobs, terms and corrections; also aliases
 ./launch.sh test [pytest's options]        run the tests
-./launch.sh setup [dev|modelscope]         only set up, with an extra if one is named
+./launch.sh setup [dev|modelscope|onnx]    only set up, with an extra if one is named
 ./launch.sh COMMAND --help                 the options of a command
 TEXT
 }

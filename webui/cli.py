@@ -14,15 +14,17 @@ from inference.core.memory import collect_less_often
 from inference.core.settings import Settings, load_settings
 
 
-def _add_settings(parser: argparse.ArgumentParser, *scopes: str) -> None:
+def _add_settings(parser: argparse.ArgumentParser, *scopes: str, only: Sequence[str] = ()) -> None:
     for scope in scopes:
         group = parser.add_argument_group(f"{scope} settings")
         for spec in (spec for spec in fields(Settings) if spec.metadata["scope"] == scope):
+            if only and spec.name not in only:
+                continue
             flag, explanation = "--" + spec.name.replace("_", "-"), spec.metadata["help"]
             if spec.type is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=explanation)
             else:
-                shown = "|".join(spec.metadata["choices"]) or ("N" if spec.type is int else spec.name.upper())
+                shown = "|".join(spec.metadata["choices"]) or ("N" if spec.type in (int, float) else spec.name.upper())
                 default = f" (default: {spec.default})" if spec.default else ""
                 group.add_argument(flag, metavar=shown, help=explanation + default)
 
@@ -31,13 +33,13 @@ def build_parser() -> argparse.ArgumentParser:
     # No abbreviated flags: a script that used one would break when a similar flag is added.
     parser = argparse.ArgumentParser(
         "duiyi",
-        description="Bulk translation on your own hardware.",
+        description="Bulk translation and address matching on your own hardware.",
         epilog="Each setting can also be a DUIYI_* variable or a line of duiyi.toml.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"duiyi {version('duiyi')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    _add_settings(commands.add_parser("serve", help="serve the web page", allow_abbrev=False), "server", "model", "job")
+    _add_action(commands, "serve", "serve the web page", "server", "model", "job", "address")
 
     translate = commands.add_parser("translate", help="translate files or standard input", allow_abbrev=False)
     translate.add_argument("files", nargs="+", metavar="FILE", help="a file, zip or folder; - for standard input")
@@ -48,10 +50,48 @@ def build_parser() -> argparse.ArgumentParser:
     translate.add_argument("--report", metavar="FILE", help="write counts and flagged rows as JSON")
     translate.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
     _add_settings(translate, "job", "model")
+    _add_addresses(commands)
     _add_jobs(commands.add_parser("jobs", help="list, resume, correct and download jobs", allow_abbrev=False))
     for name, kinds in (("glossary", "csv, xlsx or tbx"), ("corrections", "tmx, csv or xlsx")):
         _add_pair_list(commands.add_parser(name, help=f"import or export the stored {name}", allow_abbrev=False), kinds)
+    aliases = commands.add_parser("aliases", help="import or export the stored address aliases", allow_abbrev=False)
+    actions = aliases.add_subparsers(dest="action", required=True)
+    for name, explanation in (("import", "add the rows of a csv or xlsx file"), ("export", "write them to a csv file")):
+        _add_action(actions, name, explanation).add_argument("file", metavar="FILE")
     return parser
+
+
+def _add_addresses(commands: Any) -> None:
+    def add(name: str, explanation: str) -> argparse.ArgumentParser:
+        command = _add_action(commands, name, explanation, "address", "model")
+        if name != "parse":
+            _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days"))
+        return command
+
+    add("parse", "print the parts of an address as JSON").add_argument("address", metavar="ADDRESS")
+    match = add("match", "compare two addresses, or the pairs of a table")
+    match.add_argument("addresses", nargs="*", metavar="ADDRESS")
+    match.add_argument("--pairs", metavar="FILE", help="a table with two addresses in each row")
+    dedupe = add("dedupe", "group the rows of a table that have the same address")
+    link = add("link", "find each row's address in a reference table")
+    for command in (dedupe, link):
+        command.add_argument("file", metavar="FILE", help="a table; - for one address a line on standard input")
+        command.add_argument(
+            "--column", action="append", default=[], metavar="NAME", help="the address; repeat it if that takes several"
+        )
+    link.add_argument("reference", metavar="REFERENCE")
+    link.add_argument("--reference-column", action="append", default=[], metavar="NAME", help="default: as --column")
+    for command in (match, dedupe, link):
+        command.add_argument("-o", "--output", metavar="OUT", help="file, folder or - (default: beside the input)")
+    train = add("train", "fit the matcher to labelled pairs")
+    train.add_argument("file", nargs="?", metavar="FILE")
+    train.add_argument("--label", metavar="NAME", help="the column of exact, partial and different, or of yes and no")
+    train.add_argument(
+        "--decisions", action="store_true", help="use the pairs that were accepted or rejected in review"
+    )
+    train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write, for --match-model")
+    for command in (match, train):
+        command.add_argument("--columns", nargs=2, metavar="NAME", help="the two columns of addresses")
 
 
 def _add_action(actions: Any, name: str, explanation: str, *scopes: str) -> argparse.ArgumentParser:
@@ -74,7 +114,7 @@ def _add_jobs(parser: argparse.ArgumentParser) -> None:
         "cancel": "stop a job, keeping what it has finished",
         "delete": "delete a job and its stored copies of the files",
         "download": "write a job's files, with any corrections; several make a zip",
-        "review": "write the flagged rows as a workbook",
+        "review": "write the flagged rows, or the doubtful pairs, as a workbook",
         "correct": "bring that workbook back in",
     }
     for name, explanation in explanations.items():
@@ -117,6 +157,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             from webui.translate_command import translate
 
             return translate(arguments, settings)
+
+        if arguments.command in ("parse", "match", "dedupe", "link", "train", "aliases"):
+            from webui import address_commands
+
+            return int(getattr(address_commands, arguments.command)(arguments, settings))
 
         from webui.jobs_command import jobs, pair_list
 

@@ -12,8 +12,8 @@ from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.paths import check_outputs, write_output, writing
 from inference.jobs.plan import Plan
-from inference.jobs.progress import Progress
-from webui.terminal import run_with_progress, summarise, tell
+from inference.jobs.progress import progress_of
+from webui.terminal import output_path, run_with_progress, summarise, tell
 
 
 def jobs(arguments: Namespace, settings: Settings) -> int:
@@ -24,6 +24,10 @@ def jobs(arguments: Namespace, settings: Settings) -> int:
             (desk.cancel if arguments.action == "cancel" else desk.delete)(arguments.id)
             tell(f"Job {arguments.id} is {'cancelled' if arguments.action == 'cancel' else 'deleted'}.")
             return 0
+        if not desk.jobs.get(arguments.id).is_translation:
+            from webui.address_commands import job_action
+
+            return job_action(arguments, desk)
         with desk.open(arguments.id) as job:
             actions = {"resume": _run, "retry": _run, "download": _download, "review": _review, "correct": _correct}
             return actions[arguments.action](arguments, desk, job)
@@ -34,11 +38,9 @@ def _list(desk: Desk) -> int:
     records, encoding = desk.jobs.newest(), sys.stdout.encoding
     print(f"{'ID':8}  {'STATE':11}  {'DONE':>4}  {'FLAGGED':>7}  {'STARTED':16}  {'TO':8}  FILES")
     for record in records:
-        progress, started = (
-            Progress.of(record.progress),
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created)),
-        )
-        share, targets = 1 if record.state == "done" else progress.share, ",".join(Plan.of(record.plan).targets)
+        progress, started = progress_of(record), time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created))
+        share = 1 if record.state == "done" else progress.share
+        targets = ",".join(Plan.of(record.plan).targets) if record.is_translation else record.plan["kind"]
         title = "".join(filter(str.isprintable, record.title)).encode(encoding, "replace").decode(encoding)
         print(
             f"{record.id}  {record.state:11}  {int(100 * share):3}%  {progress.flagged:7}  "
@@ -60,16 +62,9 @@ def _run(arguments: Namespace, desk: Desk, job: FileJob) -> int:
     return status
 
 
-def _target(job: FileJob, wanted: str | None, name: str) -> Path:
-    path = Path(wanted or name)
-    path = path / name if path.is_dir() or str(wanted).endswith(("/", "\\")) else path
-    check_outputs([path], [input.path for input in job.files.inputs().values()])
-    return path
-
-
 def _download(arguments: Namespace, _: Desk, job: FileJob) -> int:
     download = job.download()
-    path = _target(job, arguments.output, download.name)
+    path = output_path(job.files, arguments.output, download.name)
     if download.name.endswith(".zip") and path.suffix.lower() != ".zip" and (path.is_file() or not path.exists()):
         raise InputError(f"This job's files come as a zip, so name the output {path.stem}.zip, or a folder.")
     with writing(path) as file:
@@ -82,7 +77,7 @@ def _download(arguments: Namespace, _: Desk, job: FileJob) -> int:
 
 
 def _review(arguments: Namespace, _: Desk, job: FileJob) -> int:
-    path = _target(job, arguments.output, f"review-{job.id}.xlsx")
+    path = output_path(job.files, arguments.output, f"review-{job.id}.xlsx")
     write_output(path, review_sheet.export_sheet(job))
     tell(
         f"Wrote {path}. Change its translations, or mark them as right.",

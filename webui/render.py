@@ -44,13 +44,11 @@ def say(text: str) -> str:
     return f'<span class="en">{escape(text)}</span><span class="zh" lang="zh">{escape(chinese(text))}</span>'
 
 
-def masthead(translator: Translator) -> str:
+def masthead(translator: Translator | None) -> str:
     icon = files("webui").joinpath("icon.svg").read_text(encoding="utf-8")
-    tagline = Message("Bulk translation on your own hardware", "在自己的机器上批量翻译")
-    return (
-        f'<div class="brand">{icon}<div><h1>Duiyi 对译</h1>'
-        f"<p>{say(tagline)} · <b>{say(translator.profile.name)}</b></p></div></div>"
-    )
+    tagline = Message("Bulk translation and address matching on your own hardware", "在自己的机器上批量翻译、匹配地址")
+    model = f" · <b>{say(translator.profile.name)}</b>" if translator else ""
+    return f'<div class="brand">{icon}<div><h1>Duiyi 对译</h1><p>{say(tagline)}{model}</p></div></div>'
 
 
 def footer(translator: Translator) -> str:
@@ -62,7 +60,7 @@ def notice(text: str, kind: str = "error") -> str:
     return f'<div class="notice {kind}" role="alert">{say(text)}</div>'
 
 
-def _duration(seconds: float) -> Message:
+def duration(seconds: float) -> Message:
     if seconds < 90:
         shown = f"{seconds:.1f}" if seconds < 10 else f"{seconds:.0f}"
         return Message(f"{shown} s", f"{shown} 秒")
@@ -83,15 +81,19 @@ def status(progress: Progress, *, running: bool, extra: Sequence[tuple[str, str]
         (f"{speed:,.{1 if speed < 100 else 0}f}", Message("segments a second", "条/秒")),
         (f"{progress.cached:,}", Message("cache hits", "缓存命中")),
         (f"{progress.flagged:,}", Message("to check", "待检查")),
-        (_duration(left) if left else "…", Message("left", "剩余"))
+        (duration(left) if left else "…", Message("left", "剩余"))
         if running
-        else (_duration(progress.seconds), Message("taken", "用时")),
+        else (duration(progress.seconds), Message("taken", "用时")),
         *extra,
     ]
-    tiles = "".join(f"<div><b>{say(value)}</b> <span>{say(name)}</span></div>" for value, name in figures)
-    bar = f'<progress value="{progress.share:.3f}"></progress>' if running else ""
+    return tiles(figures, progress.share, running=running)
+
+
+def tiles(figures: Iterable[tuple[str, str]], share: float, *, running: bool) -> str:
+    shown = "".join(f"<div><b>{say(value)}</b> <span>{say(name)}</span></div>" for value, name in figures)
+    bar = f'<progress value="{share:.3f}"></progress>' if running else ""
     state = "running" if running else "ended"
-    return f'<div class="status" data-state="{state}">{bar}<div class="tiles">{tiles}</div></div>'
+    return f'<div class="status" data-state="{state}">{bar}<div class="tiles">{shown}</div></div>'
 
 
 def lines_status(job: LinesJob, *, running: bool) -> str:

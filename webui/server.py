@@ -11,6 +11,7 @@ import uvicorn
 from inference.core.errors import DuiyiError
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
+from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.desk import any_desk
 from inference.jobs.models import translator_for
 from inference.jobs.terminology import glossary_file, require_target_languages
@@ -37,9 +38,12 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings) -> int:
     # The port is claimed first, so that a busy one is found before minutes of downloading.
     with _claim(settings.host, settings.port) as listener, any_desk(settings) as desk:
-        require_target_languages(glossary_file(settings))  # found now, not by the first user
-        translator = translator_for(settings, may_fall_back=True)
-        print(f"Model: {translator.profile.name} on {translator.engine_label}", file=sys.stderr)
+        # A wrong glossary, alias file or match model is found now, not by the first user.
+        require_target_languages(glossary_file(settings))
+        matcher_for(settings, alias_table(settings, desk.home))
+        translator = translator_for(settings, may_fall_back=True) if settings.translation else None
+        if translator:
+            print(f"Model: {translator.profile.name} on {translator.engine_label}", file=sys.stderr)
         address, port = listener.getsockname()[:2]
         if not (address.startswith("127.") or address == "::1"):
             print(

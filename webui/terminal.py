@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -13,7 +14,9 @@ from inference.jobs.api import FlaggedError
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.models import translator_for
+from inference.jobs.paths import check_outputs
 from inference.jobs.progress import Progress
+from inference.store.job_files import JobFiles
 
 _LINES_SHOWN = 10
 
@@ -24,9 +27,25 @@ def tell(*lines: str) -> None:
         print("".join(own if own.isprintable() else " " for own in printable(line)), file=sys.stderr)
 
 
-def run_with_progress(job: FileJob, desk: Desk) -> list[Path]:
+def path_for(wanted: str | None, name: str) -> Path:
+    """What was asked for may be a file, a folder or nothing."""
+    path = Path(wanted or name)
+    return path / name if path.is_dir() or str(wanted).endswith(("/", "\\")) else path
+
+
+def output_path(files: JobFiles, wanted: str | None, name: str) -> Path:
+    path = path_for(wanted, name)
+    check_outputs([path], [input.path for input in files.inputs().values()])
+    return path
+
+
+def progress_bar() -> "tqdm[Any]":
     layout = "{desc}{percentage:3.0f}% {bar} {elapsed}{postfix}"
-    with tqdm(total=1.0, bar_format=layout, leave=False, disable=None, delay=1) as bar:
+    return tqdm(total=1.0, bar_format=layout, leave=False, disable=None, delay=1, miniters=0)
+
+
+def run_with_progress(job: FileJob, desk: Desk) -> list[Path]:
+    with progress_bar() as bar:
 
         def show(progress: Progress) -> None:
             is_reading, left = progress.files_read < progress.files, progress.seconds_left
@@ -35,7 +54,6 @@ def run_with_progress(job: FileJob, desk: Desk) -> list[Path]:
             bar.n = progress.files_read / progress.files if is_reading else progress.share
             bar.update(0)
 
-        bar.miniters = 0
         return direct.run(job, desk, lambda: translator_for(desk.settings), show)
 
 

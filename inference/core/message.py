@@ -18,6 +18,11 @@ def chinese(text: str) -> str:
     return text.zh if isinstance(text, Message) else text
 
 
+def sentences(*texts: str) -> Message:
+    """Those that are not empty, one after another."""
+    return Message(" ".join(filter(None, texts)), "".join(map(chinese, texts)))
+
+
 def prefixed(prefix: str, text: str) -> Message:
     return Message(f"{prefix}: {text}", f"{chinese(prefix)}：{chinese(text)}")
 

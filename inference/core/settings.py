@@ -17,13 +17,15 @@ QUALITIES = ("fast", "balanced", "best")
 _BOOLEANS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
-def _setting(default: Any, scope: str, help: str, *, choices: tuple[str, ...] = (), low: int = 0, high: int = 0) -> Any:
+def _setting(
+    default: Any, scope: str, help: str, *, choices: tuple[str, ...] = (), low: float = 0, high: int = 0
+) -> Any:
     return field(default=default, metadata={"scope": scope, "help": help, "choices": choices, "low": low, "high": high})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """A setting's scope says what it shapes: the loaded `model`, one `job`, or the `server`."""
+    """A setting's scope says what it shapes: the loaded `model`, one `job`, `address` matching, or the `server`."""
 
     model: str = _setting("", "model", "hub id or folder (default: Hy-MT2, in the size that suits this machine)")
     family: str = _setting(
@@ -57,8 +59,21 @@ class Settings:
     max_unpacked_mb: int = _setting(2000, "job", "most that a zip may unpack to", low=1)
     keep_days: int = _setting(30, "job", "days that an ended job is kept (0: for ever)", high=36_500)
 
+    level: str = _setting(
+        "door", "address", "the same delivery point, or the same building or named place", choices=("door", "place")
+    )
+    threshold: float = _setting(0.8, "address", "the score from which a pair is exact", low=0.6, high=1)
+    aliases: str = _setting("", "address", "a csv or xlsx file of names for one place, used with the stored aliases")
+    match_model: str = _setting("", "address", "a file from duiyi train, mgeo, or a pair classifier's id or folder")
+    match_labels: str = _setting("", "address", "the classifier's outputs in order, such as different,partial,exact")
+    match_engine: str = _setting(
+        "auto", "address", "auto is ONNX Runtime where it is installed", choices=("auto", "torch", "onnx")
+    )
+    rerank: str = _setting("doubtful", "address", "the pairs that a neural model scores", choices=("doubtful", "all"))
+
     host: str = _setting("127.0.0.1", "server", "address to listen on")
     port: int = _setting(7860, "server", "port to listen on (0: any free one)", high=65535)
+    translation: bool = _setting(True, "server", "load a translation model; without one, the page matches addresses")
     ready_file: str = _setting("", "server", "file that receives the URL once the page answers")
 
     @property
@@ -117,6 +132,10 @@ def _parse(spec: Field[Any], value: object, label: str) -> object:
         if text.isdecimal() and len(text) < 16 and int(text) >= low and (not high or int(text) <= high):
             return int(text)
         wanted = f"a whole number from {low}" + (f" to {high}" if high else " up")
+    elif spec.type is float:
+        if text.replace(".", "", 1).isdecimal() and low <= float(text) <= high:
+            return float(text)
+        wanted = f"a number from {low} to {high}"
     elif not choices:
         if not high or len(text) <= high:
             return text

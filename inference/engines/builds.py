@@ -1,8 +1,7 @@
 """The ways to run one checkpoint on one device, fastest first, and how to load each."""
 
-import contextlib
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -16,7 +15,7 @@ from inference.engines.codec import Codec
 from inference.engines.decoder import loading as decoder
 from inference.engines.plain import PlainEngine
 from inference.engines.protocol import Engine, Prompt
-from inference.engines.weights import load_weights
+from inference.engines.weights import load_weights, quietly
 
 
 @dataclass(frozen=True)
@@ -28,25 +27,10 @@ class Build:
         return f"{self.engine} ({self.precision})"
 
 
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """What transformers warns of while loading is either harmless or raised as an error of ours."""
-    log = transformers.logging
-    verbosity, had_bars = log.get_verbosity(), log.is_progress_bar_enabled()
-    log.set_verbosity_error()
-    log.disable_progress_bar()
-    try:
-        yield
-    finally:
-        log.set_verbosity(verbosity)
-        if had_bars:
-            log.enable_progress_bar()
-
-
 class Builder:
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
         self.checkpoint = checkpoint
-        with _quietly():
+        with quietly():
             self.codec = Codec(checkpoint)
         self._settings = settings
         self._device = devices.choose_device(settings)
@@ -91,7 +75,7 @@ class Builder:
             torch.set_num_threads(threads)
         gc.collect()  # an earlier build may still hold its weights
         try:
-            with _quietly(), devices.naming_out_of_memory():
+            with quietly(), devices.naming_out_of_memory():
                 return self._load(build, probes)
         finally:
             gc.collect()

@@ -34,10 +34,10 @@ class Checkpoint:
         return self.family.sentence_at_a_time
 
     def read_json(self, name: str) -> dict[str, Any]:
-        return _read_json(self.folder / name)
+        return read_json(self.folder / name)
 
 
-def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
+def locate_model(name: str, settings: Settings) -> Path:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if folder.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1:
@@ -45,7 +45,17 @@ def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
         folder = _fetch(name, settings)
     if missing := _missing(folder):
         raise ModelError(f"The model in {folder} is not complete: {missing} is missing.")
-    config = _read_json(folder / "config.json")
+    return folder
+
+
+def revision_of(folder: Path) -> str:
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir() if path.is_file()]
+    return hashlib.sha256(repr((str(folder.resolve()), sorted(stamps))).encode()).hexdigest()[:16]
+
+
+def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
+    folder = locate_model(name, settings)
+    config = read_json(folder / "config.json")
     family = FAMILIES.get(settings.family) or find_family(
         f"{config.get('_name_or_path', '')}/{folder.resolve()}/{name}", config.get("model_type", "")
     )
@@ -54,12 +64,10 @@ def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
             f"{name} is a {config.get('model_type')} model. The encoder-decoders that Duiyi knows how to ask for a "
             "translation are Marian, M2M100, NLLB and T5."
         )
-    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir() if path.is_file()]
-    revision = hashlib.sha256(repr((str(folder.resolve()), sorted(stamps))).encode()).hexdigest()[:16]
-    return Checkpoint(name, folder, config, family, revision)
+    return Checkpoint(name, folder, config, family, revision_of(folder))
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
     except (OSError, ValueError, TypeError) as error:
@@ -78,7 +86,7 @@ def _missing(folder: Path) -> str | None:
     if not _has(folder, *_VOCABULARY_FILES):
         return "the tokenizer"
     index = "model.safetensors.index.json" if _has(folder, "*.safetensors") else "pytorch_model.bin.index.json"
-    shards = _read_json(folder / index).get("weight_map", {}).values()
+    shards = read_json(folder / index).get("weight_map", {}).values()
     return next((shard for shard in shards if not (folder / shard).exists()), None)
 
 

@@ -38,6 +38,8 @@ class Request:
     # How many of the leading tokens are the instruction, which other requests have too.
     shared: int = 0
     first_output: int | None = None
+    # For a classifier of pairs: which of the two texts each token belongs to.
+    sides: Sequence[int] = ()
 
 
 class Output(NamedTuple):
@@ -45,6 +47,8 @@ class Output(NamedTuple):
     tokens: Sequence[int] = ()
     # The token limit ended it, not the model.
     cut_off: bool = False
+    # From a classifier: the probability of each label.
+    scores: Sequence[float] = ()
 
 
 class RequestError(ModelError):

@@ -1,12 +1,30 @@
 """Loading a transformers model, and refusing one that did not load whole."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import torch
+import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from inference.core.errors import ModelError
 from inference.engines.checkpoint import Checkpoint
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """What transformers warns of while loading is either harmless or raised as an error of ours."""
+    log = transformers.logging
+    verbosity, had_bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        log.set_verbosity(verbosity)
+        if had_bars:
+            log.enable_progress_bar()
 
 
 def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch.device) -> Any:

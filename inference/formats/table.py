@@ -15,6 +15,10 @@ Row = Mapping[int, str]
 HEADER_DEPTH = 30
 
 
+class Figure(str):
+    """A number that Duiyi has worked out, which a workbook stores as one. What a user wrote is always text."""
+
+
 @dataclass(frozen=True)
 class Header:
     """A header row by its index among the rows given, and the chosen columns in it."""
@@ -37,18 +41,29 @@ class Header:
 
     def neighbour_names(self, languages: Iterable[str]) -> dict[tuple[int, str], str]:
         """`name_de` for each chosen column and language, numbered where the table already has that name."""
-        taken = {fold(name) for name in self.cells.values()}
-        names = {}
-        for language in languages:
-            for column in self.chosen:
-                name = wanted = f"{self.cells[column].strip()}_{language}"
-                number = 1
-                while fold(name) in taken:
-                    number += 1
-                    name = f"{wanted}_{number}"
-                taken.add(fold(name))
-                names[column, language] = name
-        return names
+        wanted = {
+            (column, code): f"{self.cells[column].strip()}_{code}" for code in languages for column in self.chosen
+        }
+        return dict(zip(wanted, self.unused_names(wanted.values()), strict=True))
+
+    def unused_names(self, names: Iterable[str]) -> list[str]:
+        taken, found = {fold(name) for name in self.cells.values()}, []
+        for wanted in names:
+            name, number = wanted, 1
+            while fold(name) in taken:
+                number += 1
+                name = f"{wanted}_{number}"
+            taken.add(fold(name))
+            found.append(name)
+        return found
+
+    def in_order(self, names: Sequence[str]) -> list[int | None]:
+        """The column of each name. A name that is given twice means the next column of that name."""
+        columns: list[int | None] = []
+        for name in names:
+            own = [column for column in self.chosen if fold(self.cells[column]) == fold(name)]
+            columns.append(next((column for column in own if column not in columns), own[0] if own else None))
+        return columns
 
 
 def fold(name: str) -> str:

@@ -4,12 +4,12 @@ import logging
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Self
+from typing import Any, Self
 
 from inference.core.errors import InputError
 from inference.core.message import Message, printable
@@ -59,20 +59,31 @@ class Desk:
             return unfinished.id
         names = [printable(given.path.name or given.path.absolute().name) for given in inputs]
         title = ", ".join(names[:3]) + (f" (+{len(names) - 3})" if len(names) > 3 else "")
+        with (
+            self.new_job(origin, fingerprint, title, asdict(plan)) as (job, database),
+            database.transaction() as connection,
+        ):
+            files = JobFiles(database)
+            _add_terms(connection, files, terms, plan)
+            for given in inputs:
+                intake.receive(connection, files, given, self.settings, out)
+        return job
+
+    @contextmanager
+    def new_job(
+        self, origin: str, fingerprint: str, title: str, plan: Mapping[str, Any]
+    ) -> Iterator[tuple[str, JobDatabase]]:
+        """A job to put the inputs into. It is queued if that succeeds, and otherwise leaves nothing."""
         job = self.jobs.new_id()
         with self.jobs.lock(job):
-            self.jobs.add(job, origin, fingerprint, title, asdict(plan))
+            self.jobs.add(job, origin, fingerprint, title, plan)
             try:
-                with JobDatabase(self.jobs.path_of(job)) as database, database.transaction() as connection:
-                    files = JobFiles(database)
-                    _add_terms(connection, files, terms, plan)
-                    for given in inputs:
-                        intake.receive(connection, files, given, self.settings, out)
+                with JobDatabase(self.jobs.path_of(job)) as database:
+                    yield job, database
                 self.jobs.set_state(job, "queued")
             except BaseException:
                 self.jobs.remove(job)
                 raise
-        return job
 
     def open(self, job: str) -> FileJob:
         return FileJob(self.jobs, job)

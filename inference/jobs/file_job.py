@@ -11,7 +11,6 @@ from inference.jobs.outputs import Outputs
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
-from inference.store.job_database import JobDatabase
 from inference.store.job_files import JobFiles
 from inference.store.job_list import JobList, JobRecord
 from inference.store.job_rows import JobRows, Status
@@ -26,12 +25,10 @@ class Download(NamedTuple):
 class FileJob:
     def __init__(self, jobs: JobList, job: str) -> None:
         self.id, self.jobs = job, jobs
+        if not self.record.is_translation:
+            raise InputError(f"Job {job} is not a translation.", f"任务 {job} 不是翻译任务。")
         self.plan = Plan.of(self.record.plan)
-        if not jobs.path_of(job).is_file():
-            raise InputError(
-                f"The data of job {job} has been removed. Delete the job.", f"任务 {job} 的数据已被移除，请删除该任务。"
-            )
-        self.database = JobDatabase(jobs.path_of(job))
+        self.database = jobs.open_database(job)
         self.files, self.rows = JobFiles(self.database), JobRows(self.database)
 
     def __enter__(self) -> Self:

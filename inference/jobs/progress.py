@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+from inference.jobs.addresses.plan import AddressProgress
+from inference.store.job_list import JobRecord
+
 
 @dataclass
 class Progress:
@@ -42,3 +45,7 @@ class Progress:
     @property
     def seconds_left(self) -> float | None:
         return self.seconds * (1 / self.share - 1) if self.translated and self.share else None
+
+
+def progress_of(record: JobRecord) -> Progress | AddressProgress:
+    return Progress.of(record.progress) if record.is_translation else AddressProgress.of(record.progress)

@@ -38,7 +38,7 @@ class Imported(NamedTuple):
     refused: Sequence[str]
 
 
-def _checksum(text: str) -> str:
+def checksum(text: str) -> str:
     """Spreadsheets change line endings and blanks without being asked."""
     return f"{zlib.crc32(' '.join(xml_text(text[:MAX_CELL]).split()).encode()):08x}"
 
@@ -49,7 +49,7 @@ def export_sheet(job: FileJob, *, in_chinese: bool = False) -> bytes:
         (
             *(job.place(row.file, row.place), row.language, row.source, row.translation, ""),
             say(row.flag.reason if row.flag else ""),
-            f"v1:{job.id}:{row.segment}:{row.language}:{_checksum(row.translation)}",
+            f"v1:{job.id}:{row.segment}:{row.language}:{checksum(row.translation)}",
         )
         for row in job.rows.flagged()
     )
@@ -60,7 +60,7 @@ def import_sheet(desk: Desk, job: FileJob, path: Path) -> Imported:
     """Rows that were changed or marked as right count. The others stay flagged, so a half-done sheet is safe."""
     changes, refused = [], []
     with naming(path.name):
-        for number, cells in _sheet_rows(path, desk.settings.max_file_mb):
+        for number, cells in sheet_rows(path, desk.settings.max_file_mb, list(_HEADERS), (_TRANSLATION, _KEY)):
             try:
                 if change := _change(job, cells):
                     changes.append(change)
@@ -69,7 +69,10 @@ def import_sheet(desk: Desk, job: FileJob, path: Path) -> Imported:
     return Imported(correct(desk, job, changes) if changes else 0, refused)
 
 
-def _sheet_rows(path: Path, max_file_mb: int) -> Iterator[tuple[int, list[str]]]:
+def sheet_rows(
+    path: Path, max_file_mb: int, headers: Sequence[Message], needed: tuple[int, int]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's number, and its cells in the order of `headers`, of which the `needed` must be there."""
     from inference.formats.grid import read_grids
 
     is_found = False
@@ -77,15 +80,16 @@ def _sheet_rows(path: Path, max_file_mb: int) -> Iterator[tuple[int, list[str]]]
         columns: list[int | None] | None = None
         for number, cells in grid:
             names = {fold(text): column for column, text in cells.items()}
-            found = [names.get(fold(name), names.get(name.zh)) for name in _HEADERS]
-            if None not in (found[_KEY], found[_TRANSLATION]):
+            found = [names.get(fold(name), names.get(fold(name.zh))) for name in headers]
+            if all(found[at] is not None for at in needed):
                 columns, is_found = found, True
             elif columns:
                 yield number, ["" if column is None else cells.get(column, "") for column in columns]
     if not is_found:
+        one, other = (headers[at] for at in needed)
         raise InputError(
-            "This is not a review sheet: it has no columns Translation and Row id.",
-            "这不是审校表：没有“译文”和“行编号”两列。",
+            f"This is not a review sheet: it has no columns {one} and {other}.",
+            f"这不是审校表：没有“{one.zh}”和“{other.zh}”两列。",
         )
 
 
@@ -96,12 +100,12 @@ def _change(job: FileJob, cells: Sequence[str]) -> tuple[Row, str] | None:
             return None
         raise InputError("Its row id is missing, or belongs to another job.", "行编号缺失，或属于另一个任务。")
     row = find_row(job, int(key[2]), key[3])
-    if cells[_SOURCE] and _checksum(cells[_SOURCE]) != _checksum(row.source):
+    if cells[_SOURCE] and checksum(cells[_SOURCE]) != checksum(row.source):
         raise InputError(
             "Its source does not match its row id. Were only some columns sorted?",
             "原文与行编号不符，是否只对部分列排了序？",
         )
-    if _checksum(cells[_TRANSLATION]) != key[4]:
+    if checksum(cells[_TRANSLATION]) != key[4]:
         return row, checked(row, cells[_TRANSLATION])
     is_accepted = cells[_ACCEPTED].strip().lower() not in ("", *_NO)
-    return (row, checked(row, row.translation)) if is_accepted and _checksum(row.translation) == key[4] else None
+    return (row, checked(row, row.translation)) if is_accepted and checksum(row.translation) == key[4] else None

@@ -4,17 +4,18 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError
+from inference.core.errors import InputError
 from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.segment import Flag, Note
 from inference.core.settings import Settings
 from inference.formats.table import fold
 from inference.jobs.briefing import briefing, unused_settings
+from inference.jobs.claim import Claim
 from inference.jobs.file_job import FileJob
 from inference.jobs.outputs import Outputs, name_outputs
 from inference.jobs.paths import write_output, writing
@@ -27,50 +28,18 @@ from inference.translation.checks import UNUSABLE
 from inference.translation.translator import Translator
 
 _TOO_LONG = Flag("too_long", Message("The translation is longer than a cell can hold.", "译文超出了单元格的容量。"))
-_SAVE_SECONDS = 0.4
 
 
-class Work:
+class Work(Claim):
+    progress: Progress
+
     def __init__(self, job: FileJob, settings: Settings, stop: threading.Event | None = None) -> None:
-        """Setting `stop` interrupts the job. Cancelling goes through the list of jobs, so any process can do it."""
+        super().__init__(job.jobs, job.id, stop)
         self._job, self._settings = job, settings.changed(**job.plan.settings)
-        self._stop = stop or threading.Event()
         self.progress = Progress.of(job.record.progress)
         self.written: list[Path] = []
-        self._clock = self._saved = time.monotonic()
         # By language and file, how many segments have no result yet.
         self._missing: Counter[tuple[str, int]] = Counter()
-
-    @contextmanager
-    def claimed(self, *only_from: str) -> Iterator[None]:
-        """Holds the job's lock, and records how the work ended."""
-        jobs, job = self._job.jobs, self._job.id
-        with jobs.lock(job):
-            if not jobs.set_state(job, "running", only_from=only_from):
-                raise Cancelled
-            try:
-                yield
-            except BaseException as error:
-                is_lasting = isinstance(error, Exception) and not isinstance(error, Cancelled | StorageError)
-                message = error.message if isinstance(error, DuiyiError) else repr(error) if is_lasting else ""
-                with suppress(StorageError):
-                    jobs.set_progress(job, asdict(self.progress))
-                    state = "failed" if is_lasting else "interrupted"
-                    jobs.set_state(job, state, "" if isinstance(error, Cancelled) else message, only_from=["running"])
-                raise
-            jobs.set_progress(job, asdict(self.progress))
-            jobs.set_state(job, "done")
-
-    def _tick(self) -> None:
-        now = time.monotonic()
-        self.progress.seconds += now - self._clock
-        self._clock = now
-        if now - self._saved > _SAVE_SECONDS:
-            self._saved = now
-            if self._job.jobs.set_progress(self._job.id, asdict(self.progress)) != "running":
-                raise Cancelled
-        if self._stop.is_set():
-            raise Cancelled
 
     def run(self, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None) -> None:
         """The model is loaded only once the files have been read."""

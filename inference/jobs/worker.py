@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError
+from inference.jobs.addresses.job import AddressJob
+from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk
 from inference.jobs.work import Work
 from inference.translation.translator import Translator
@@ -18,7 +20,7 @@ _EXPIRY_SECONDS = 3600
 
 
 class Worker:
-    def __init__(self, desk: Desk, translator: Translator) -> None:
+    def __init__(self, desk: Desk, translator: Translator | None) -> None:
         self._desk, self._translator = desk, translator
         self._stop = threading.Event()
         # By job. A full disk has no room even for this.
@@ -29,7 +31,8 @@ class Worker:
     def start(self) -> None:
         """Take up the page's jobs that were under way when the server last ended."""
         for record in reversed(self._desk.jobs.newest()):
-            if record.origin == "page" and record.state in ("queued", "interrupted"):
+            can_run = self._translator or not record.is_translation
+            if record.origin == "page" and record.state in ("queued", "interrupted") and can_run:
                 logger.info("Going on with job %s", record.id)
                 try:
                     self.resume(record.id)
@@ -49,13 +52,20 @@ class Worker:
     def _run(self, job_id: str) -> None:
         has_started = False
         try:
-            if self._stop.is_set() or self._desk.jobs.get(job_id).state != "queued":
+            if self._stop.is_set() or (record := self._desk.jobs.get(job_id)).state != "queued":
+                return
+            if not record.is_translation:
+                with AddressJob(self._desk, job_id) as addresses:
+                    matching = AddressWork(addresses, self._stop)
+                    with matching.claimed("queued"):
+                        has_started = True
+                        matching.run()
                 return
             with self._desk.open(job_id) as job:
                 work = Work(job, self._desk.settings, self._stop)
                 with work.claimed("queued"):
                     has_started = True
-                    work.run(lambda: self._translator)
+                    work.run(self._loaded_translator)
         except Cancelled:
             return
         except DuiyiError as error:
@@ -68,6 +78,11 @@ class Worker:
                     self._desk.jobs.set_state(job_id, "interrupted", error.message, only_from=["queued"])
         except Exception:
             logger.exception("Job %s failed", job_id)
+
+    def _loaded_translator(self) -> Translator:
+        if not self._translator:
+            raise InputError("This server runs without translation.", "本服务未启用翻译。")
+        return self._translator
 
     def _keep_house(self) -> None:
         while True:

@@ -1,4 +1,4 @@
-"""The main database under `home`: the list of jobs, the corrections and the glossary."""
+"""The main database under `home`: the list of jobs, the corrections, the glossary and the aliases."""
 
 from pathlib import Path
 
@@ -24,6 +24,16 @@ _MIGRATIONS = (
             source TEXT NOT NULL, target TEXT NOT NULL, UNIQUE (target_language, source_language, source)
         )""",
         "CREATE TABLE revisions (name TEXT PRIMARY KEY, revision TEXT NOT NULL)",
+    ),
+    (
+        """CREATE TABLE aliases (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, same_as TEXT NOT NULL, UNIQUE (name, same_as)
+        )""",
+        # What a person has said of two addresses, and the alias that was added because of it.
+        """CREATE TABLE decisions (
+            level TEXT NOT NULL, a TEXT NOT NULL, b TEXT NOT NULL, is_same INTEGER NOT NULL, alias INTEGER,
+            PRIMARY KEY (level, a, b)
+        )""",
     ),
 )
 

@@ -51,6 +51,22 @@ _MIGRATIONS = (
             source_language TEXT NOT NULL, target_language TEXT NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL
         )""",
     ),
+    (
+        # The distinct addresses of an address job, each with the first row that has it.
+        """CREATE TABLE addresses (
+            id INTEGER PRIMARY KEY, text TEXT NOT NULL, place TEXT NOT NULL, standard TEXT NOT NULL,
+            remark TEXT NOT NULL, remark_zh TEXT NOT NULL
+        )""",
+        # A row that holds no address has a negative number, which says why.
+        "CREATE TABLE address_rows (id INTEGER PRIMARY KEY, address INTEGER NOT NULL)",
+        # A decision is 1 for the same, 0 for not, and NULL until a person has made one.
+        """CREATE TABLE address_pairs (
+            id INTEGER PRIMARY KEY, a INTEGER NOT NULL, b INTEGER NOT NULL, score REAL NOT NULL,
+            reason TEXT NOT NULL, reason_zh TEXT NOT NULL, decision INTEGER, is_doubtful INTEGER NOT NULL DEFAULT 0
+        )""",
+        "CREATE TABLE address_state (name TEXT PRIMARY KEY, value NOT NULL)",
+        "CREATE TABLE aliases (name TEXT NOT NULL, same_as TEXT NOT NULL)",
+    ),
 )
 
 

@@ -16,6 +16,7 @@ from inference.core.errors import DuiyiError, InputError, StorageError
 from inference.core.message import Message, chinese, printable
 from inference.store.database import remove
 from inference.store.home import Home
+from inference.store.job_database import JobDatabase
 
 _ID = re.compile("[0-9a-f]{8}")
 _FIELDS = "id, origin, title, state, created, updated, plan, progress, error, error_zh"
@@ -41,6 +42,11 @@ class JobRecord:
     error: str
 
     @property
+    def is_translation(self) -> bool:
+        """The others match addresses."""
+        return "kind" not in self.plan
+
+    @property
     def is_active(self) -> bool:
         return self.state in ("receiving", "queued", "running")
 
@@ -53,6 +59,13 @@ class JobList:
         if not isinstance(job, str) or not _ID.fullmatch(job):
             raise _unknown(job)
         return self._home.folder / "jobs" / f"{job}.sqlite"
+
+    def open_database(self, job: str) -> JobDatabase:
+        if not self.path_of(job).is_file():
+            raise InputError(
+                f"The data of job {job} has been removed. Delete the job.", f"任务 {job} 的数据已被移除，请删除该任务。"
+            )
+        return JobDatabase(self.path_of(job))
 
     @staticmethod
     def new_id() -> str:

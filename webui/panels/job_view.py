@@ -7,13 +7,23 @@ from html import escape
 from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.tags import cut_at_tags, has_tags
+from inference.jobs.addresses.plan import KINDS
 from inference.jobs.file_job import FileJob
 from inference.jobs.plan import Plan
-from inference.jobs.progress import Progress
+from inference.jobs.progress import Progress, progress_of
 from inference.store.job_list import JobRecord
 from inference.store.job_rows import Row, Status
 from webui import render
-from webui.panels.parts import PAGE_ROWS, button, editable_table, link, search_box, text_area, upload_button
+from webui.panels.parts import (
+    PAGE_ROWS,
+    button,
+    editable_table,
+    link,
+    links_by_language,
+    search_box,
+    text_area,
+    upload_button,
+)
 from webui.render import say
 
 _STATES = {
@@ -25,6 +35,7 @@ _STATES = {
     "done": Message("Done", "已完成"),
 }
 _FAILURES_SHOWN = 20
+BACK = button(Message("‹ All jobs", "‹ 全部任务"), "show", kind="quiet", job="", search="", start=0)
 _DELETE = Message(
     "Delete this job and its stored files? Your corrections stay.", "删除这个任务及其保存的文件？已保存的修正会保留。"
 )
@@ -35,36 +46,42 @@ _HINT = Message(
 )
 
 
-def _badge(record: JobRecord) -> str:
+def badge(record: JobRecord) -> str:
     return f'<span class="badge {record.state}">{say(_STATES.get(record.state, record.state))}</span>'
 
 
 def _targets(record: JobRecord) -> Message:
+    if not record.is_translation:
+        return KINDS[record.plan["kind"]]
     languages = [all_languages()[code] for code in Plan.of(record.plan).targets]
     return Message(", ".join(own.english for own in languages), "、".join(own.chinese for own in languages))
 
 
-def _controls(record: JobRecord, progress: Progress, *, is_own_page: bool) -> str:
+def controls(record: JobRecord, *, is_own_page: bool) -> str:
     job, is_done = record.id, record.state == "done"
     if record.is_active:
         return button(Message("Cancel", "取消"), "cancel", on=job)
-    label = Message("Download", "下载") if is_done else Message("Download so far", "下载已完成部分")
-    return button(Message("Resume", "继续"), "resume", kind="primary" * is_own_page, on=job) * (not is_done) + link(
-        label, f"page/jobs/{job}/files", "primary" * (is_own_page and is_done)
-    ) * (is_done or progress.done > 0)
+    url, kind = f"page/jobs/{job}/files", "primary" * is_own_page
+    if is_done:
+        return (link if record.is_translation else links_by_language)(Message("Download", "下载"), url, kind)
+    has_some = record.is_translation and Progress.of(record.progress).done > 0
+    so_far = link(Message("Download so far", "下载已完成部分"), url) * has_some
+    return button(Message("Resume", "继续"), "resume", kind=kind, on=job) + so_far
 
 
-def _delete(record: JobRecord) -> str:
+def delete_button(record: JobRecord) -> str:
     return button(Message("Delete", "删除"), "delete", kind="quiet", question=_DELETE, on=record.id)
 
 
 def job_list(records: Sequence[JobRecord], total: int, start: int, keep_days: int) -> str:
     if not total:
-        empty = Message("No jobs yet. Start one in the Files tab.", "还没有任务。请在“文件”页开始。")
+        empty = Message(
+            "No jobs yet. Start one in the Files or Match tab.", "还没有任务。请在“文件”或“地址匹配”页开始。"
+        )
         return f'<p class="empty">{say(empty)}</p>'
     rows = []
     for record in records:
-        progress = Progress.of(record.progress)
+        progress = progress_of(record)
         share = "" if record.state == "done" else f" {int(100 * progress.share)}%"
         flagged = (
             Message(f"{progress.flagged:,} to check", f"{progress.flagged:,} 条待检查") if progress.flagged else ""
@@ -72,14 +89,14 @@ def job_list(records: Sequence[JobRecord], total: int, start: int, keep_days: in
         cells = (
             button(record.title, "show", kind="title", job=record.id, start=0),
             say(_targets(record)),
-            _badge(record) + share,
+            badge(record) + share,
             say(flagged),
             time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created)),
-            f'<div class="bar">{_controls(record, progress, is_own_page=False)}{_delete(record)}</div>',
+            f'<div class="bar">{controls(record, is_own_page=False)}{delete_button(record)}</div>',
         )
         rows.append("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>")
     headers = (
-        *(Message("Files", "文件"), Message("To", "目标语言"), Message("State", "状态")),
+        *(Message("Files", "文件"), Message("Task", "内容"), Message("State", "状态")),
         *(Message("Review", "审校"), Message("Started", "开始时间"), ""),
     )
     kept = Message(
@@ -93,24 +110,23 @@ def job_list(records: Sequence[JobRecord], total: int, start: int, keep_days: in
 
 def head(job: FileJob, record: JobRecord) -> str:
     progress = Progress.of(record.progress) if record.is_active else job.progress
-    back = button(Message("‹ All jobs", "‹ 全部任务"), "show", kind="quiet", job="", search="", start=0)
     title = f"<h2>{say(record.title)} → {say(_targets(record))}</h2>"
-    actions = _controls(record, progress, is_own_page=True)
+    actions = controls(record, is_own_page=True)
     notices = render.notice(record.error) if record.error else ""
     if not record.is_active:
         if progress.flagged:
             retry = Message("Retry flagged rows", "重译待检查的行")
             sheet, url = Message("Review sheet", "导出审校表"), f"page/jobs/{job.id}/review"
             actions += button(retry, "retry", on=job.id)
-            actions += link(sheet, url, "only-en") + link(sheet, f"{url}?language=zh", "only-zh")
-        actions += link(Message("Report", "下载报告"), f"page/jobs/{job.id}/report") + _delete(record)
+            actions += links_by_language(sheet, url)
+        actions += link(Message("Report", "下载报告"), f"page/jobs/{job.id}/report") + delete_button(record)
         failures = job.failures()
         notices += "".join(render.notice(own) for own in failures[:_FAILURES_SHOWN] if own != record.error)
         if (more := len(failures) - _FAILURES_SHOWN) > 0:
             notices += render.notice(Message(f"{more:,} more are in the report.", f"另有 {more:,} 个，详见报告。"))
     status = render.status(progress, running=record.is_active)
     return (
-        f'<div class="job" data-state="{record.state}"><div class="bar heading">{back}{title}{_badge(record)}</div>'
+        f'<div class="job" data-state="{record.state}"><div class="bar heading">{BACK}{title}{badge(record)}</div>'
         f'{status}<div class="bar">{actions}</div>{notices}</div>'
     )
 

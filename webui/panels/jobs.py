@@ -6,19 +6,23 @@ from pathlib import Path
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs import review, review_sheet
+from inference.jobs.addresses import review as address_review
+from inference.jobs.addresses.job import AddressJob
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.worker import Worker
+from inference.store.job_list import JobRecord
 from webui import render
-from webui.panels import job_view
+from webui.panels import address_view, job_view
 from webui.panels.parts import PAGE_ROWS, Answer, Asked
 
 _REFUSALS_SHOWN = 20
 
 
 class JobsPanel:
-    def __init__(self, desk: Desk, worker: Worker) -> None:
-        self._desk, self._worker = desk, worker
+    def __init__(self, desk: Desk, worker: Worker, *, has_list: bool = True) -> None:
+        """The Match tab has no list: it shows the job that was started in it, or nothing."""
+        self._desk, self._worker, self._has_list = desk, worker, has_list
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         try:
@@ -30,17 +34,29 @@ class JobsPanel:
         answer = Answer({} if asked.action == "refresh" else {"message": message})
         if asked.job and not (asked.action == "delete" and not message):
             try:
+                record = self._record(asked.job)
+                if not record.is_translation:
+                    with AddressJob(self._desk, asked.job) as addresses:
+                        return address_view.show(addresses, record, asked, answer, has_list=self._has_list)
                 with self._desk.open(asked.job) as job:
-                    return self._show_job(job, asked, answer)
+                    return self._show_job(job, record, asked, answer)
             except DuiyiError as error:
                 answer.regions["message"] = render.notice(error.message)
         return self._show_list(0 if asked.job else asked.start, answer)
+
+    def _record(self, job: str) -> JobRecord:
+        record = self._desk.jobs.get(job)
+        if record.state == "interrupted":
+            return replace(record, error=record.error or self._worker.storage_errors.get(job, ""))
+        return record
 
     def _act(self, asked: Asked, upload: Path | None) -> str:
         """Gives a notice, if there is something to say."""
         simple = {"cancel": self._desk.cancel, "resume": self._worker.resume, "delete": self._desk.delete}
         if asked.action in simple:
             simple[asked.action](asked.on)
+        elif asked.action in ("decide", "threshold") or (upload and not self._record(asked.job).is_translation):
+            return self._act_on_addresses(asked, upload)
         elif asked.action in ("retry", "save", "upload"):
             with self._desk.open(asked.job) as job:
                 if upload:
@@ -49,6 +65,17 @@ class JobsPanel:
                     self._save(job, asked)
                 elif asked.action == "retry" and review.retry_flagged(job, keep_outputs=True):
                     self._worker.resume(job.id)
+        return ""
+
+    def _act_on_addresses(self, asked: Asked, upload: Path | None) -> str:
+        with AddressJob(self._desk, asked.job) as job:
+            if upload:
+                return _imported(address_review.import_sheet(job, upload))
+            if asked.action == "threshold":
+                job.set_threshold(asked.value)
+            else:
+                is_same = {"same": True, "different": False}.get(asked.value)
+                address_review.decide(job, [(address_review.find_pair(job, asked.row), is_same)])
         return ""
 
     def _save(self, job: FileJob, asked: Asked) -> None:
@@ -64,14 +91,11 @@ class JobsPanel:
         listing = job_view.job_list(
             self._desk.jobs.newest(PAGE_ROWS, start), total, start, self._desk.settings.keep_days
         )
-        answer.regions |= {"head": listing, "tools": "", "rows": "", "notes": ""}
+        answer.regions |= {"head": listing * self._has_list, "tools": "", "rows": "", "notes": ""}
         answer.view = {"job": "", "search": "", "start": start, "version": ""}
         return answer
 
-    def _show_job(self, job: FileJob, asked: Asked, answer: Answer) -> Answer:
-        record = job.record
-        if record.state == "interrupted":
-            record = replace(record, error=record.error or self._worker.storage_errors.get(job.id, ""))
+    def _show_job(self, job: FileJob, record: JobRecord, asked: Asked, answer: Answer) -> Answer:
         # While a job runs, its rows are drawn again only for news that could be on the first page.
         counts = [min(record.progress.get(name, 0), PAGE_ROWS) for name in ("flagged", "translated", "cached")]
         version = f"{record.state} {counts if record.is_active else record.updated} {bool(record.error)}"

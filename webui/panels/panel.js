@@ -2,6 +2,8 @@
 const root = element.querySelector("[data-panel]");
 const region = (name) => root.querySelector(`[data-region="${name}"]`);
 const view = { job: "", list: "glossary", search: "", start: 0, version: "" };
+// What stands before a job's id in the page's address, for the panels that show one.
+const key = { jobs: "job", match: "match" }[root.dataset.panel];
 const drawn = {};
 let latest = 0;
 let isActing = false;
@@ -45,7 +47,7 @@ async function send(action, values = {}, file = null) {
     delete answer.view.version;
   }
   if (answer.view.job !== undefined && answer.view.job !== view.job) {
-    history.replaceState(null, "", answer.view.job ? `#job=${answer.view.job}` : location.pathname);
+    history.replaceState(null, "", answer.view.job ? `#${key}=${answer.view.job}` : location.pathname);
   }
   Object.assign(view, answer.view);
   for (const [name, html] of Object.entries(answer.regions)) draw(name, html);
@@ -81,10 +83,18 @@ root.addEventListener("click", (event) => {
   if (action === "show" && !mayLeave()) return;
   act(action, values, button.closest("[data-row]"));
 });
-root.addEventListener("input", (event) => event.target.closest("tr[data-row]")?.classList.add("edited"));
+root.addEventListener("input", (event) => {
+  event.target.closest("tr[data-row]")?.classList.add("edited");
+  const chart = event.target.closest(".histogram");
+  chart?.style.setProperty("--threshold", event.target.value);
+  chart?.querySelector("output").replaceChildren(Number(event.target.value).toFixed(2));
+});
 root.addEventListener("change", (event) => {
   const field = event.target;
   if (field.type === "search" && mayLeave()) act("show", { search: field.value, start: 0 });
+  if (field.type === "range") {
+    act("threshold", { value: field.value, start: 0 }).then(() => root.querySelector("[type=range]")?.focus());
+  }
   if (field.type === "file" && field.files.length) {
     act("upload", fieldsOf(root.querySelector(".languages-of-list")), null, field.files[0]).then(() => (field.value = ""));
   }
@@ -95,7 +105,8 @@ root.addEventListener("keydown", (event) => {
 });
 
 function open() {
-  const job = root.dataset.panel === "jobs" ? (location.hash.match(/^#job=(\w+)$/)?.[1] ?? "") : "";
+  const job = location.hash.match(new RegExp(`^#${key}=(\\w+)$`))?.[1] ?? "";
+  if (!job && view.job && location.hash) return; // it is the other panel's
   view.job = job;
   act("show", { job, search: "", start: 0 });
 }
@@ -106,6 +117,6 @@ async function keepFresh() {
   setTimeout(keepFresh, 800);
 }
 
-if (root.dataset.panel === "jobs") window.addEventListener("hashchange", open);
+if (key) window.addEventListener("hashchange", open);
 open();
 setTimeout(keepFresh, 800);

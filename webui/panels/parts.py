@@ -38,6 +38,8 @@ class Asked(BaseModel):
     source_language: str = ""
     target_language: str = ""
     name: str = Field("", max_length=250)
+    # A decision on a pair, or a threshold.
+    value: str = Field("", max_length=20)
 
 
 @dataclass
@@ -64,6 +66,11 @@ def button(label: str, action: str, *, kind: str = "", question: str = "", **val
 
 def link(label: str, url: str, kind: str = "") -> str:
     return f'<a class="act {kind}" href="{escape(url)}" download>{say(label)}</a>'
+
+
+def links_by_language(label: str, url: str, kind: str = "") -> str:
+    """To a file whose prose follows the page's language."""
+    return link(label, url, f"{kind} only-en") + link(label, f"{url}?language=zh", f"{kind} only-zh")
 
 
 def upload_button(label: str, extensions: str) -> str:

@@ -13,24 +13,34 @@ from fastapi.responses import PlainTextResponse, Response, StreamingResponse
 from inference.core.errors import DuiyiError, InputError, StorageError
 from inference.core.message import printable
 from inference.jobs import review_sheet, terminology
+from inference.jobs.addresses import review as address_review
+from inference.jobs.addresses.alias_files import aliases_as_csv
+from inference.jobs.addresses.job import AddressJob, output_name
 from inference.jobs.desk import Desk
 from inference.jobs.paths import check_size
 from inference.jobs.worker import Worker
+from inference.store.aliases import AliasList
 from inference.translation.profile import Profile
 from webui import render
+from webui.panels.aliases import AliasesPanel
 from webui.panels.jobs import JobsPanel
 from webui.panels.parts import Answer, Asked
 from webui.panels.terms import TermsPanel
 
 _MAX_ACTION_MB = 8
-Panel = Literal["jobs", "terms"]
+Panel = Literal["jobs", "match", "terms", "aliases"]
 # A foreign page cannot send a header of its own choice without asking, and nothing here says yes.
 OwnPage = Annotated[str, Header(alias="X-Duiyi-Page")]
 
 
-def page_routes(desk: Desk, worker: Worker, profile: Profile) -> APIRouter:
+def page_routes(desk: Desk, worker: Worker, profile: Profile | None) -> APIRouter:
     router = APIRouter(prefix="/page")
-    panels: dict[str, JobsPanel | TermsPanel] = {"jobs": JobsPanel(desk, worker), "terms": TermsPanel(desk, profile)}
+    panels: dict[str, JobsPanel | TermsPanel | AliasesPanel] = {
+        "jobs": JobsPanel(desk, worker),
+        "match": JobsPanel(desk, worker, has_list=False),
+        "terms": TermsPanel(desk, profile.targets if profile else ("en",)),
+        "aliases": AliasesPanel(desk),
+    }
 
     @router.post("/{panel}")
     async def act(panel: Panel, request: Request, _: OwnPage) -> Answer:
@@ -56,6 +66,8 @@ def page_routes(desk: Desk, worker: Worker, profile: Profile) -> APIRouter:
     @router.get("/jobs/{job_id}/{what}")
     def download(job_id: str, what: Literal["files", "review", "report"], language: str = "en") -> Response:
         def write(file: IO[bytes]) -> str:
+            if not desk.jobs.get(job_id).is_translation:
+                return _write_address_file(desk, job_id, what, file, in_chinese=language == "zh")
             with desk.open(job_id) as job:
                 if what == "files":
                     files = job.download()
@@ -79,7 +91,25 @@ def page_routes(desk: Desk, worker: Worker, profile: Profile) -> APIRouter:
 
         return _attachment(write, desk.home.folder)
 
+    @router.get("/aliases.csv")
+    def export_aliases() -> Response:
+        def write(file: IO[bytes]) -> str:
+            file.write(aliases_as_csv(AliasList(desk.home).all()))
+            return "aliases.csv"
+
+        return _attachment(write, desk.home.folder)
+
     return router
+
+
+def _write_address_file(desk: Desk, job_id: str, what: str, file: IO[bytes], *, in_chinese: bool) -> str:
+    with AddressJob(desk, job_id) as job:
+        job.require_done()
+        if what == "review":
+            file.write(address_review.export_sheet(job, in_chinese=in_chinese))
+            return f"review-{job.id}.xlsx"
+        file.write(job.result(job.settle(), in_chinese=in_chinese))
+        return output_name(job.plan.kind, job.name)
 
 
 async def _body(request: Request, max_mb: int) -> AsyncIterator[bytes]:

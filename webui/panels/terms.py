@@ -1,5 +1,6 @@
 """The Glossary tab: terms and remembered corrections, to read, change, import and export."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from inference.core.pair import Pair
 from inference.jobs import terminology
 from inference.jobs.desk import Desk
 from inference.store.pairs import PairList
-from inference.translation.profile import Profile
 from webui import render
 from webui.panels import parts
 from webui.panels.parts import PAGE_ROWS, Answer, Asked, button
@@ -30,8 +30,8 @@ _HINTS = {
 
 
 class TermsPanel:
-    def __init__(self, desk: Desk, profile: Profile) -> None:
-        self._desk, self._profile = desk, profile
+    def __init__(self, desk: Desk, targets: Sequence[str]) -> None:
+        self._desk, self._targets = desk, targets
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         name = asked.list if asked.list in _LISTS else "glossary"
@@ -71,7 +71,7 @@ class TermsPanel:
             button(label, "show", kind="primary" * (name == shown), list=name, search="", start=0)
             for name, label in _LISTS.items()
         )
-        first = next(code for code in ("en", "de", *self._profile.targets) if code in self._profile.targets)
+        first = next(code for code in ("en", "de", *self._targets) if code in self._targets)
         pickers = _picker(Message("From", "源语言"), "source_language", "") + _picker(
             Message("To", "目标语言"), "target_language", first
         )

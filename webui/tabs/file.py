@@ -24,7 +24,11 @@ _OPEN_JOB = "(job) => { if (job) location.hash = `job=${job}`; }"
 def build(context: Context, tabs: gr.Tabs) -> None:
     add = context.labels.add
     uploads = add(
-        gr.File, label=Message("Files, or a zip", "文件或 zip 压缩包"), file_count="multiple", elem_id="file-upload"
+        gr.File,
+        label=Message("Files, or a zip", "文件或 zip 压缩包"),
+        file_count="multiple",
+        elem_id="file-upload",
+        elem_classes="upload",
     )
     kinds = f'<p class="small">{_KINDS}</p>'
     shown = gr.HTML(kinds, elem_id="file-preview")

@@ -15,7 +15,7 @@ from inference.formats.office.patched import Patch
 from inference.formats.package import Element, Package, xml_text
 from inference.formats.xlsx.other_text import SHEET_NAME
 
-_CELLS = (f"{TABLE}table-cell", f"{TABLE}covered-table-cell")
+CELLS = (f"{TABLE}table-cell", f"{TABLE}covered-table-cell")
 _REPEATED = f"{TABLE}number-columns-repeated"
 # Wherever these occur, something counts on the positions of columns.
 _FIXED = f"""//table:*[@table:formula or @table:number-columns-spanned or @table:cell-range-address
@@ -26,7 +26,7 @@ _MAX_REPEATS = 50
 
 
 @dataclass(frozen=True)
-class _Row:
+class SheetRow:
     number: int
     element: Element
     # The cells that show something, by column.
@@ -49,25 +49,30 @@ def _spans(elements: Iterable[Element]) -> Iterator[tuple[int, int, Element]]:
         column += width
 
 
-def _rows(sheet: Element) -> Iterator[_Row]:
+def filled_rows(sheet: Element) -> Iterator[SheetRow]:
     number = 1
     for row in sheet.iter(f"{TABLE}table-row"):
-        filled = (span for span in _spans(row.iterchildren(*_CELLS)) if span[2].find(f"{TEXT}p") is not None)
+        filled = (span for span in _spans(row.iterchildren(*CELLS)) if span[2].find(f"{TEXT}p") is not None)
         cells = {column + more: cell for column, width, cell in filled for more in range(min(width, _MAX_REPEATS))}
         if cells:
-            yield _Row(number, row, cells)
+            yield SheetRow(number, row, cells)
         number += count(row, f"{TABLE}number-rows-repeated")
 
 
-def _sheets(root: Element) -> list[Element]:
+def sheets_of(root: Element) -> list[Element]:
     return list(root.iterfind(f"{OFFICE}body/*/{TABLE}table"))
 
 
-def _top(sheet: Element) -> list[dict[int, str]]:
-    return [row.shown for row in islice(_rows(sheet), 2 * table.HEADER_DEPTH)]
+def top_of(sheet: Element) -> list[dict[int, str]]:
+    return [row.shown for row in islice(filled_rows(sheet), 2 * table.HEADER_DEPTH)]
 
 
-def _place(sheet: Element, row: _Row, column: int) -> str:
+def last_column(sheet: Element) -> int:
+    cells = (placed for row in filled_rows(sheet) for placed in row.cells.items())
+    return max(at + count(cell, f"{TABLE}number-columns-spanned") - 1 for at, cell in cells)
+
+
+def _place(sheet: Element, row: SheetRow, column: int) -> str:
     return f"{sheet.get(f'{TABLE}name')}!{table.column_letters(column)}{row.number}"
 
 
@@ -90,16 +95,18 @@ def _isolate(elements: Iterable[Element], column: int) -> Element | None:
 
 class Spreadsheet(OpenDocument):
     def read_body(self, root: Element) -> Iterator[Patch | Note]:
-        text, tops = OdfText(root), [_top(sheet) for sheet in _sheets(root)]
+        text, tops = OdfText(root), [top_of(sheet) for sheet in sheets_of(root)]
         self._tops = tops
         self.columns = list(dict.fromkeys(name for top in tops for name in table.header_names(top)))
-        for sheet in _sheets(root):
+        for sheet in sheets_of(root):
             name = sheet.get(f"{TABLE}name", "")
             yield from [] if name.startswith("Sheet") else [Note(name, name, SHEET_NAME)]
-            places = {cell: _place(sheet, row, at) for row in _rows(sheet) for at, cell in reversed(row.cells.items())}
+            places = {
+                cell: _place(sheet, row, at) for row in filled_rows(sheet) for at, cell in reversed(row.cells.items())
+            }
             for paragraph in sheet.iter(*PARAGRAPHS):
                 yield from read_paragraph(
-                    paragraph, text, places.get(next(paragraph.iterancestors(*_CELLS), None), name)
+                    paragraph, text, places.get(next(paragraph.iterancestors(*CELLS), None), name)
                 )
 
     def preview(self, rows: int) -> list[list[str]]:
@@ -119,11 +126,11 @@ class _Columns:
         self.skipped: list[Note] = []
         self.segments: list[Segment] = [patch.segment for patch in self._patches(read_content(package))]
 
-    def _chosen(self, root: Element) -> Iterator[tuple[Element, table.Header, list[tuple[_Row, bool]]]]:
+    def _chosen(self, root: Element) -> Iterator[tuple[Element, table.Header, list[tuple[SheetRow, bool]]]]:
         """Each sheet that has the columns, and its rows from the header on, with whether each is a header."""
-        for sheet, header in zip(_sheets(root), self._headers, strict=True):
+        for sheet, header in zip(sheets_of(root), self._headers, strict=True):
             if header:
-                rows = list(_rows(sheet))[header.row :]
+                rows = list(filled_rows(sheet))[header.row :]
                 yield sheet, header, [(row, row is rows[0] or header.is_repeated_by(row.shown)) for row in rows]
 
     def _patches(self, root: Element) -> Iterator[Patch]:
@@ -131,7 +138,7 @@ class _Columns:
         for sheet, header, rows in self._chosen(root):
             for row, is_header in rows:
                 for column in () if is_header else header.chosen:
-                    cell = _isolate(row.element.iterchildren(*_CELLS), column)
+                    cell = _isolate(row.element.iterchildren(*CELLS), column)
                     yield from _cell_patches(cell, text, _place(sheet, row, column))
 
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
@@ -147,16 +154,12 @@ class _Columns:
         beside = not root.xpath(_FIXED, namespaces={"table": TABLE[1:-1]})
         for sheet, header, rows in self._chosen(root):
             names = header.neighbour_names(translations)
-            last = max(
-                at + count(cell, f"{TABLE}number-columns-spanned") - 1
-                for row in _rows(sheet)
-                for at, cell in row.cells.items()
-            )
+            last = last_column(sheet)
             headers = {row.element: is_header for row, is_header in rows}
             for row in sheet.iter(f"{TABLE}table-row") if beside else headers:
                 new: dict[int, list[Element]] = {}
                 for column in header.chosen:
-                    source = _isolate(row.iterchildren(*_CELLS), column)
+                    source = _isolate(row.iterchildren(*CELLS), column)
                     for code, texts in unread.items():
                         cell = _cell_like(source, row, with_text=headers.get(row) is False)
                         if headers.get(row):
@@ -166,7 +169,7 @@ class _Columns:
                             patch.apply(next(texts), Edition(all_languages()[code]))
                         new.setdefault(column if beside else last, []).append(cell)
                 for column in sorted(new, reverse=True):
-                    _insert(row, column, new[column])
+                    insert_cells(row, column, new[column])
             for column in reversed(header.chosen) if beside else ():
                 if (width := _isolate(sheet.iter(f"{TABLE}table-column"), column)) is not None:
                     width.set(_REPEATED, str(1 + len(unread)))
@@ -183,7 +186,7 @@ def _cell_patches(cell: Element | None, text: OdfText, place: str) -> list[Patch
 
 
 def _cell_like(source: Element | None, row: Element, *, with_text: bool) -> Element:
-    cell = row.makeelement(_CELLS[0], {f"{OFFICE}value-type": "string"})
+    cell = row.makeelement(CELLS[0], {f"{OFFICE}value-type": "string"})
     if source is not None:
         cell.attrib.update({name: value for name, value in source.items() if name == f"{TABLE}style-name"})
         if with_text and is_text_cell(source):
@@ -191,12 +194,12 @@ def _cell_like(source: Element | None, row: Element, *, with_text: bool) -> Elem
     return cell
 
 
-def _insert(row: Element, column: int, cells: Sequence[Element]) -> None:
+def insert_cells(row: Element, column: int, cells: Sequence[Element]) -> None:
     """Put `cells` after `column`, in place of as many of the empty cells that end the row."""
-    width = sum(span[1] for span in _spans(row.iterchildren(*_CELLS)))
+    width = sum(span[1] for span in _spans(row.iterchildren(*CELLS)))
     if width <= column:
-        row.append(row.makeelement(_CELLS[0], {_REPEATED: str(column + 1 - width)}))
-    anchor = _isolate(row.iterchildren(*_CELLS), column)
+        row.append(row.makeelement(CELLS[0], {_REPEATED: str(column + 1 - width)}))
+    anchor = _isolate(row.iterchildren(*CELLS), column)
     assert anchor is not None
     for cell in reversed(cells):
         anchor.addnext(cell)

@@ -9,7 +9,7 @@ from lxml import etree
 
 from inference.core.errors import InputError
 from inference.formats.package import Element
-from inference.formats.table import column_letters
+from inference.formats.table import Figure, column_letters
 from inference.formats.xlsx.sheet import MAX_COLUMNS, locate, reference, tag_like, walk, write_text
 
 _CELL = re.compile(r"\b[A-Z]{1,3}[0-9]{1,7}\b")
@@ -36,7 +36,7 @@ def add_columns(
     rows = list(walk(root))
     last = max(sources[-1], _last_column(root, rows))
     if last + len(sources) * count >= MAX_COLUMNS:
-        raise InputError("The sheet has no room for more columns. Use --replace.", "工作表已没有空间添加新列。")
+        raise InputError("The sheet has no room for more columns.", "工作表已没有空间添加新列。")
     after = list(sources) if beside else [last] * len(sources)
 
     def moved(column: int) -> int:
@@ -48,7 +48,10 @@ def add_columns(
         for source in sources:
             for offset, text in enumerate(texts.get((number, source), ())):
                 cell = placed[first_new[source] + offset] = etree.Element(tag_like(row, "c"))
-                if style := cells[source].get("s"):
+                if isinstance(text, Figure):
+                    etree.SubElement(cell, tag_like(row, "v")).text = text
+                    continue
+                if source in cells and (style := cells[source].get("s")):
                     cell.set("s", style)
                 write_text(cell, text)
         others = [child for child in row if child.tag != tag_like(row, "c")]

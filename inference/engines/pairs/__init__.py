@@ -1,0 +1,1 @@
+"""Classifiers of two texts, such as MGeo."""

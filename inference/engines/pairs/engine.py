@@ -1,0 +1,68 @@
+"""The engine of a pair classifier: one pass over a padded batch, on whichever runtime it is given."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.engines.devices import naming_out_of_memory
+from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
+
+Inputs = dict[str, NDArray[np.int64]]
+# From a batch to its logits.
+Runtime = Callable[[Inputs], NDArray[np.float32]]
+
+
+class PairEngine:
+    """A prompt's `instruction` and `text` are the two texts."""
+
+    reserved_tokens: frozenset[str] = frozenset()
+
+    def __init__(self, tokenizer: Any, max_tokens: int, run: Runtime, name: str, precision: str, device: str) -> None:
+        self._tokenizer, self._max_tokens, self._run = tokenizer, max_tokens, run
+        self._lock = threading.Lock()
+        self.name, self.precision, self.device = name, precision, device
+        self.capacity = self.step_tokens = 1024 if device == "cpu" else 32_768
+        self.max_rows = self.capacity // 16
+
+    def on(self, run: Runtime, name: str, precision: str, device: str) -> "PairEngine":
+        return PairEngine(self._tokenizer, self._max_tokens, run, name, precision, device)
+
+    def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
+        with self._lock:
+            encoded = self._tokenizer(prompt.instruction, prompt.text, verbose=False)
+        tokens = encoded["input_ids"]
+        if len(tokens) > self._max_tokens:
+            raise RequestError(f"The pair is over the model's {self._max_tokens} tokens.")
+        return Request(tokens, decoding, len(tokens), sides=encoded.get("token_type_ids", ()))
+
+    def add(self, request: Request) -> None:
+        """Nothing is held between steps."""
+
+    def cancel(self, request: Request) -> None:
+        """Nothing is held between steps."""
+
+    def padded(self, requests: Sequence[Request]) -> Inputs:
+        shape = len(requests), max(len(request.tokens) for request in requests)
+        tokens = np.full(shape, self._tokenizer.pad_token_id or 0, np.int64)
+        mask, sides = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
+        for row, request in enumerate(requests):
+            tokens[row, : len(request.tokens)], mask[row, : len(request.tokens)] = request.tokens, 1
+            sides[row, : len(request.sides)] = request.sides
+        return {"input_ids": tokens, "attention_mask": mask} | ({"token_type_ids": sides} if requests[0].sides else {})
+
+    def probabilities(self, inputs: Inputs) -> NDArray[np.float64]:
+        """A single logit gives two: against, and for."""
+        with naming_out_of_memory():
+            logits = self._run(inputs).astype(np.float64)
+        if not np.isfinite(logits).all():
+            raise RequestError("The model's scores are not numbers. Try --precision full.")
+        logits = np.pad(logits, ((0, 0), (int(logits.shape[1] == 1), 0)))
+        raised = np.exp(logits - logits.max(1, keepdims=True))
+        return raised / raised.sum(1, keepdims=True)
+
+    def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
+        rows = self.probabilities(self.padded(requests)).tolist()
+        return [(request, Output("", scores=row)) for request, row in zip(requests, rows, strict=True)]

@@ -1,0 +1,1 @@
+"""Joins tables to address matching, as stored work."""

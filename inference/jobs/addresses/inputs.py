@@ -1,0 +1,66 @@
+"""What the page gives an address job: pasted pairs, and a first look at an upload."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from inference.core.errors import InputError
+from inference.core.settings import Settings
+from inference.formats import extension_of, read_document
+from inference.formats.delimited import as_text
+from inference.formats.records import require_table
+from inference.jobs.intake import Given
+from inference.jobs.paths import check_size, naming, read_file
+from inference.jobs.reading import contained
+from inference.matching.parse import parse
+
+PASTED_COLUMNS = ("address_a", "address_b")
+_ROWS_SHOWN = 5
+
+
+class Look(NamedTuple):
+    rows: list[list[str]]
+    # None for a list of lines. Otherwise every column, and those that seem to hold addresses, the likeliest first.
+    columns: list[str] | None
+    likely: list[str]
+
+
+def pasted_pairs(text: str, settings: Settings) -> Given:
+    """As a table. Two cells that are copied from a spreadsheet have a tab between them."""
+    check_size(len(text), settings.max_file_mb)
+    rows = []
+    for number, line in enumerate(text.splitlines(), 1):
+        cells = line.split("\t") if "\t" in line else re.split("[|｜]", line)
+        if len(cells) == 2:
+            rows.append([as_text(cell.strip()) for cell in cells])
+        elif line.strip():
+            raise InputError(
+                f"Line {number} needs two addresses, with one tab or | between them.",
+                f"第 {number} 行需要两个地址，中间用一个制表符或 | 分隔。",
+            )
+    if not rows:
+        raise InputError("Paste some pairs first.", "请先粘贴地址。")
+    output = io.StringIO()
+    csv.writer(output, quoting=csv.QUOTE_ALL).writerows([PASTED_COLUMNS, *rows])
+    return Given(Path("pasted.csv"), output.getvalue().encode("utf-8-sig", "replace"))
+
+
+def look_at(path: Path, settings: Settings) -> Look:
+    with naming(path.name), contained():
+        require_table(path.name)
+        document = read_document(path.name, read_file(path, settings.max_file_mb), settings.encoding)
+        rows = document.preview(30)
+    if extension_of(path.name) == ".txt" or not rows:
+        return Look(rows[:_ROWS_SHOWN], None, [])
+    parts = {name.strip(): sum(map(_parts, cells)) for name, *cells in zip(*rows, strict=True)}
+    columns = document.columns or []
+    return Look(rows[: _ROWS_SHOWN + 1], columns, sorted(filter(parts.get, columns), key=lambda name: -parts[name]))
+
+
+def _parts(text: str) -> int:
+    address = parse(text)
+    return (
+        0 if address.fault else bool(address.road) + bool(address.number) + bool(address.names) + bool(address.sequence)
+    )

@@ -1,0 +1,117 @@
+"""The matcher that settings ask for. Each model is loaded once for the process."""
+
+import atexit
+import os
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inference.core.errors import InputError
+from inference.core.settings import Settings, load_settings
+from inference.jobs.paths import naming, read_file
+from inference.store.aliases import AliasList
+from inference.store.home import Home
+
+if TYPE_CHECKING:
+    from inference.matching.aliases import Aliases
+    from inference.matching.matcher import Matcher, Model
+
+Table = tuple[tuple[str, str], ...]
+
+_FRESH_SECONDS = 1
+_VARIABLES = [
+    "DUIYI_HOME",
+    *(f"DUIYI_{own.name.upper()}" for own in fields(Settings) if own.metadata["scope"] == "address"),
+]
+_lock = threading.Lock()
+_neural: dict[tuple[object, ...], "Model"] = {}
+_recent: dict[str, tuple[float, "Matcher"]] = {}
+
+
+def _stamp(path: Path) -> tuple[Path, int, int]:
+    with naming(path.name):
+        status = path.stat()
+    return path.absolute(), status.st_size, status.st_mtime_ns
+
+
+@lru_cache(4)
+def _trained(stamp: tuple[Path, int, int], max_file_mb: int) -> "Model":
+    from inference.matching.trained import load_trained
+
+    with naming(stamp[0].name):
+        data = read_file(stamp[0], max_file_mb)
+    return load_trained(stamp[0], data)
+
+
+def model_for(settings: Settings) -> "Model | None":
+    name = settings.match_model
+    if not name:
+        return None
+    path = Path(name).expanduser()
+    if path.is_file():
+        return _trained(_stamp(path), settings.max_file_mb)
+    if (
+        not path.is_dir()
+        and name.lower() != "mgeo"
+        and (name.startswith((".", "/", "~")) or name.count("/") != 1 or path.suffix == ".json")
+    ):
+        raise InputError(f"There is no model '{name}'. Name a file from duiyi train, a folder, a hub id, or mgeo.")
+
+    from inference.matching.neural import NeuralModel
+
+    own = (settings.match_labels, settings.match_engine, settings.rerank)
+    key = (path.absolute() if path.is_dir() else name, *own, *settings.of_scope("model").values())
+    with _lock:
+        if key not in _neural:
+            _neural[key] = model = NeuralModel(name, settings)
+            atexit.register(model.close)
+        return _neural[key]
+
+
+@lru_cache(4)
+def _file_aliases(stamp: tuple[Path, int, int], max_file_mb: int) -> Table:
+    from inference.jobs.addresses.alias_files import read_aliases
+
+    return tuple(read_aliases(stamp[0], max_file_mb))
+
+
+def alias_table(settings: Settings, home: Home | None = None) -> Table:
+    """The stored aliases, and those of the settings' file."""
+    given = _file_aliases(_stamp(Path(settings.aliases).expanduser()), settings.max_file_mb) if settings.aliases else ()
+    if home:
+        return (*AliasList(home).all(), *given)
+    if not Home.exists_in(settings.data_folder):
+        return given
+    with Home(settings.data_folder) as own:
+        return alias_table(settings, own)
+
+
+@lru_cache(4)
+def _aliases(table: Table) -> "Aliases":
+    from inference.matching.aliases import Alias, Aliases
+
+    return Aliases(map(Alias._make, table))
+
+
+def matcher_for(settings: Settings, aliases: Sequence[tuple[str, str]], *, with_model: bool = True) -> "Matcher":
+    from inference.matching.matcher import Matcher
+
+    model = model_for(settings) if with_model else None
+    return Matcher(settings.level, settings.threshold, _aliases(tuple(aliases)), model)
+
+
+def recent_matcher(**given: object) -> "Matcher":
+    """Reading the settings and aliases takes longer than a match, so a loop of calls does it once a second."""
+    key = repr((given, [os.environ.get(name) for name in _VARIABLES]))
+    made, matcher = _recent.get(key, (0.0, None))
+    if not matcher or time.monotonic() - made > _FRESH_SECONDS:
+        settings = load_settings(given)
+        matcher = matcher_for(settings, alias_table(settings))
+        if len(_recent) > 8:
+            _recent.clear()
+        _recent[key] = time.monotonic(), matcher
+    return matcher

@@ -1,0 +1,195 @@
+"""What each kind of job makes of its scored pairs: the doubtful ones, the counts, and the new columns."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+
+from inference.core.message import Message, chinese, sentences
+from inference.formats.table import Figure
+from inference.jobs.addresses.plan import AddressProgress
+from inference.matching.address import Address
+from inference.matching.distinct import fullness
+from inference.matching.grouping import Edge, group, group_numbers
+from inference.matching.linking import Link, link
+from inference.matching.matcher import Matcher
+from inference.matching.parse import FAULTS
+from inference.matching.scores import DOUBTFUL, verdict_of
+from inference.store.address_rows import AddressRows
+
+_DECIDED = {
+    True: Message("Accepted in review.", "已人工确认为相同。"),
+    False: Message("Rejected in review.", "已人工确认为不同。"),
+    None: Message(""),
+}
+_TO_CHECK = Message("To check.", "待检查。")
+_ALONE = Message("No other row has this address.", "没有其他行是这个地址。")
+_NO_LINK = Message("No row of the reference has this address.", "参照表中没有这个地址。")
+
+
+def _score(score: float) -> Figure:
+    return Figure(round(score, 3))
+
+
+class Outcome(ABC):
+    columns: Sequence[str]
+    doubtful: Sequence[Edge]
+
+    def __init__(self, rows: AddressRows, matcher: Matcher) -> None:
+        self._rows, self._matcher = rows, matcher
+        self._row_addresses = rows.row_addresses()
+        self._address: Callable[[int], Address] = lru_cache(50_000)(
+            lambda number: matcher.aliases.parse(rows.text_of(number), once=True)
+        )
+        self._decide(list(map(Edge._make, rows.scores())))
+
+    @abstractmethod
+    def _decide(self, edges: Sequence[Edge]) -> None: ...
+
+    @abstractmethod
+    def _matched(self) -> int: ...
+
+    @abstractmethod
+    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]: ...
+
+    def values(self, in_chinese: bool) -> Iterator[Sequence[str]]:
+        """One for each row of the table."""
+        return self._values(chinese if in_chinese else str)
+
+    def counted(self, progress: AddressProgress) -> AddressProgress:
+        rows, faults = len(self._row_addresses), sum(address < 0 for address in self._row_addresses)
+        return replace(progress, rows=rows, matched=self._matched(), not_addresses=faults, flagged=len(self.doubtful))
+
+    def _conflict(self, a: int, b: int) -> bool:
+        return self._matcher.conflict(self._address(a), self._address(b))
+
+    def _reasons(self, edges: Iterable[Edge], say: Callable[[str], str]) -> dict[tuple[int, int], str]:
+        wanted = {(edge.a, edge.b) for edge in edges}
+        return {pair: say(Message(*texts)) for pair, texts in self._rows.reasons() if pair in wanted}
+
+
+class _Pairs(Outcome):
+    columns = ("score", "verdict", "reason")
+
+    def _decide(self, edges: Sequence[Edge]) -> None:
+        self._edges = edges
+        self.doubtful = [edge for edge in edges if self._is_doubtful(edge)]
+
+    def _is_doubtful(self, edge: Edge) -> bool:
+        return edge.decision is None and DOUBTFUL <= edge.score < self._matcher.threshold
+
+    def _verdict(self, edge: Edge) -> str:
+        if edge.decision is None:
+            return verdict_of(edge.score, self._matcher.threshold)
+        return "exact" if edge.decision else "different"
+
+    def _matched(self) -> int:
+        return sum(self._verdict(edge) == "exact" for edge in self._edges)
+
+    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+        for edge, (_, texts) in zip(self._edges, self._rows.reasons(), strict=True):
+            opening = _TO_CHECK if self._is_doubtful(edge) else _DECIDED[edge.decision]
+            yield _score(edge.score), self._verdict(edge), say(sentences(opening, Message(*texts)))
+
+
+class _Groups(Outcome):
+    columns = ("group", "canonical", "score", "reason")
+
+    def _decide(self, edges: Sequence[Edge]) -> None:
+        self._grouping = group(edges, self._matcher.threshold, self._conflict)
+        self.doubtful = self._grouping.doubtful
+        self._groups = group_numbers(max(self._row_addresses, default=-1) + 1, self._grouping.partition)
+
+    def _matched(self) -> int:
+        return sum(address >= 0 for address in self._row_addresses) - max(self._groups, default=0)
+
+    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+        grouping, groups = self._grouping, self._groups
+        addresses = [own._replace(text="") for own in self._rows.addresses()]
+        sizes = Counter(groups[address] for address in self._row_addresses if address >= 0)
+        heads = {
+            groups[members[0]]: max(members, key=lambda own: fullness(self._address(own)))
+            for members in grouping.partition.groups()
+        }
+        # Each address's best edge of each kind. They come best first.
+        joined, doubts = (
+            {own: edge for edge in reversed(edges) for own in edge[:2]} for edges in (grouping.joined, self.doubtful)
+        )
+        reasons = self._reasons((*joined.values(), *doubts.values()), say)
+        spare = count(max(groups, default=0) + 1)
+
+        def about(edge: Edge, address: int, opening: Message) -> str:
+            place = addresses[edge.a + edge.b - address].place
+            return sentences(Message(opening.format(place), opening.zh.format(place)), reasons[edge.a, edge.b])
+
+        for address in self._row_addresses:
+            if address < 0:
+                yield Figure(next(spare)), "", "", say(FAULTS[-address - 1])
+                continue
+            number, own = groups[address], addresses[address]
+            head, score, size = heads.get(number, address), 1.0, sizes[number]
+            if head != address:
+                edge = joined[address]
+                score, reason = edge.score, sentences(_DECIDED[edge.decision], about(edge, address, _MATCHES))
+            elif size > 1:
+                reason = Message(
+                    f"Every part agrees with the canonical address, which {size} rows share.",
+                    f"各部分与标准地址一致，共 {size} 行。",
+                )
+            else:
+                reason = _ALONE
+            if address in doubts:
+                reason = sentences(about(doubts[address], address, _MAY_MATCH), *[reason] * (size > 1))
+            elif own.remark and head == address:
+                reason = sentences(reason, own.remark)
+            yield Figure(number), addresses[head].standard, _score(score), say(reason)
+
+
+_MATCHES = Message("Matches row {}.", "与第 {} 行相同。")
+_MAY_MATCH = Message("To check: it may be the same as row {}.", "待检查：可能与第 {} 行相同。")
+
+
+class _Links(Outcome):
+    columns = ("reference_row", "score", "verdict", "reason")
+
+    def _decide(self, edges: Sequence[Edge]) -> None:
+        candidates = defaultdict(list)
+        for edge in edges:
+            candidates[edge.a].append(edge)
+        self._links = {own: link(found, self._matcher.threshold, self._conflict) for own, found in candidates.items()}
+        self.doubtful = [edge for own in self._links.values() for edge in own.doubtful]
+
+    def _matched(self) -> int:
+        return sum(self._links[address].is_linked for address in self._row_addresses if address in self._links)
+
+    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+        places = [own.place for own in self._rows.addresses()]
+        reasons = self._reasons((own.best for own in self._links.values() if own.best), say)
+        for address in self._row_addresses:
+            best, is_linked, doubtful = self._links.get(address, Link(None))
+            if not best:
+                yield "", _score(0), "different", say(_NO_LINK if address >= 0 else FAULTS[-address - 1])
+            elif is_linked:
+                place, verdict = (
+                    places[best.b],
+                    "exact" if best.decision else verdict_of(best.score, self._matcher.threshold),
+                )
+                reason = sentences(_DECIDED[best.decision], reasons[best.a, best.b])
+                yield Figure(place) if place.isdecimal() else place, _score(best.score), verdict, say(reason)
+            else:
+                rows = [places[edge.b] for edge in doubtful or [best]]
+                opening = (
+                    Message(
+                        f"To check: it may be row {' or '.join(rows)}.", f"待检查：可能是第 {' 或 '.join(rows)} 行。"
+                    )
+                    if doubtful
+                    else Message(f"Not linked. The nearest is row {rows[0]}.", f"未关联，最接近的是第 {rows[0]} 行。")
+                )
+                yield "", _score(best.score), "partial", say(sentences(opening, reasons[best.a, best.b]))
+
+
+def outcome_of(kind: str, rows: AddressRows, matcher: Matcher) -> Outcome:
+    kinds: dict[str, Callable[[AddressRows, Matcher], Outcome]] = {"pairs": _Pairs, "dedupe": _Groups, "link": _Links}
+    return kinds[kind](rows, matcher)

@@ -1,0 +1,1 @@
+"""Addresses: normalise, parse, compare, index and group."""

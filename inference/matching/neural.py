@@ -1,0 +1,103 @@
+"""A neural classifier of pairs, which is asked only where the rules are in doubt."""
+
+import logging
+import queue
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from inference.core.errors import InputError, ModelError
+from inference.core.settings import Settings
+from inference.engines.protocol import Decoding, Prompt, RequestError
+from inference.matching.evidence import Evidence
+from inference.matching.labels import plain, verdict_named
+from inference.matching.scores import DOUBTFUL, VERDICTS, Chances
+from inference.serving.batcher import Batcher, Outcome, Priority, Ticket
+
+logger = logging.getLogger(__name__)
+
+MGEO = "iic/mgeo_geographic_entity_alignment_chinese_base"
+_MGEO_LABELS = ["exact_match", "not_match", "partial_match"]
+# MGeo's model card gives this pair as exact, at 0.92.
+_PUBLISHED = ("紫萱路363号人力社保局", "紫萱路363号市人社局")
+_ONE_PASS = Decoding(0)
+_INTERACTIVE_PAIRS = 16
+
+
+class NeuralModel:
+    def __init__(self, name: str, settings: Settings) -> None:
+        from inference.engines.pairs.loading import load_classifier, read_classifier
+
+        name = MGEO if name.lower() == "mgeo" else name
+        if name.startswith(("iic/", "damo/")):
+            settings = replace(settings, hub="modelscope")
+        classifier = read_classifier(name, settings)
+        self._verdicts = _verdicts(name, classifier.labels, settings.match_labels, is_mgeo=classifier.is_mgeo)
+        self._batcher = Batcher(load_classifier(classifier, settings))
+        # Pairs under the threshold are doubtful. So are those just over it, which rest on a likeness or a missing part.
+        self._band = (0.0, 2.0) if settings.rerank == "all" else (DOUBTFUL, 0.85)
+        self.engine_label = f"{self._batcher.engine.name} ({self._batcher.engine.precision})"
+        if classifier.is_mgeo and (found := self.classify([_PUBLISHED])[0]) and found.exact < 0.8:
+            logger.warning(
+                "%s gives exact %.2f to a pair for which MGeo's authors publish 0.92. Unless it has been trained "
+                "further, its labels are in another order: see --match-labels.",
+                *(name, found.exact),
+            )
+
+    def chances(self, pairs: Sequence[Evidence], scores: Sequence[float]) -> list[Chances | None]:
+        is_asked = [self._band[0] <= score < self._band[1] for score in scores]
+        asked = [(own.a.plain, own.b.plain) for own, wanted in zip(pairs, is_asked, strict=True) if wanted]
+        found = iter(self.classify(asked))
+        return [next(found) if wanted else None for wanted in is_asked]
+
+    def classify(self, pairs: Sequence[tuple[str, str]]) -> list[Chances | None]:
+        """None for a pair that is too long for the model. It is not cut short."""
+        done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
+        found: list[Chances | None] = [None] * len(pairs)
+        tickets = []
+
+        def report(at: int, outcome: Outcome) -> None:
+            done.put((at, outcome))
+
+        for at, pair in enumerate(pairs):
+            with suppress(RequestError):
+                prompt = Prompt(*pair)
+                request = self._batcher.engine.prepare(prompt, _ONE_PASS)
+                tickets.append(Ticket((prompt, _ONE_PASS), request, partial(report, at)))
+        try:
+            self._batcher.submit(tickets, Priority.INTERACTIVE if len(tickets) <= _INTERACTIVE_PAIRS else Priority.BULK)
+            for _ in tickets:
+                at, outcome = done.get()
+                if isinstance(outcome, ModelError):
+                    raise outcome
+                shares = list(zip(self._verdicts, outcome.scores, strict=True))
+                found[at] = Chances(*(sum(share for own, share in shares if own == verdict) for verdict in VERDICTS))
+        finally:
+            self._batcher.release(tickets)
+        return found
+
+    def close(self) -> None:
+        self._batcher.close()
+
+
+def _verdicts(name: str, labels: Sequence[str], given: str, *, is_mgeo: bool) -> list[str]:
+    """What each output means. Taking one for another would fail in silence, so nothing is guessed from three."""
+    if len(labels) == 1:
+        return ["different", "exact"]  # one score, and its complement
+    if given:
+        verdicts = [verdict_named(label) for label in given.split(",")]
+        if len(verdicts) != len(labels) or not all(verdicts):
+            raise InputError(f"--match-labels must name {len(labels)} outputs, each one of: {', '.join(VERDICTS)}.")
+        return list(filter(None, verdicts))
+    if list(labels) == ["LABEL_0", "LABEL_1"] and not is_mgeo:
+        logger.warning("%s does not name its outputs. The second is taken as a match: see --match-labels.", name)
+        return ["different", "exact"]
+    verdicts = [verdict_named(label, [plain(own) for own in labels]) for label in labels]
+    if not all(verdicts) or "exact" not in verdicts or (is_mgeo and sorted(labels) != _MGEO_LABELS):
+        wanted = ", ".join(_MGEO_LABELS if is_mgeo else VERDICTS)
+        raise ModelError(
+            f"The labels of {name} are {', '.join(labels[:8])}, not {wanted}. Say what its outputs mean, "
+            "in their order, with --match-labels."
+        )
+    return list(filter(None, verdicts))

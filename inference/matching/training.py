@@ -1,0 +1,127 @@
+"""Fitting a model to labelled pairs."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.core.errors import DuiyiError, InputError
+from inference.matching.evidence import Evidence
+from inference.matching.features import NOT_APPLICABLE, Rarity, bigrams, features
+from inference.matching.scores import VERDICTS
+from inference.matching.trained import FORMAT, MAX_DEPTH, VERSION, Floats, head_start, matrix, softmax
+
+MIN_PAIRS = 10
+_FOLDS = 5
+# Rarer pairs of characters are left out, so that a model holds nobody's address.
+_MIN_COUNT = 8
+_WEIGHTS = (0.5, 0.7, 0.85, 1, 1.2, 1.4, 1.7, 2, 2.4, 2.8, 3.3, 4)
+_PARAMETERS = {
+    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.05, "num_leaves": 31, "max_depth": MAX_DEPTH},
+    **{"feature_fraction": 0.3, "lambda_l2": 5, "max_bin": 63, "seed": 0, "deterministic": True},
+    **{"force_col_wise": True, "feature_pre_filter": False, "verbose": -1},
+}
+Labels = NDArray[np.int64]
+
+
+class Fitted(NamedTuple):
+    stored: dict[str, Any]
+    # Macro-F1: of the model on pairs that it was not shown, and of the rules.
+    quality: float
+    quality_of_rules: float
+
+
+def macro_f1(truth: Labels, answers: Labels) -> float:
+    scores = [
+        2 * np.sum((truth == own) & (answers == own)) / (np.sum(truth == own) + np.sum(answers == own))
+        for own in set(truth)
+    ]
+    return float(np.mean(scores))
+
+
+def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads: int = 0) -> Fitted:
+    if len(pairs) < MIN_PAIRS or len(set(verdicts)) < 2:
+        raise InputError(
+            f"Training needs at least {MIN_PAIRS} pairs of addresses, with at least two different labels. "
+            f"There are {len(pairs)}, labelled: {', '.join(sorted(set(verdicts))) or 'nothing'}."
+        )
+    try:
+        import lightgbm
+    except OSError as error:
+        raise DuiyiError(
+            f"Training needs the OpenMP library: install libgomp1, or libomp on macOS ({error})."
+        ) from error
+
+    texts = {address.rest for evidence in pairs for address in (evidence.a, evidence.b)}
+    counts = Counter(pair for text in texts for pair in bigrams(text))
+    rarity = Rarity({pair: count for pair, count in sorted(counts.items()) if count >= _MIN_COUNT}, len(texts))
+    names, values = _features(pairs, rarity)
+    truth, start = np.array([VERDICTS.index(verdict) for verdict in verdicts]), head_start(pairs, level)
+    parameters = {**_PARAMETERS, "num_threads": threads, "min_data_in_leaf": min(20, max(len(pairs) // 15, 2))}
+    data = lightgbm.Dataset(values, truth, init_score=start, params=parameters, free_raw_data=False)
+
+    folds = _folds(pairs)
+    stopping: Any = [lightgbm.early_stopping(30, verbose=False)]
+    trials: Any = lightgbm.cv(parameters, data, 1000, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
+    rounds, unseen = max(trials.best_iteration, 1), start.copy()
+    for booster, (_, held) in zip(trials.boosters, folds, strict=True):
+        unseen[held] += booster.predict(values[held], num_iteration=rounds, raw_score=True)
+    weights, quality = _weights(softmax(unseen), truth)
+
+    trees = lightgbm.train(parameters, data, rounds).dump_model()["tree_info"]
+    stored = {
+        **{"format": FORMAT, "version": VERSION, "level": level, "pairs": len(pairs), "weights": weights},
+        **{"features": names, "rarity": {"total": rarity.total, "counts": rarity.counts}},
+        "trees": [_nodes(tree["tree_structure"], []) for tree in trees],
+    }
+    return Fitted(stored, quality, macro_f1(truth, np.where(np.isin(start.argmax(1), truth), start.argmax(1), 0)))
+
+
+def _features(pairs: Sequence[Evidence], rarity: Rarity) -> tuple[list[str], Floats]:
+    """In chunks, because a pair's features take ten times the memory as a dict."""
+    names: dict[str, None] = {}
+    chunks = []
+    for start in range(0, len(pairs), 2000):
+        rows = [features(evidence, rarity) for evidence in pairs[start : start + 2000]]
+        names.update((name, None) for row in rows for name in row)
+        chunks.append(matrix(rows, list(names)))
+    padded = [
+        np.pad(chunk, ((0, 0), (0, len(names) - chunk.shape[1])), constant_values=NOT_APPLICABLE) for chunk in chunks
+    ]
+    return list(names), np.concatenate(padded)
+
+
+def _folds(pairs: Sequence[Evidence]) -> list[tuple[Labels, Labels]]:
+    """The pairs of one first address stay together, or the model would be tried on what it has nearly seen."""
+    firsts = sorted({evidence.a.text for evidence in pairs}, key=lambda text: (zlib.crc32(ascii(text).encode()), text))
+    places = {text: place for place, text in enumerate(firsts)}
+    order = [places[evidence.a.text] for evidence in pairs] if len(firsts) >= 4 * _FOLDS else range(len(pairs))
+    fold = np.array(order) % _FOLDS
+    return [(np.flatnonzero(fold != own), np.flatnonzero(fold == own)) for own in range(_FOLDS)]
+
+
+def _weights(chances: Floats, truth: Labels) -> tuple[list[float], float]:
+    """Those with the best macro-F1. A verdict that no label has is never given."""
+    present = np.isin(range(3), truth)
+    trials = [np.array([1, *own]) * present for own in product(_WEIGHTS, repeat=2)]
+    qualities = [macro_f1(truth, (chances * weights).argmax(1)) for weights in trials]
+    # The best one alone would be partly luck, so those that come close are averaged.
+    close = [weights for weights, quality in zip(trials, qualities, strict=True) if quality >= max(qualities) - 0.003]
+    weights = np.exp(np.mean(np.log(np.maximum(close, 1e-9)), 0)).round(3)
+    return weights.tolist(), macro_f1(truth, (chances * weights).argmax(1))
+
+
+def _nodes(node: dict[str, Any], nodes: list[list[float]]) -> list[list[float]]:
+    nodes.append(own := [])
+    if "leaf_value" in node:
+        own.append(round(node["leaf_value"], 6))
+        return nodes
+    own += [node["split_feature"], node["threshold"]]
+    for child in ("left_child", "right_child"):
+        own.append(len(nodes))
+        _nodes(node[child], nodes)
+    return nodes

@@ -1,0 +1,64 @@
+"""What people have said about addresses: aliases, and decisions on doubtful pairs."""
+
+import uuid
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from inference.store.home import Home
+
+Two = tuple[str, str]
+
+
+def _touch(connection: Connection) -> None:
+    connection.execute("INSERT OR REPLACE INTO revisions VALUES ('aliases', ?)", [uuid.uuid4().hex])
+
+
+class AliasList:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the list does."""
+        return "".join(row[0] for row in self._home.rows("SELECT revision FROM revisions WHERE name = 'aliases'"))
+
+    def all(self) -> list[Two]:
+        return self._home.rows("SELECT name, same_as FROM aliases ORDER BY id")
+
+    def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, str, str]]]:
+        """How many aliases hold `text`, and some of them with their numbers, the newest first."""
+        matching = "FROM aliases WHERE instr(lower(name), lower(?1)) OR instr(lower(same_as), lower(?1))"
+        rows = self._home.rows(
+            f"SELECT id, name, same_as {matching} ORDER BY id DESC LIMIT ?2, ?3", (text, start, count)
+        )
+        return self._home.rows(f"SELECT count(*) {matching}", [text])[0][0], rows
+
+    def save(self, aliases: Iterable[Two], *, replacing: int | None = None) -> None:
+        with self._home.transaction() as connection:
+            connection.execute("DELETE FROM aliases WHERE id = ?", [replacing])
+            connection.executemany("INSERT OR IGNORE INTO aliases VALUES (NULL, ?, ?)", aliases)
+            _touch(connection)
+
+
+class Decisions:
+    def __init__(self, home: Home, level: str) -> None:
+        self._home, self._level = home, level
+
+    def all(self) -> dict[Two, bool]:
+        rows = self._home.rows("SELECT a, b, is_same FROM decisions WHERE level = ? ORDER BY a, b", [self._level])
+        return {(a, b): bool(is_same) for a, b, is_same in rows}
+
+    def save(self, decisions: Iterable[tuple[Two, bool | None, Two | None]]) -> None:
+        """Each is a pair, the decision or None to take it back, and any alias that follows from it."""
+        with self._home.transaction() as connection:
+            for pair, is_same, alias in decisions:
+                found = "FROM decisions WHERE level = ?1 AND (a = ?2 AND b = ?3 OR a = ?3 AND b = ?2)"
+                connection.execute(f"DELETE FROM aliases WHERE id IN (SELECT alias {found})", (self._level, *pair))
+                connection.execute(f"DELETE {found}", (self._level, *pair))
+                if is_same is not None:
+                    added = alias and connection.execute("INSERT OR IGNORE INTO aliases VALUES (NULL, ?, ?)", alias)
+                    number = added.lastrowid if added and added.rowcount else None
+                    connection.execute(
+                        "INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", (self._level, *pair, is_same, number)
+                    )
+            _touch(connection)

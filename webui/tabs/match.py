@@ -1,0 +1,186 @@
+"""The Match tab: two addresses, pasted pairs, files, and the aliases."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from inference.core.errors import DuiyiError, InputError
+from inference.core.message import Message
+from inference.jobs.addresses.inputs import PASTED_COLUMNS, look_at, pasted_pairs
+from inference.jobs.addresses.job import submit
+from inference.jobs.addresses.matchers import alias_table, matcher_for
+from inference.jobs.addresses.plan import KINDS, AddressPlan
+from inference.jobs.desk import Desk
+from inference.jobs.intake import Given
+from inference.jobs.worker import Worker
+from webui import render
+from webui.comparison import side_by_side
+from webui.controls import QUIET
+from webui.labels import Labels
+from webui.panels.parts import frame
+
+_OPEN_JOB = """(job) => {
+    if (!job) return;
+    location.hash = `match=${job}`;
+    document.getElementById("match").scrollIntoView({ behavior: "smooth" });
+}"""
+_FILE_KINDS = '<p class="small">csv, tsv, txt, xlsx, xls, ods</p>'
+_EXAMPLES = ("北京市朝阳区望京SOHO塔1", "北京朝阳望京SOHO T1")
+# From the page's values: the kind of job, its files, and the columns of each.
+Request = tuple[str, Sequence[Given], Sequence[str], Sequence[str]]
+
+
+class _Tab:
+    def __init__(self, desk: Desk, worker: Worker, labels: Labels) -> None:
+        self._desk, self._worker, self._add = desk, worker, labels.add
+        levels = [
+            (Message("The same door", "同一收货点"), "door"),
+            (Message("The same building or place", "同一楼栋或地点"), "place"),
+        ]
+        self._level = self._add(
+            gr.Radio,
+            label=Message("Look for", "匹配程度"),
+            choices=levels,
+            value=desk.settings.level,
+            elem_id="match-level",
+        )
+
+    def two_addresses(self) -> None:
+        with gr.Row():
+            boxes = [
+                self._add(
+                    gr.Textbox,
+                    label=Message(f"Address {side}", f"地址 {side}"),
+                    placeholder=example,
+                    max_lines=1,
+                    elem_id=f"match-{side.lower()}",
+                )
+                for side, example in zip("AB", _EXAMPLES, strict=True)
+            ]
+        start = self._add(gr.Button, value=Message("Compare", "比较"), variant="primary", elem_id="match-compare")
+        shown = gr.HTML(elem_id="match-comparison")
+
+        def compare(a: str | None, b: str | None, level: str) -> str:
+            try:
+                settings = self._desk.settings.changed(level=level)
+                matcher = matcher_for(settings, alias_table(settings, self._desk.home))
+                return side_by_side(matcher, *((a or "", b or "") if a or b else _EXAMPLES))
+            except DuiyiError as error:
+                return render.notice(error.message)
+
+        def compare_again(a: str | None, b: str | None, level: str) -> str:
+            return compare(a, b, level) if a or b else ""
+
+        gr.on([start.click, *(box.submit for box in boxes)], compare, [*boxes, self._level], shown, **QUIET)
+        self._level.input(compare_again, [*boxes, self._level], shown, **QUIET)
+
+    def pasted(self) -> None:
+        text = self._add(
+            gr.Textbox,
+            label=Message(
+                "One pair a line: two columns from a spreadsheet, or with | between them",
+                "每行一对：从表格复制两列，或用 | 分隔",
+            ),
+            placeholder=" | ".join(_EXAMPLES),
+            lines=5,
+            max_lines=12,
+            elem_id="match-pasted",
+        )
+        self._start(
+            "pasted",
+            {text},
+            lambda values: ("pairs", [pasted_pairs(values[text] or "", self._desk.settings)], PASTED_COLUMNS, ()),
+        )
+
+    def files(self) -> None:
+        kinds = [(KINDS[kind], kind) for kind in ("dedupe", "link", "pairs")]
+        kind = self._add(gr.Radio, label=Message("Task", "任务"), choices=kinds, value="dedupe", elem_id="match-kind")
+        with gr.Row():
+            with gr.Column():
+                table, columns = self._upload("table", Message("Your table", "你的表格"), kind)
+            with gr.Column(visible=False) as beside:
+                reference, reference_columns = self._upload(
+                    "reference", Message("Reference: the master list", "参照表（标准地址库）"), None
+                )
+        kind.change(lambda own: gr.update(visible=own == "link"), kind, beside, **QUIET)
+
+        def request(values: dict[Any, Any]) -> Request:
+            paths, chosen = [values[table], *[values[reference]] * (values[kind] == "link")], values[columns] or []
+            if not all(paths):
+                raise (
+                    InputError("Upload the table and its reference first.", "请先上传表格和参照表。")
+                    if len(paths) > 1
+                    else InputError("Upload a file first.", "请先上传文件。")
+                )
+            if values[kind] == "pairs" and len(chosen) != 2:
+                raise InputError("Choose the two columns to compare.", "请选择要比较的两列。")
+            return values[kind], [Given(Path(path)) for path in paths], chosen, values[reference_columns] or ()
+
+        self._start("file", {kind, table, columns, reference, reference_columns}, request)
+
+    def _upload(self, name: str, label: Message, kind: gr.Radio | None) -> tuple[gr.File, gr.Dropdown]:
+        upload = self._add(gr.File, label=label, elem_id=f"match-{name}", elem_classes="upload")
+        shown = gr.HTML(_FILE_KINDS, elem_id=f"match-{name}-preview")
+        columns = self._add(
+            gr.Dropdown,
+            label=Message("Address columns", "地址列"),
+            info=Message(
+                "Several, such as city and street, are read as one address. Pairs take two.",
+                "多列（如城市、详细地址）会合成一个地址。成对比较需选两列。",
+            ),
+            choices=[],
+            multiselect=True,
+            visible=False,
+            elem_id=f"match-{name}-columns",
+        )
+
+        def show(path: str | None, task: str = "") -> tuple[str, Any]:
+            hidden = gr.update(choices=[], value=[], visible=False)
+            if not path:
+                return _FILE_KINDS, hidden
+            try:
+                look = look_at(Path(path), self._desk.settings)
+            except DuiyiError as error:
+                return render.notice(error.message), hidden
+            chosen = [own for own in look.columns or () if own in look.likely[: 2 if task == "pairs" else 1]]
+            picker = hidden if look.columns is None else gr.update(choices=look.columns, value=chosen, visible=True)
+            return render.preview(Path(path).name, look.rows, has_header=look.columns is not None), picker
+
+        sources: list[Any] = [upload, *[kind] * bool(kind)]
+        gr.on([own.change for own in sources], show, sources, [shown, columns], **QUIET)
+        return upload, columns
+
+    def _start(self, name: str, inputs: set[Any], request: Callable[[dict[Any, Any]], Request]) -> None:
+        start = self._add(gr.Button, value=Message("Start", "开始"), variant="primary", elem_id=f"match-{name}-start")
+        status, started = gr.HTML(elem_id=f"match-{name}-status"), gr.Textbox(visible=False)
+
+        def begin(values: dict[Any, Any]) -> tuple[str, str]:
+            try:
+                kind, files, columns, reference_columns = request(values)
+                plan = AddressPlan.new(
+                    kind, self._desk.settings.changed(level=values[self._level]), columns, reference_columns
+                )
+                job = submit(self._desk, files, plan, "page")
+                self._worker.resume(job)
+            except DuiyiError as error:
+                return render.notice(error.message), ""
+            return "", job
+
+        start.click(begin, {*inputs, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
+
+
+def build(desk: Desk, worker: Worker, labels: Labels) -> None:
+    tab = _Tab(desk, worker, labels)
+    ways: list[tuple[Message, Callable[[], None]]] = [
+        (Message("Two addresses", "两个地址"), tab.two_addresses),
+        (Message("Pasted pairs", "粘贴多对"), tab.pasted),
+        (Message("A table", "表格"), tab.files),
+        (Message("Aliases", "别名"), lambda: frame("aliases")),
+    ]
+    with gr.Tabs(elem_id="match-ways"):
+        for label, build_way in ways:
+            with labels.add(gr.Tab, label=label):
+                build_way()
+    frame("match")
