@@ -12,9 +12,9 @@ import torch
 from benchmarks import baselines, harness
 from benchmarks.harness import in_own_process, measure, sample, show
 from benchmarks.random_models import SMOL, save_hunyuan
+from inference.core.cores import cpu_threads
 from inference.core.languages import all_languages
 from inference.core.settings import Settings
-from inference.engines import devices
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.codec import Codec
@@ -61,7 +61,7 @@ def run_ctranslate2(model, rows, converted):
 
     _, prompts, lengths = work_for(model, rows)
     spell = Codec(find_checkpoint(model, Settings())).tokenizer.convert_ids_to_tokens
-    generator = ctranslate2.Generator(converted, harness.device(), intra_threads=devices.cpu_threads(Settings()))
+    generator = ctranslate2.Generator(converted, harness.device(), intra_threads=cpu_threads(Settings()))
 
     def run(batch):
         longest = max(lengths[index] for index in batch)

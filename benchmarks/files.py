@@ -134,7 +134,7 @@ def manuals(folder, targets):
 
 
 def main():
-    arguments, targets = harness.options(__doc__, needs_data=False), harness.Targets()
+    arguments, targets = harness.options(__doc__, needs=None), harness.Targets()
     with tempfile.TemporaryDirectory() as folder:
         tables(Path(folder), targets, full=arguments.full)
         manuals(Path(folder), targets)

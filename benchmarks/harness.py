@@ -24,14 +24,14 @@ class Measured:
     extra: dict = field(default_factory=dict)
 
 
-def options(description, *, needs_data=True):
+def options(description, *, needs="translation/ntrex.tsv"):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="folder with translation/ntrex.tsv")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="see docs/performance.md")
     parser.add_argument("--json", action="store_true", help="end with one line of JSON")
     parser.add_argument("--full", action="store_true", help="larger sizes, past ten minutes")
     arguments = parser.parse_args()
-    if needs_data and not (arguments.data / "translation/ntrex.tsv").exists():
-        parser.error(f"{arguments.data}/translation/ntrex.tsv is missing; docs/performance.md says how to make it")
+    if needs and not (arguments.data / needs).exists():
+        parser.error(f"{arguments.data}/{needs} is missing; docs/performance.md says how to make it")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     return arguments
 

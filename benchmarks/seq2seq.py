@@ -9,8 +9,8 @@ from transformers import AutoTokenizer
 from benchmarks import baselines, harness
 from benchmarks.harness import in_own_process, measure, sample, show
 from inference.core.catalogue import FALLBACK_MODEL as T5
+from inference.core.cores import cpu_threads
 from inference.core.settings import Settings
-from inference.engines import devices
 from inference.engines.checkpoint import find_checkpoint
 from inference.jobs.lines import LinesJob
 from inference.translation.loading import load_translator
@@ -37,7 +37,7 @@ def run_ctranslate2(rows, home):
     import ctranslate2
 
     _, tokenizer, prompts = tokenised(rows)
-    threads = devices.cpu_threads(Settings())
+    threads = cpu_threads(Settings())
     translator = ctranslate2.Translator(str(converted(home)), harness.device(), intra_threads=threads)
     spelled = [tokenizer.convert_ids_to_tokens(prompt) for prompt in prompts]
     translator.translate_batch(spelled[:1], beam_size=1)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 import transformers
 
+from inference.core.cores import cpu_threads
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.engines import devices
@@ -70,7 +71,7 @@ class Builder:
     def load(self, build: Build, probes: Sequence[Prompt] = ()) -> Engine:
         """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
         devices.keep_freed_memory()
-        threads = devices.cpu_threads(self._settings)
+        threads = cpu_threads(self._settings)
         if self._settings.threads or threads < torch.get_num_threads():  # torch does not see a container's quota
             torch.set_num_threads(threads)
         gc.collect()  # an earlier build may still hold its weights
@@ -92,7 +93,7 @@ class Builder:
         from inference.engines.seq2seq import Seq2SeqEngine, convert
 
         folder = convert(checkpoint, build.precision, settings.data_folder)
-        engine = Seq2SeqEngine(folder, self.codec, build.precision, device, devices.cpu_threads(settings))
+        engine = Seq2SeqEngine(folder, self.codec, build.precision, device, cpu_threads(settings))
         if probes:
             engine.verify(checkpoint, probes)
         return engine

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import mmap
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,18 +52,6 @@ def free_bytes(device: torch.device) -> int:
         limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
         available = min(available, max(limit - psutil.Process().memory_info().rss, 0))
     return available
-
-
-def cpu_threads(settings: Settings) -> int:
-    if settings.threads:
-        return settings.threads
-    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = min(cores, len(os.sched_getaffinity(0)))
-    with contextlib.suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, max(1, int(quota) // int(period)))
-    return cores
 
 
 def keep_freed_memory() -> None:

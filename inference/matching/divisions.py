@@ -12,6 +12,7 @@ from inference.matching.words import ENDING, KINDS, ROAD_ENDING, Kind
 _LONGEST_NAME = 15
 _DIVISION_ENDING = re.compile("[省市区县](?!场)")
 _BEFORE_A_DIVISION = "0123456789号室楼层栋幢元座路街道镇乡村苑园厦司区场店厂心()"
+_TOWN = re.compile("[^0-9A-Z()]{2,12}?(?:街道办事处|街道办|街道|[镇乡](?![镇乡政]|街道)|苏木)")
 _MISSPELT = re.compile("[^0-9A-Z()]{2,3}?[区县市]")
 # After the short name of a division, these make it the name of something else.
 _NAMESAKE = re.compile("[东南西北]?[站门湖桥园湾城里庄山港]|[一二三四五六七八九十0-9]+[中村区期]|[0-9]")
@@ -55,7 +56,7 @@ class AreaReader:
         text, at = self._read_last(text), 0
         while found := _DIVISION_ENDING.search(text, at):
             text, at = self._read_later(text, found.end())
-        return self._read_short_town(text) if self.stated.levels[CITY] or self.stated.levels[DISTRICT] else text
+        return self._read_town(text) if self.stated.levels[CITY] or self.stated.levels[DISTRICT] else text
 
     def _name_at(self, text: str, at: int) -> tuple[str, Entry] | None:
         for length in self._gazetteer.lengths.get(text[at : at + 2], ()):
@@ -88,28 +89,41 @@ class AreaReader:
                 and not _INSTITUTION.search(text, at, at + 8)
             ):
                 at += 2
-            found = self._name_at(text, at)
-            name = found[0] if found and self._takes(text, at, *found) else self._misspelt(text, at)
-            if not name:
+            name, entry = self._name_at(text, at) or ("", None)
+            is_taken = entry and (
+                self._takes_full_name(text, at + len(name), name, entry)
+                if entry.has_ending
+                else self._takes_short_name(text, at, name)
+            )
+            if not is_taken and not (name := self._misspelt(text, at)):
                 return at
             at += len(name)
             at += name[-1] == "市" and text.startswith("区", at)  # 温州市区
 
-    def _takes(self, text: str, at: int, name: str, entry: Entry) -> bool:
-        end = at + len(name)
-        if entry.has_ending:
-            if len(name) == 2 and name[1] == "区" and not self.stated.candidates:
-                return False  # 东区 and 城区 are everywhere
-            if len(name) == 2 and text.startswith(("路", "街"), end):
-                return False
-            if self._state(name) or self._is_kin(entry):
-                return True
-            if entry.divisions[0].level != PROVINCE or _INSTITUTION.search(text, end, end + 8):
-                return False  # it stays in the text, where it will count as a difference
+    def _takes_full_name(self, text: str, end: int, name: str, entry: Entry) -> bool:
+        if len(name) == 2 and ((name[1] == "区" and not self.stated.candidates) or text.startswith(("路", "街"), end)):
+            return False  # 东区 and 城区 are everywhere
+        if self._state(name) or self._is_kin(entry):
+            return True
+        if _INSTITUTION.search(text, end, end + 8):
+            return False
+        provinces = self.stated.levels[PROVINCE]
+        if entry.divisions[0].level == PROVINCE:
             # A whole address was pasted after the divisions that a form had asked for.
-            self.stated = self.likely = ANYWHERE
-            self.former.clear()
-            return self._state(name)
+            wider = ANYWHERE
+        elif name[-1] != "区" and any(own.level == DISTRICT and own.line[0] in provinces for own in entry.divisions):
+            # A county is still written under the city that it has been moved from.
+            wider = area_of(tuple(sorted(provinces, key=lambda own: own.name)))
+        else:
+            return False  # it stays in the text, where it will count as a difference
+        self.stated = self.likely = wider
+        self.former.clear()
+        return self._state(name)
+
+    def _takes_short_name(self, text: str, at: int, name: str) -> bool:
+        end = at + len(name)
+        if self.stated.candidates and self._full_town_at(text, at):
+            return False
         following = self._name_at(text, end)
         narrowed = narrowed_by(self.stated, name)
         if not narrowed:
@@ -203,20 +217,29 @@ class AreaReader:
         return text, end
 
     def _town_at(self, area: Area, text: str, at: int) -> str:
-        names = (text[at : at + length] for length in (4, 3, 2))
-        return next((name for name in names if name in self._gazetteer.towns and with_town(area, name)), "")
+        towns = self._gazetteer.towns
+        for name in (text[at : at + 4], text[at : at + 3], text[at : at + 2]):
+            if name in towns and with_town(area, name):
+                return name
+        return ""
 
-    def _read_short_town(self, text: str) -> str:
-        """柳市 for 柳市镇. Before anything but a road or village it may be part of a name, as in 望京SOHO."""
-        name = self._town_at(self.stated, text, 0)
-        if (
-            name
-            and not ENDING.match(text, len(name))
-            and (text == name or _starts_with_road_or_village(text, len(name)))
-        ):
+    def _full_town_at(self, text: str, at: int) -> str:
+        """One on the list, which is how 三座店镇 is not read as a building and a shop."""
+        found = _TOWN.match(text, at)
+        is_listed = found and with_town(self.stated, found[0]) and not text.startswith(("路", "街"), found.end())
+        return found[0] if found and is_listed else ""
+
+    def _read_town(self, text: str) -> str:
+        """柳市 may stand for 柳市镇, but before anything but a road or village it may be part of a name: 望京SOHO."""
+        name = self._full_town_at(text, 0)
+        if not name and (name := self._town_at(self.stated, text, 0)):
+            is_apart = text == name or (
+                not ENDING.match(text, len(name)) and _starts_with_road_or_village(text, len(name))
+            )
+            name = name if is_apart else ""
+        if name:
             self.add_town(name)
-            return text[len(name) :]
-        return text
+        return text[len(name) :]
 
     def add_town(self, name: str) -> None:
         found = with_town(self.likely, name)

@@ -40,7 +40,9 @@ _NOTES = re.compile(
     r"|(?:备注|麻烦|请(?=[放打送勿提尽务联电不交寄在])|(?:到了?|送前|提前)打?电话|放(?=门|快递|驿站|菜鸟|前台|丰巢|保安|物业))[^\s,;()]*"
     r"|(?:电话联系|电联|谢谢|送货上门)(?!网|通|合)|市辖[区县]|[省市]?直辖县级行政(?:区划|单位)|县级市|其[它他]区|^(?:中华人民共和国|中国大陆)|NULL"
 )
-_MAY_HOLD_NOTES = re.compile("[收联姓买址邮生士姐傅师理学板请放烦注勿话谢送辖级它他:(]|中[华国]|NULL")
+# Quick first looks, which most addresses pass.
+_MAY_HOLD_NOTES = re.compile(rf"[收联姓址邮请放烦注话谢送辖级它他:]|\([到周工不勿]|{_TITLES}|中[华国]|NULL")
+_NEEDS_CLEANING = re.compile(rf"{_HAS_MARKS.pattern}|[0-9]{{6}}|[0-9]一|O|{_MAY_HOLD_NOTES.pattern}")
 _POSTCODE = re.compile(r"^\(?[0-9]{6}\)?(?![0-9号])|[\s,;(][0-9]{6}\)?$")
 _ENDS_LIKE_AN_ADDRESS = re.compile(
     "[省市区县镇乡村路街道巷弄号栋幢座元楼层室苑园厦场店司厂校院站馆心门口面旁近部所局城寓湾府库台铺行社组]$"
@@ -71,12 +73,12 @@ def _simplifier() -> Any:
 
 def fold(text: str) -> str:
     """One width, letter case and script."""
+    text = unicodedata.normalize("NFKC", text)
     try:
         text.encode("gb2312")  # which has no traditional or invisible characters
     except UnicodeEncodeError:
-        text = _INVISIBLE.sub("", text).replace("\0", " ")
-        text = _simplifier().convert(unicodedata.normalize("NFKC", text))
-    text = unicodedata.normalize("NFKC", text).upper()
+        text = _simplifier().convert(_INVISIBLE.sub("", text).replace("\0", " "))
+    text = text.upper()
     return " ".join(text.translate(_MARKS).split()) if _HAS_MARKS.search(text) else text
 
 
@@ -103,6 +105,8 @@ def _without_phones(text: str, divisions: Container[str]) -> Cleaned:
 
 def clean(folded: str, divisions: Container[str]) -> Cleaned:
     """`divisions` holds the names that no recipient has."""
+    if not _NEEDS_CLEANING.search(folded):
+        return Cleaned(folded)
     names: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:

@@ -90,8 +90,8 @@ def _histogram(counts: Sequence[int], lowest: float, threshold: float) -> str:
         f'<figure class="histogram" style="--lowest:{lowest};--least:{DOUBTFUL};--threshold:{threshold}">'
         f"<figcaption>{say(title)} <output>{threshold:.2f}</output></figcaption>"
         f'<div class="bars">{bars}</div>'
-        f'<input type="range" min="{DOUBTFUL}" max="1" step="{1 / BINS}" value="{threshold}" aria-label="Threshold 阈值">'
-        f'<div class="ticks">{ticks}</div></figure>'
+        f'<input type="range" min="{DOUBTFUL}" max="1" step="{1 / BINS}" value="{threshold}" '
+        f'aria-label="Threshold 阈值"><div class="ticks">{ticks}</div></figure>'
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 import transformers
 
+from inference.core.cores import cpu_threads
 from inference.core.errors import DuiyiError, InputError, ModelError
 from inference.core.settings import Settings
 from inference.engines import devices
@@ -91,7 +92,7 @@ def _load_weights(classifier: Classifier, dtype: torch.dtype) -> tuple[Any, Any]
 
 
 def load_classifier(classifier: Classifier, settings: Settings) -> PairEngine:
-    device, threads = devices.choose_device(settings), devices.cpu_threads(settings)
+    device, threads = devices.choose_device(settings), cpu_threads(settings)
     has_onnx = all(map(importlib.util.find_spec, ("onnxruntime", "onnx", "onnxscript")))
     if settings.match_engine == "onnx" and not has_onnx:
         raise InputError("--match-engine onnx needs an extra. Install it with: ./launch.sh setup onnx")
@@ -139,7 +140,7 @@ def _on_onnx(
     expected = plain.probabilities(probes)
     for precision in ("int8", "fp32") if len(providers) == 1 and settings.precision != "full" else ("fp32",):
         path = onnx.converted(classifier.folder, model, probes, precision, settings.data_folder)
-        run, provider = onnx.runtime(path, providers, devices.cpu_threads(settings))
+        run, provider = onnx.runtime(path, providers, cpu_threads(settings))
         engine = plain.on(run, "onnxruntime", precision, provider)
         # In another shape than it was traced in, which a wrong conversion would have frozen.
         shorter = {name: values[2:, :-1] for name, values in probes.items()}

@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,10 +22,7 @@ if TYPE_CHECKING:
 Table = tuple[tuple[str, str], ...]
 
 _FRESH_SECONDS = 1
-_VARIABLES = [
-    "DUIYI_HOME",
-    *(f"DUIYI_{own.name.upper()}" for own in fields(Settings) if own.metadata["scope"] == "address"),
-]
+_VARIABLES = ("DUIYI_HOME", "DUIYI_LEVEL", "DUIYI_THRESHOLD", "DUIYI_ALIASES", "DUIYI_MATCH_MODEL")
 _lock = threading.Lock()
 _neural: dict[tuple[object, ...], "Model"] = {}
 _recent: dict[str, tuple[float, "Matcher"]] = {}

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from inference.core.errors import InputError
 from inference.core.message import sentences
 from inference.jobs.addresses.job import REFERENCE, TABLE, AddressJob
 from inference.jobs.addresses.matchers import matcher_for
+from inference.jobs.addresses.pair_scoring import Decided, PairScorer, decision_on, scored_batches
 from inference.jobs.addresses.plan import AddressProgress
 from inference.jobs.claim import Claim
 from inference.jobs.paths import writing
@@ -27,7 +29,6 @@ from inference.store.aliases import Decisions
 
 # The share of the time that goes on reading, and that is over when every pair has been scored.
 _READ, _SCORED = 0.6, 0.9
-Scoring = Callable[[range], Iterable[tuple[int, int, Match]]]
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -68,9 +69,6 @@ class AddressWork(Claim):
         if self._show:
             self._show(self.progress)
 
-    def _matcher(self) -> Matcher:
-        return matcher_for(self._job.settings, self._job.rows.aliases())
-
     def _score_pairs(self) -> None:
         """The addresses of row n are 2n and 2n + 1."""
         job = self._job
@@ -79,23 +77,22 @@ class AddressWork(Claim):
             stored = (StoredAddress(text, row.place) for row in rows for text in row.texts)
             job.rows.add_addresses(stored, range(0, 2 * len(rows), 2), scored=0)
             del rows
-        matcher, texts = self._matcher(), [own.text for own in job.rows.addresses()]
-        addresses: dict[int, Address] = {}
-
-        def score(rows: range) -> Iterator[tuple[int, int, Match]]:
-            addresses.clear()
-            addresses.update((own, matcher.aliases.parse(texts[own])) for own in range(2 * rows.start, 2 * rows.stop))
-            matches = matcher.match_all([(addresses[2 * row], addresses[2 * row + 1]) for row in rows])
-            return ((2 * row, 2 * row + 1, match) for row, match in zip(rows, matches, strict=True))
-
-        self._score(len(texts) // 2, score, addresses.__getitem__, 0)
+        texts, first = [own.text for own in job.rows.addresses()], job.rows.state()["scored"]
+        scorer = PairScorer(job.settings, job.rows.aliases(), self._decided())
+        with closing(scored_batches(scorer, texts, first)) as scored:
+            for batch in scored:
+                job.rows.add_pairs(
+                    ((2 * row, 2 * row + 1, *own) for row, own in enumerate(batch, first)), first + len(batch)
+                )
+                first += len(batch)
+                self._advance(_SCORED * 2 * first / len(texts))
 
     def _score_candidates(self) -> None:
         job = self._job
         # Wrong columns are refused before a model is loaded.
         files = [] if job.rows.state() else [TABLE, *[REFERENCE] * (job.plan.kind == "link")]
         tables = [[(row.place, joined(row.texts)) for row in job.records(file).rows()] for file in files]
-        matcher = self._matcher()
+        matcher = matcher_for(job.settings, job.rows.aliases())
         addresses = self._read(tables, matcher) if tables else self._read_again(matcher)
         del tables
         count = job.rows.state()["first_reference"]
@@ -111,7 +108,14 @@ class AddressWork(Claim):
                 found = likely_pairs(addresses, numbers, pairs, matcher)
                 return ((a, b, matcher.explained(evidence, scored)) for a, b, evidence, scored in found)
 
-        self._score(count, score, addresses.__getitem__, _READ)
+        decided = self._decided()
+        for numbers in batches(range(job.rows.state()["scored"], count)):
+            scored = (
+                (a, b, own.score, own.reason, decision_on(addresses[a], addresses[b], decided))
+                for a, b, own in score(numbers)
+            )
+            job.rows.add_pairs(scored, numbers.stop)
+            self._advance(_READ + (_SCORED - _READ) * numbers.stop / count)
 
     def _read(self, tables: Sequence[Sequence[tuple[str, str]]], matcher: Matcher) -> list[Address]:
         total, before = sum(map(len, tables)) or 1, 0
@@ -151,15 +155,5 @@ class AddressWork(Claim):
             self._advance(self.progress.share)
         return addresses
 
-    def _score(self, count: int, score: Scoring, address: Callable[[int], Address], start: float) -> None:
-        job = self._job
-        decided = Decisions(job.desk.home, job.settings.level).all()
-
-        def decision(a: int, b: int) -> bool | None:
-            pair = address(a).plain, address(b).plain
-            return decided.get(pair, decided.get((pair[1], pair[0])))
-
-        for numbers in batches(range(job.rows.state()["scored"], count)):
-            pairs = ((a, b, own.score, own.reason, decision(a, b) if decided else None) for a, b, own in score(numbers))
-            job.rows.add_pairs(pairs, numbers.stop)
-            self._advance(start + (_SCORED - start) * numbers.stop / count)
+    def _decided(self) -> Decided:
+        return Decisions(self._job.desk.home, self._job.settings.level).all()
