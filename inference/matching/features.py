@@ -6,7 +6,7 @@ Unlike the rules, they tell the first address from the second: one is often as t
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq, Postfix
@@ -16,6 +16,7 @@ from inference.matching.address import INNER, Address, Name
 from inference.matching.evidence import Evidence, compared
 from inference.matching.overlap import cores, coverage, innermost, longest_run, without_asides
 from inference.matching.sounds import sound
+from inference.matching.text_features import text_features
 from inference.matching.words import Kind
 
 NOT_APPLICABLE = -1
@@ -64,6 +65,10 @@ def _shape(address: Address) -> Iterator[tuple[str, float]]:
     )
     yield "aside", "(" in address.rest
     yield "ends_in_number", bool(re.search("[0-9A-Z][号楼栋幢座]*$", address.rest))
+    yield "candidates", len(address.area.candidates)
+    yield "district_alone", bool(address.district) and address.divisions_written == 1 and not address.road
+    yield "building_value", int(address.building[:9]) if address.building.isdecimal() else NOT_APPLICABLE
+    yield "number_length", len(address.number)
     yield "is_address", not address.fault
     for part in ("town", "number", *INNER, "gate"):
         yield part, bool(getattr(address, part))
@@ -124,6 +129,26 @@ def _one_in_other(one: Address, other: Address, rarity: Rarity) -> Iterator[tupl
     yield "weight_share", shared / (own + shared or 1)
 
 
+def _around_twins(one: Address, other: Address, twins: Sequence[Name]) -> Iterator[tuple[str, float]]:
+    """What an address says before and after the names that both have."""
+    names = "".join(name.core for name in one.names if name.kind > Kind.ZONE)
+    found = {at + step for at in range(len(names) - 1) if names[at : at + 2] in other.text for step in (0, 1)}
+    yield from (("found", len(found)), ("lacking", len(names) - len(found)))
+    if found:
+        yield from (("before", min(found)), ("after", len(names) - 1 - max(found)))
+    yield (
+        "wide_names",
+        sum(len(name.core) > 1 and name.core in other.text for name in one.names if name.kind <= Kind.VILLAGE),
+    )
+    if twins:
+        last = max(map(one.names.index, twins))
+        yield from (("kind", one.names[last].kind), ("names_after", len(one.names) - 1 - last))
+        if last < len(one.names) - 1:
+            yield "kind_after", one.names[-1].kind
+        bare = without_asides(one.rest)
+        yield "number_after", bool(re.search("[0-9A-Z]", bare[max(bare.rfind(name.core[-2:]) for name in twins) :]))
+
+
 def _both(evidence: Evidence, rarity: Rarity) -> Iterator[tuple[str, float]]:
     a, b = evidence.a, evidence.b
     at_door, at_place = door.judge(evidence), place.judge(evidence)
@@ -176,7 +201,10 @@ def features(evidence: Evidence, rarity: Rarity) -> dict[str, float]:
     """One that is left out does not apply."""
     a, b = evidence.a, evidence.b
     found = dict(_both(evidence, rarity))
+    found.update(text_features(a, b))
     for side, one, other in (("a", a, b), ("b", b, a)):
+        twins = [twin.a if side == "a" else twin.b for twin in evidence.twins if twin.likeness >= likeness.LIKELY]
+        found.update({f"{side}_twins_{name}": value for name, value in _around_twins(one, other, twins)})
         found.update({f"{side}_{name}": value for name, value in _shape(one)})
         found.update({f"{side}_in_other_{name}": value for name, value in _one_in_other(one, other, rarity)})
     return found

@@ -3,7 +3,6 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +18,11 @@ MIN_PAIRS = 10
 _FOLDS = 5
 # Rarer pairs of characters are left out, so that a model holds nobody's address.
 _MIN_COUNT = 8
-_WEIGHTS = (0.5, 0.7, 0.85, 1, 1.2, 1.4, 1.7, 2, 2.4, 2.8, 3.3, 4)
+# 0 would keep the shares that the labels have, and 1 would take the verdicts as equally common.
+_BALANCE = 0.4
 _PARAMETERS = {
-    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.05, "num_leaves": 31, "max_depth": MAX_DEPTH},
-    **{"feature_fraction": 0.3, "lambda_l2": 5, "max_bin": 63, "seed": 0, "deterministic": True},
+    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.025, "num_leaves": 31, "max_depth": MAX_DEPTH},
+    **{"feature_fraction": 0.15, "lambda_l2": 5, "max_bin": 63, "seed": 0, "deterministic": True},
     **{"force_col_wise": True, "feature_pre_filter": False, "verbose": -1},
 }
 Labels = NDArray[np.int64]
@@ -65,16 +65,17 @@ def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads:
     data = lightgbm.Dataset(values, truth, init_score=start, params=parameters, free_raw_data=False)
 
     folds = _folds(pairs)
-    stopping: Any = [lightgbm.early_stopping(30, verbose=False)]
-    trials: Any = lightgbm.cv(parameters, data, 1000, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
+    stopping: Any = [lightgbm.early_stopping(50, verbose=False)]
+    trials: Any = lightgbm.cv(parameters, data, 1500, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
     rounds, unseen = max(trials.best_iteration, 1), start.copy()
     for booster, (_, held) in zip(trials.boosters, folds, strict=True):
         unseen[held] += booster.predict(values[held], num_iteration=rounds, raw_score=True)
-    weights, quality = _weights(softmax(unseen), truth)
+    weights = _weights(truth)
+    quality = macro_f1(truth, (softmax(unseen) * weights).argmax(1))
 
     trees = lightgbm.train(parameters, data, rounds).dump_model()["tree_info"]
     stored = {
-        **{"format": FORMAT, "version": VERSION, "level": level, "pairs": len(pairs), "weights": weights},
+        **{"format": FORMAT, "version": VERSION, "level": level, "pairs": len(pairs), "weights": weights.tolist()},
         **{"features": names, "rarity": {"total": rarity.total, "counts": rarity.counts}},
         "trees": [_nodes(tree["tree_structure"], []) for tree in trees],
     }
@@ -104,15 +105,10 @@ def _folds(pairs: Sequence[Evidence]) -> list[tuple[Labels, Labels]]:
     return [(np.flatnonzero(fold != own), np.flatnonzero(fold == own)) for own in range(_FOLDS)]
 
 
-def _weights(chances: Floats, truth: Labels) -> tuple[list[float], float]:
-    """Those with the best macro-F1. A verdict that no label has is never given."""
-    present = np.isin(range(3), truth)
-    trials = [np.array([1, *own]) * present for own in product(_WEIGHTS, repeat=2)]
-    qualities = [macro_f1(truth, (chances * weights).argmax(1)) for weights in trials]
-    # The best one alone would be partly luck, so those that come close are averaged.
-    close = [weights for weights, quality in zip(trials, qualities, strict=True) if quality >= max(qualities) - 0.003]
-    weights = np.exp(np.mean(np.log(np.maximum(close, 1e-9)), 0)).round(3)
-    return weights.tolist(), macro_f1(truth, (chances * weights).argmax(1))
+def _weights(truth: Labels) -> Floats:
+    """A rare verdict would seldom be the likeliest, so it is raised. One that no label has is never given."""
+    counts = np.bincount(truth, minlength=3)
+    return np.where(counts, (counts.max() / np.maximum(counts, 1)) ** _BALANCE, 0).round(3)
 
 
 def _nodes(node: dict[str, Any], nodes: list[list[float]]) -> list[list[float]]:
