@@ -71,8 +71,11 @@ def learnt_from(a: Address, b: Address) -> Alias | None:
     area = max(a.area, b.area, key=lambda own: (len(own.candidates) == 1, sum(map(bool, own.levels))))
     prefix = area.candidates[0].full_name if len(area.candidates) == 1 else ""
     sides = []
-    for address, only in ((a, evidence.only_a), (b, evidence.only_b)):
-        names = "".join(name.text for name in only if Kind.ZONE < name.kind < Kind.OCCUPANT)
+    shared = {name for twin in evidence.twins if twin.likeness >= SURE for name in (twin.a, twin.b)}
+    for address in (a, b):
+        names = "".join(
+            name.text for name in address.names if name not in shared and Kind.ZONE < name.kind < Kind.OCCUPANT
+        )
         number = address.number + "号" * address.number[-1:].isascii()
         street = address.road.text + number if address.road and address.number and not is_one_street else ""
         sides.append(names or street)

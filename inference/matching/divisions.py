@@ -226,8 +226,9 @@ class AreaReader:
     def _full_town_at(self, text: str, at: int) -> str:
         """One on the list, which is how 三座店镇 is not read as a building and a shop."""
         found = _TOWN.match(text, at)
-        is_listed = found and with_town(self.stated, found[0]) and not text.startswith(("路", "街"), found.end())
-        return found[0] if found and is_listed else ""
+        if not found or (found[0][-1] in "镇乡" and text.startswith(("路", "街"), found.end())):
+            return ""
+        return found[0] if with_town(self.stated, found[0]) else ""
 
     def _read_town(self, text: str) -> str:
         """柳市 may stand for 柳市镇, but before anything but a road or village it may be part of a name: 望京SOHO."""

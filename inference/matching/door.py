@@ -81,7 +81,8 @@ def _named_site(evidence: Evidence, name: float, is_named: bool, agreeing: int) 
             limit, _PART_LEFT_OUT if is_unique or agreeing else _POSSIBLE if is_named or a.number else _CONTAINED
         )
     if lacks_road and not agreeing and evidence.town != SAME and not (a.district and b.district):
-        limit = min(limit, _POSSIBLE)
+        # Only the name puts them near each other.
+        limit = min(limit, _POSSIBLE if name >= SURE and not (evidence.only_a and evidence.only_b) else _SAME_ROAD)
     if a.road and b.road:
         limit = min(limit, _from_likeness(evidence.road, is_supported=True))
     return Judgement(limit)

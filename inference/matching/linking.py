@@ -45,7 +45,7 @@ def best_candidates(
 def link(candidates: Sequence[Edge], threshold: float, conflict: Callable[[int, int], bool]) -> Link:
     """`candidates` are those of one address, best first."""
     for edge in candidates:
-        if edge.decision:
+        if edge.decision or (edge.score == 1 and edge.decision is None):
             return Link(edge, True)
     open_ones = [edge for edge in candidates if edge.decision is None]
     if not open_ones:
@@ -59,9 +59,5 @@ def link(candidates: Sequence[Edge], threshold: float, conflict: Callable[[int, 
         if not open_ones:
             return Link(best)
         best = open_ones[0]
-    rivals = [
-        edge
-        for edge in open_ones[1:]
-        if best.score < 1 and edge.score >= best.score - _MARGIN and conflict(best.b, edge.b)
-    ]
+    rivals = [edge for edge in open_ones[1:] if edge.score >= best.score - _MARGIN and conflict(best.b, edge.b)]
     return Link(best, doubtful=[best, *rivals]) if rivals else Link(best, True)

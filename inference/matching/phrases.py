@@ -34,7 +34,7 @@ def _ends_here(text: str, start: int, found: re.Match[str]) -> bool:
     end = found.end()
     if kind >= Kind.NEAR:
         return True
-    if end < len(text):
+    if end < len(text) and word != "街道":
         if text[end] in _NOT_AN_END.get(word, ""):
             return False
         # 花园路 is a road and 花园口镇 a town, but in 青禾苑中路 there is no knowing.
@@ -43,7 +43,7 @@ def _ends_here(text: str, start: int, found: re.Match[str]) -> bool:
         )
         if is_in_road and (kind != Kind.TOWN or text[end] in "路街" or length < 2):
             return False
-        if _WIDER.match(text, end) and length <= 3 and (kind != Kind.TOWN or word != "街道"):
+        if _WIDER.match(text, end) and length <= 3:
             return False
     if word == "线":
         return 2 <= length <= 4 and text[end - 2] not in "无电热干前航天曲有连视路在水纱毛针"

@@ -22,6 +22,7 @@ _HEADINGS = (
     (MISSING, "Only one has", "仅一方有"),
 )
 _CANDIDATES_SHOWN = 6
+HELD_BACK = Message("One of them fits another place as well.", "其中一个地址也可能是另一个地点。")
 
 
 class Line(NamedTuple):

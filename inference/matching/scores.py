@@ -48,8 +48,9 @@ def score_of(chances: Chances) -> float:
     rival = max(different, partial)
     if exact >= rival:
         return EXACT + (1 - EXACT) * (exact - rival)
-    closeness, least = exact / rival, 0.4 if partial >= different else 0.8
-    if closeness >= least:
+    # A model that knows only two verdicts has no other way to show doubt than to make the pair partial.
+    closeness, least = exact / rival, 0.4 if partial else 0.7
+    if closeness >= least and (partial >= different or not partial):
         return DOUBTFUL + 0.19 * (closeness - least) / (1 - least)
     if partial >= different:
         return PARTIAL + 0.19 * (closeness / least + 1 - different / partial) / 2

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from inference.core.message import Message
+from inference.core.message import Message, sentences
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.plan import KINDS, AddressProgress
+from inference.matching.reasons import HELD_BACK
 from inference.matching.scores import DOUBTFUL, PARTIAL
 from inference.store.address_rows import BINS, StoredPair
 from inference.store.job_list import JobRecord
@@ -134,9 +135,12 @@ def _row(pair: StoredPair, job: AddressJob) -> str:
             else ("", Message("✗ Rejected", "✗ 已确认不同"))
         )
         choice = f"<span>{say(label)}</span>" + button(Message("Undo", "撤销"), "decide", kind="quiet", value="")
+    reason = (
+        sentences(HELD_BACK, pair.reason) if pair.is_doubtful and pair.score >= job.settings.threshold else pair.reason
+    )
     badge = verdict_badge(pair.score, 2 if pair.is_doubtful else job.settings.threshold)
     return (
         f'<tr data-row="{pair.id}" class="{kind}"><td>{addresses}</td>'
-        f'<td>{badge} <span class="remark">{say(pair.reason)}</span></td>'
+        f'<td>{badge} <span class="remark">{say(reason)}</span></td>'
         f'<td><div class="bar">{choice}</div><div class="problem" role="alert"></div></td></tr>'
     )

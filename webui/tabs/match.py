@@ -55,6 +55,7 @@ class _Tab:
                     label=Message(f"Address {side}", f"地址 {side}"),
                     placeholder=example,
                     max_lines=1,
+                    min_width=300,
                     elem_id=f"match-{side.lower()}",
                 )
                 for side, example in zip("AB", _EXAMPLES, strict=True)
