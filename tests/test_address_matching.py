@@ -34,6 +34,7 @@ FLAT = "杭州市西湖区青禾苑3栋2单元501室"
                 "西湖区3栋2单元501室青禾苑",
                 "杭州市西湖区文三路18号青禾苑 3 栋 2 单元 501 室（放门口）",
                 "青禾苑3号2单元501测试公司",
+                "<b>西湖区</b>&nbsp;青禾苑3-2-501<br/>",
             )
         ),
         ("成都市郫县青禾路6号", "成都市郫都区青禾路6号"),
@@ -83,6 +84,7 @@ def test_a3_another_flat_is_partial_and_the_reason_names_the_part(other, named, 
         ("12 Main St", "青禾路12号", "different"),
         (FLAT, FLAT.replace("苑", "大厦"), "partial"),
         ("青禾苑一期3栋501", "青禾苑二期3栋501", "partial"),
+        ("青禾大厦3栋501", "青禾大厦3单元501", "partial"),
         ("青禾大厦501A", "青禾大厦501B", "partial"),
         ("青禾路18号", "青禾路18-1号", "partial"),
         ("青禾路18号", "青禾路18号对面", "partial"),
@@ -158,7 +160,9 @@ def test_one_estate_or_one_common_address_makes_few_candidates():
 
 def test_aliases_tie_what_no_text_can(tmp_path):
     table = tmp_path / "aliases.csv"
-    table.write_text("名称,等同于\n望京SOHO,望京街10号\n杭州市老地方,青禾路5号,青禾茶楼\n", "gb18030")
+    table.write_text(
+        "名称,等同于,备注\n望京SOHO,望京街10号,已核\n杭州市老地方,青禾路5号,已核\n杭州市老地方,青禾茶楼\n", "gb18030"
+    )
     a, b = "北京朝阳望京SOHO塔1 501", "北京市朝阳区望京街十号T1-501"
     assert match(a, b).verdict == "different"
     found = match(a, b, aliases=table)

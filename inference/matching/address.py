@@ -77,6 +77,8 @@ class Address:
     room: str = ""
     # The numbers within the place as they were written, which is all that can be trusted of 3-2-501.
     sequence: tuple[str, ...] = ()
+    # For each of those, the role that the text gives it, if it gives one.
+    stated_roles: tuple[str, ...] = ()
     has_guessed_roles: bool = False
     # More numbers than there are roles for.
     extra: tuple[str, ...] = ()
@@ -121,7 +123,11 @@ class Address:
         inner = [self.building]
         if level == "door":
             inner += [self.unit, self.floor, self.room, "?" * self.has_guessed_roles, *self.extra, "", *self.sequence]
-        names = (f"{name.key}{name.kind:d}" for name in (self.town, *self.roads, *self.names) if name)
+        names = (
+            f"{name.key}{name.kind:d}"
+            for name in (self.town, *self.roads, *self.names)
+            if name and name.kind != Kind.OCCUPANT
+        )
         others = (self.number, *map("".join, self.sections), self.gate, self.near, self.postcode)
         return "|".join(
             (self.area.key, " ".join(names), *others, *inner, self.stated.key * (self.stated is not self.area))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from inference.matching.gazetteer import CITY, DISTRICT, TOWN, Division, gazetteer, town_stem
+from inference.matching.gazetteer import DISTRICT, LEVELS, Division, gazetteer, town_stem
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -30,7 +30,7 @@ ANYWHERE = Area()
 
 @lru_cache(50_000)
 def area_of(candidates: tuple[Division, ...]) -> Area:
-    levels = ([own.line[level] for own in candidates] for level in range(TOWN))
+    levels = ([own.line[level] for own in candidates] for level in LEVELS)
     known = tuple(frozenset(filter(None, own)) if all(own) else frozenset() for own in levels)
     names = tuple(own.pop() if len(own) == 1 else None for own in ({one.name for one in level} for level in known))
     return Area(candidates, known, names, " ".join(sorted(own.full_name for own in candidates)))
@@ -76,9 +76,11 @@ def narrowed_by(area: Area, name: str) -> tuple[Area, bool] | None:
 def with_town(area: Area, name: str) -> tuple[Area, str] | None:
     """The area around a town in it, and the town's current name."""
     towns = gazetteer().towns.get(town_stem(name), [])
-    fitting = [town for town in towns if within(area, (town,))]
-    fitting = [town for town in fitting if town.name == name] or (fitting if area.candidates else [])
-    if not fitting:
-        return None
-    around = (town.line[DISTRICT] or town.line[CITY] or town for town in fitting)
-    return area_of(tuple(dict.fromkeys(around))), fitting[0].name
+    fitting = [(own, parent) for own, parent in towns if within(area, (parent,)) and not _is_wider(parent, area)]
+    fitting = [town for town in fitting if town[0] == name] or (fitting if area.candidates else [])
+    return (area_of(tuple(dict.fromkeys(parent for _, parent in fitting))), fitting[0][0]) if fitting else None
+
+
+def _is_wider(division: Division, area: Area) -> bool:
+    """A town that the list puts straight under a city is not known to be in one of its districts."""
+    return division.level < DISTRICT and bool(area.levels[DISTRICT])

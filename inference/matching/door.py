@@ -7,7 +7,6 @@ from inference.matching.scores import Judgement
 from inference.matching.words import Kind
 
 # The most that a pair can score, for each thing that stands between it and certainty.
-_ELSEWHERE = 0.1
 _UNRELATED = 0.2
 _SAME_ROAD = 0.3
 _SIBLINGS = 0.45
@@ -16,12 +15,15 @@ _UNLIKELY = 0.62
 _POSSIBLE = 0.72
 _PROBABLE = 0.84
 _PART_LEFT_OUT = 0.92
+_CERTAIN = Judgement(1)
 
 
 def judge(evidence: Evidence, inner: tuple[Part, ...] | None = None) -> Judgement:
     """`inner` stands in for the comparison of building, unit, floor, room and further numbers."""
     if evidence.area is not None:
-        return Judgement(_ELSEWHERE * evidence.area / 2 + 0.1 * (evidence.road > 0), True)
+        return Judgement(0.05 * evidence.area + 0.1 * (evidence.road > 0), True)  # nearer misses score a little more
+    if evidence.a.rest == evidence.b.rest and evidence.a.area.key == evidence.b.area.key:
+        return _CERTAIN
     inner = evidence.inner if inner is None else inner
     site = _site(evidence, inner)
     if site.score < _SIBLINGS:
@@ -30,16 +32,11 @@ def judge(evidence: Evidence, inner: tuple[Part, ...] | None = None) -> Judgemen
     return Judgement(min(limit.score for limit in limits), any(limit.has_conflict for limit in limits))
 
 
-_CERTAIN = Judgement(1)
-
-
 def _from_likeness(value: float, *, is_supported: bool = False) -> float:
     """A doubtful spelling is believed when the rest of the site agrees. A room is no help: all estates have them."""
     if value >= SURE:
         return value
-    return (
-        _PROBABLE if value >= LIKELY and is_supported else _POSSIBLE if value >= LIKELY or is_supported else _UNLIKELY
-    )
+    return (_UNLIKELY, _POSSIBLE, _PROBABLE)[(value >= LIKELY) + is_supported]
 
 
 def _site(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
@@ -56,9 +53,8 @@ def _site(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
             return Judgement(_from_likeness(evidence.road, is_supported=name >= SURE and is_named))
         if evidence.any_road < LIKELY or (evidence.number != ABSENT and evidence.road < LIKELY):
             if name >= SURE and (is_named or evidence.any_road >= LIKELY):  # an estate may have gates on two roads
-                return Judgement(
-                    _POSSIBLE if agreeing or (is_named and evidence.number != DIFFERENT) else _CONTAINED, True
-                )
+                may_be_one = agreeing or (is_named and evidence.number != DIFFERENT)
+                return Judgement(_POSSIBLE if may_be_one else _CONTAINED, True)
             return Judgement(_UNRELATED + 0.1 * max(name, evidence.any_road), True)
     if evidence.number == DIFFERENT:
         is_one_place = name >= LIKELY or (evidence.road >= SURE and a.number.split("-")[0] == b.number.split("-")[0])
@@ -77,9 +73,10 @@ def _named_site(evidence: Evidence, name: float, is_named: bool, agreeing: int) 
     if lacks_road or evidence.number == MISSING:
         # A chain has many shops, and a village many roads.
         is_unique = any(twin.kind in (Kind.PREMISES, Kind.OTHER) for twin in evidence.twins) or not lacks_road
-        limit = min(
-            limit, _PART_LEFT_OUT if is_unique or agreeing else _POSSIBLE if is_named or a.number else _CONTAINED
-        )
+        if is_unique or agreeing:
+            limit = min(limit, _PART_LEFT_OUT)
+        else:
+            limit = min(limit, _POSSIBLE if is_named or evidence.number == SAME else _CONTAINED)
     if lacks_road and not agreeing and evidence.town != SAME and not (a.district and b.district):
         # Only the name puts them near each other.
         limit = min(limit, _POSSIBLE if name >= SURE and not (evidence.only_a and evidence.only_b) else _SAME_ROAD)
@@ -111,9 +108,8 @@ def _unnamed_site(evidence: Evidence) -> Judgement:
         return Judgement(_SIBLINGS)
     if evidence.road >= LIKELY:
         return Judgement(min(_from_likeness(evidence.road), _PART_LEFT_OUT))
-    if bool(a.names) != bool(b.names) or (
-        not has_zone and (evidence.town == MISSING or (not a.town and a.area.key != b.area.key))
-    ):
+    is_one_wider = evidence.town == MISSING or (not a.town and a.area.key != b.area.key)
+    if bool(a.names) != bool(b.names) or (is_one_wider and not has_zone):
         return Judgement(_SIBLINGS)
     return Judgement(_PART_LEFT_OUT) if has_zone or not a.names else Judgement(_SAME_ROAD, True)
 
@@ -141,15 +137,11 @@ def _numbers(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
 def _names(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
     """What the names that have no twin leave open."""
     if not (evidence.only_a or evidence.only_b):
-        return Judgement(
-            min((twin.likeness for twin in evidence.twins if twin.likeness >= LIKELY), default=1) / 2 + 0.5
-        )
+        least = min((twin.likeness for twin in evidence.twins if twin.likeness >= LIKELY), default=1)
+        return Judgement((1 + least) / 2)
     if evidence.a.is_latin:
-        return (
-            Judgement(_UNLIKELY, True)
-            if evidence.only_a and evidence.only_b and not evidence.twins
-            else Judgement(_PART_LEFT_OUT)
-        )
+        are_two_towns = evidence.only_a and evidence.only_b and not evidence.twins
+        return Judgement(_UNLIKELY, True) if are_two_towns else Judgement(_PART_LEFT_OUT)
     kinds = [{name.kind for name in names} for names in (evidence.only_a, evidence.only_b)]
     has_room = inner[3] == SAME
     narrow = [
@@ -163,13 +155,10 @@ def _names(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
     if kinds[0] & kinds[1] & {Kind.VILLAGE, Kind.ZONE}:
         return Judgement(_POSSIBLE, True)
     if any(narrow) and not has_room and not _end_alike(evidence):
-        has_only_street = not (evidence.a.names and evidence.b.names) or all(
-            twin.kind <= Kind.VILLAGE for twin in evidence.twins
-        )
-        if not (narrow[0] | narrow[1] == {Kind.PREMISES} and evidence.number == SAME and has_only_street):
-            return Judgement(
-                _POSSIBLE if SAME in inner or (evidence.number == SAME and has_only_street) else _CONTAINED
-            )
+        # A tower's name only names its street number. A firm's is one of several there.
+        shares_only_street = evidence.number == SAME and all(twin.kind <= Kind.VILLAGE for twin in evidence.twins)
+        if not (shares_only_street and narrow[0] | narrow[1] == {Kind.PREMISES}):
+            return Judgement(_POSSIBLE if SAME in inner or shares_only_street else _CONTAINED)
     return Judgement(_PROBABLE if any(narrow) else _PART_LEFT_OUT)
 
 

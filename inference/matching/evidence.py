@@ -88,7 +88,7 @@ class Evidence:
             *(compared(a.room, b.room), compared(a.extra, b.extra)),
         )
         # 3-2-501 does not say what its numbers are, so they agree with any that come in the same order.
-        if a.has_guessed_roles or b.has_guessed_roles:
+        if (a.has_guessed_roles or b.has_guessed_roles) and not _roles_clash(a, b):
             if a.sequence == b.sequence and self.number != DIFFERENT:
                 self.inner = self._all_same()
             elif self.number != SAME and a.all_numbers == b.all_numbers:
@@ -137,6 +137,13 @@ class Evidence:
 
 
 _NONE = (ABSENT,) * 5
+
+
+def _roles_clash(a: Address, b: Address) -> bool:
+    """As in 3栋501 and 3单元501."""
+    return any(
+        one and other and one != other for one, other in zip(a.stated_roles[::-1], b.stated_roles[::-1], strict=False)
+    )
 
 
 def _compare_sections(a: Sequence[tuple[str, str]], b: Sequence[tuple[str, str]]) -> Part:

@@ -74,13 +74,10 @@ def _sorted_entries(addresses: Sequence[Address], level: str) -> tuple[NDArray[n
     return (ordered >> np.uint64(32)).astype(np.uint32), (ordered & np.uint64(2**32 - 1)).astype(np.int64)
 
 
-def _local_order(address: Address) -> tuple[str, str, list[str], Numbers]:
-    return (
-        address.road.sound if address.road else "",
-        address.number,
-        [name.sound for name in address.names],
-        address.sequence,
-    )
+def _local_order(address: Address) -> tuple[Numbers, str, list[str], str, str]:
+    """From the inside out, since it is the outer parts that get left off."""
+    names = [name.sound for name in reversed(address.names) if name.kind < Kind.OCCUPANT]
+    return address.sequence, address.section_text, names, address.number, address.road.sound if address.road else ""
 
 
 def candidate_pairs(addresses: Sequence[Address], level: str) -> NDArray[np.int64]:

@@ -127,7 +127,8 @@ def read_latin(address: Address, folded: str) -> None:
     address.extra = tuple(numbers)
     address.sequence = tuple(filter(None, (address.building, address.floor, address.room, *numbers)))
     names = " ".join(word for word in words if not any(map(str.isdigit, word))).split(",")
-    address.names = tuple(_name(name.split(), Kind.OTHER) for name in names if name.strip())
+    names = [name for name in names if name.strip()]
+    address.names = tuple(_name(name.split(), Kind.OTHER) for name in (*names[:7], " ".join(names[7:])) if name)
 
 
 def is_latin_address(address: Address) -> bool:

@@ -1,5 +1,6 @@
 """One spelling for what people write in many ways, with the recipient, phone and notes set aside."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Container
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 HAN = "\u3400-\u9fff\U00020000-\U0002ffff〇"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
+_TAG = re.compile("</?[a-z]+(?: [^<>]*)?/?>")
 _MARKS = str.maketrans("‐‑–—―−─_~〜[{【〔]}】〕、。○", "-" * 10 + "(((())))" + ",,〇")
 _HAS_MARKS = re.compile(f"[^{HAN}0-9A-Z]")
 _PHONE = re.compile(
@@ -73,6 +75,8 @@ def _simplifier() -> Any:
 
 def fold(text: str) -> str:
     """One width, letter case and script."""
+    if "<" in text or "&" in text:  # copied from a shop's web page
+        text = html.unescape(_TAG.sub(" ", text))
     text = unicodedata.normalize("NFKC", text)
     try:
         text.encode("gb2312")  # which has no traditional or invisible characters

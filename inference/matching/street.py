@@ -45,6 +45,8 @@ _TOKEN = re.compile(
 _ROAD_AFTER = re.compile("[东南西北中]?(?:路|大?街|大道|巷|镇|乡)")
 _NUMBER_OR_END = re.compile(f"$|[0-9A-Z()]|{NUMERAL}")
 _BETWEEN_WORDS = re.compile("(?<=[A-Z]{2}) [A-Z]{2}")
+# Each is compared with each of another address, so any more are run together.
+_MAX_NAMES = 8
 _ROADSIDE = ("辅路", "路口", "路东", "路西", "路南", "路北")
 _SIDES = ("东南", "东北", "西南", "西北")
 _OF_TOWNS = re.compile("街道|[镇乡]")
@@ -59,6 +61,7 @@ class Street:
         self._names: list[Name] = []
         self._sections: list[tuple[str, str]] = []
         self._sequence: list[str] = []
+        self._stated_roles: list[str] = []
         self._extra: list[str] = []
         # The kind of the last name, or the role of the last number.
         self._last: Kind | str | None = None
@@ -105,7 +108,7 @@ class Street:
                 address.near = "交叉口" if kind == Kind.CROSSING else address.near or phrase.removesuffix("边")
             elif kind == Kind.TOWN and not self._area.town:
                 self._area.add_town(phrase)
-            elif kind == Kind.ROAD:
+            elif kind == Kind.ROAD and len(self._roads) < _MAX_NAMES:
                 self._add_road(name_of(phrase, kind))
             elif phrase in _SIDES or phrase in MARKERS:
                 if not (self._is_aside and self._last == Kind.ROAD):
@@ -114,7 +117,7 @@ class Street:
             elif len(phrase) == 1 or (self._last == Kind.ROAD and phrase in _ROADSIDE):
                 continue
             else:
-                self._add_name(name_of(phrase, Kind.ZONE if kind == Kind.TOWN else kind))
+                self._add_name(name_of(phrase, max(kind, Kind.ZONE)))
             self._last = kind
 
     def _add_road(self, road: Name) -> None:
@@ -131,8 +134,11 @@ class Street:
         elif self._address.room and name.kind >= Kind.TENANT and (self._names or self._address.number):
             name = name._replace(kind=Kind.OCCUPANT)
         is_town = name.kind == Kind.ZONE and _OF_TOWNS.search(name.text) and name.text[:2] == self._area.town[:2]
-        if not is_town and all(own.key != name.key for own in self._names):
-            self._names.append(name)
+        if is_town or any(own.key == name.key for own in self._names):
+            return
+        if len(self._names) == _MAX_NAMES:
+            name = name_of(self._names.pop().text + name.text, Kind.OTHER)
+        self._names.append(name)
 
     def _add_section(self, kind: str, value: str) -> None:
         if (kind, value) not in self._sections:
@@ -230,12 +236,13 @@ class Street:
             if is_room:
                 free = [*free[:-1][: len(pieces) - 1], "room"]
         for role, piece in zip([*free, *[""] * len(pieces)], pieces, strict=False):
-            self._set(role, piece)
+            self._set(role, piece, is_guess=True)
 
-    def _set(self, role: str, value: str) -> None:
+    def _set(self, role: str, value: str, *, is_guess: bool = False) -> None:
         address = self._address
         if role == "unit" and self._last == "floor" and not address.building and not address.unit:
             address.building, address.floor = address.floor, ""  # 3楼2单元
+            self._stated_roles[-1] = ""
         old = getattr(address, role) if role else None
         if old == value:
             self._last = role
@@ -245,6 +252,7 @@ class Street:
         else:
             self._extra.append(value)
         self._sequence += value.split("-")
+        self._stated_roles += ["" if is_guess or old != "" or "-" in value else role] * (value.count("-") + 1)
         self._last = role
 
     def _finish(self) -> None:
@@ -253,6 +261,7 @@ class Street:
             address.road = address.road or roads[0]
             address.side_roads = tuple(road for road in roads if road != address.road)
         address.names, address.sections = tuple(self._names), tuple(sorted(self._sections))
+        address.stated_roles = tuple(self._stated_roles)
         address.sequence, address.extra = tuple(self._sequence), tuple(self._extra)
         if self._area.town:
             address.town = name_of(self._area.town, Kind.TOWN)

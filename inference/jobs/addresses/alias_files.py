@@ -1,6 +1,6 @@
 """Aliases in a table of two columns, with or without a header."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from inference.core.errors import InputError
@@ -30,26 +30,35 @@ _HEADERS = (
 
 
 def read_aliases(path: Path, max_file_mb: int) -> list[Alias]:
-    """A row of three or more names ties them all."""
     from inference.formats.grid import read_grids
 
-    aliases: list[Alias] = []
     with naming(path.name):
         grids = read_grids(path.name, read_file(path, max_file_mb))
-        for grid in grids:
-            for number, cells in grid:
-                texts = list(cells.values())
-                if any(fold(text) in _HEADERS for text in texts) or (len(texts) == 1 and not aliases):
-                    continue  # a header, or a title
-                try:
-                    if len(texts) < 2:
-                        raise InputError("An alias needs two names.", "别名需要两个名称。")
-                    aliases += [checked(Alias(texts[0], other)) for other in texts[1:]]
-                except InputError as error:
-                    raise InputError(prefixed(Message(f"Row {number}", f"第 {number} 行"), error.message)) from error
+        aliases = [alias for grid in grids for alias in _aliases_in(grid)]
         if not aliases and any(len(grid) > 1 for grid in grids):
             raise InputError("It has no row with two names.", "其中没有含两个名称的行。")
     return aliases
+
+
+def _aliases_in(grid: Sequence[tuple[int, dict[int, str]]]) -> Iterator[Alias]:
+    """A column of notes must not be taken for names, so a wider table has to say which two are meant."""
+    columns: list[int] = []
+    has_begun = False
+    for number, cells in grid:
+        named = [column for column, text in cells.items() if fold(text) in _HEADERS]
+        if named:
+            columns = named if len(named) == 2 else []
+        elif len(cells) > 1 or has_begun:  # or else a title
+            has_begun, texts = True, [cells[column] for column in columns or cells if column in cells]
+            try:
+                if len(texts) != 2:
+                    raise InputError(
+                        "An alias is two names. Where there are more columns, call those two name and same_as.",
+                        "别名需要两个名称。若有更多列，请把这两列命名为“名称”和“等同于”。",
+                    )
+                yield checked(Alias(*texts))
+            except InputError as error:
+                raise InputError(prefixed(Message(f"Row {number}", f"第 {number} 行"), error.message)) from error
 
 
 def aliases_as_csv(aliases: Sequence[tuple[str, str]]) -> bytes:

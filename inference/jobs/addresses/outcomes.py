@@ -91,7 +91,8 @@ class _Pairs(Outcome):
     def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
         for edge, (_, texts) in zip(self._edges, self._rows.reasons(), strict=True):
             opening = _TO_CHECK if self._is_doubtful(edge) else _DECIDED[edge.decision]
-            yield _score(edge.score), self._verdict(edge), say(sentences(opening, Message(*texts)))
+            reason = Message(*texts)
+            yield _score(edge.score), self._verdict(edge), say(sentences(opening, reason) if opening else reason)
 
 
 class _Groups(Outcome):
