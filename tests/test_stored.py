@@ -5,22 +5,27 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
+from duiyi import match
 from inference.core.settings import load_settings
 from inference.jobs import direct
 from inference.jobs.desk import Desk
+from tests.addresses import duiyi, read
 from tests.samples import unzipped
 from tests.scripted import dictionary, run_lines
 
+STORED = Path(__file__).parent / "stored"
 
-@pytest.mark.parametrize("version", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
-def test_an_interrupted_job_its_corrections_and_the_glossary(version, own_home, scripted):
-    (own_home / "jobs").mkdir()
-    for dump in version.iterdir():
-        folder = own_home if dump.stem == "duiyi" else own_home / "jobs"
+
+def restore(version, home):
+    (home / "jobs").mkdir()
+    for dump in (STORED / version).glob("*.sql"):
+        folder = home if dump.stem == "duiyi" else home / "jobs"
         with closing(sqlite3.connect(folder / f"{dump.stem}.sqlite")) as connection:
             connection.executescript(dump.read_text("utf-8"))
+
+
+def test_an_interrupted_job_its_corrections_and_the_glossary(own_home, scripted):
+    restore("1", own_home)
     translator, output = scripted(dictionary({"A {1} red {2} cup": "Eine {1} rote {2} Tasse"})), io.BytesIO()
     with Desk(load_settings()) as desk, desk.open(desk.jobs.newest()[0].id) as job:
         direct.run(job, desk, lambda: translator)
@@ -33,3 +38,18 @@ def test_an_interrupted_job_its_corrections_and_the_glossary(version, own_home, 
     }
     assert run_lines(translator, ["15 red cups", "kettle"], "en", "de").translations == ["15 Becher", "Kocher"]
     assert len(translator.engine.asked) == 1
+
+
+def test_an_address_job_its_decision_the_aliases_and_a_trained_model(own_home, tmp_path):
+    restore("2", own_home)
+    with Desk(load_settings()) as desk:
+        (record,) = desk.jobs.newest()
+    assert duiyi("jobs", "download", record.id, "-o", tmp_path / "out.csv") == 0
+    groups = [row["group"] for row in read(tmp_path / "out.csv")]
+    assert [groups.index(own) for own in groups] == [0, 0, 0, 3, 4, 4, 6, 7, 8]
+    assert (
+        match("望京SOHO塔2", "望京街10号T2").verdict == match("西湖区青禾苑9栋", "西湖区青禾大厦9栋").verdict == "exact"
+    )
+    # It was taught that opposite a place is the same stop.
+    pair = "浙江省杭州市西湖区金竹路18号金溪苑", "浙江省杭州市西湖区金竹路18号金溪苑对面"
+    assert (match(*pair).verdict, match(*pair, match_model=STORED / "2/matcher.json").verdict) == ("partial", "exact")

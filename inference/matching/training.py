@@ -65,7 +65,7 @@ def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads:
     data = lightgbm.Dataset(values, truth, init_score=start, params=parameters, free_raw_data=False)
 
     folds = _folds(pairs)
-    stopping: Any = [lightgbm.early_stopping(50, verbose=False)]
+    stopping: Any = [lightgbm.early_stopping(50, verbose=False, min_delta=2e-4)]
     trials: Any = lightgbm.cv(parameters, data, 1500, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
     rounds, unseen = max(trials.best_iteration, 1), start.copy()
     for booster, (_, held) in zip(trials.boosters, folds, strict=True):
