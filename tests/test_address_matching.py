@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from benchmarks import respelling
 from duiyi import InputError, dedupe, match
 from inference.matching import index
+from inference.matching.aliases import learnt_from
 from inference.matching.parse import parse_once
 from tests.addresses import sources
 from tests.test_address_parts import jumbles
@@ -173,6 +174,21 @@ def test_aliases_tie_what_no_text_can(tmp_path):
     table.write_text("青禾苑3栋,青禾路18号\n", "utf-8")
     with pytest.raises(InputError, match="Row 1: An alias ties places"):
         match(a, b, aliases=str(table), threshold=0.9)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "learnt"),
+    [
+        ("萧山区青禾苑3栋", "青禾路18号3栋", ("浙江省杭州市萧山区青禾苑", "浙江省杭州市萧山区青禾路18号")),
+        ("青禾路18号青禾苑", "翠竹路5号青禾苑", ("青禾路18号", "翠竹路5号")),
+        ("青禾路18号翠竹超市", "青禾路18号紫云超市", ("翠竹超市", "紫云超市")),
+        ("翠竹超市", "青禾路18号", None),
+        ("青禾路18号", "青禾路18号青禾苑", None),
+        ("青禾苑3栋", "青禾路18号4栋", None),
+    ],
+)
+def test_what_an_accepted_pair_teaches(a, b, learnt):
+    assert learnt_from(parse_once(a), parse_once(b)) == learnt
 
 
 @pytest.mark.parametrize(

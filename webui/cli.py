@@ -63,7 +63,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_addresses(commands: Any) -> None:
     def add(name: str, explanation: str) -> argparse.ArgumentParser:
-        command = _add_action(commands, name, explanation, "address", "model")
+        command = _add_action(commands, name, explanation, "address")
+        _add_settings(
+            command, "model", only=("precision", "devices", "threads", "hub", "hf_endpoint", "offline", "home")
+        )
         if name != "parse":
             _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days"))
         return command

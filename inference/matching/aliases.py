@@ -70,15 +70,15 @@ def learnt_from(a: Address, b: Address) -> Alias | None:
     is_one_street = evidence.road >= SURE and evidence.number != DIFFERENT
     area = max(a.area, b.area, key=lambda own: (len(own.candidates) == 1, sum(map(bool, own.levels))))
     prefix = area.candidates[0].full_name if len(area.candidates) == 1 else ""
-    sides = []
     shared = {name for twin in evidence.twins if twin.likeness >= SURE for name in (twin.a, twin.b)}
-    for address in (a, b):
-        names = "".join(
-            name.text for name in address.names if name not in shared and Kind.ZONE < name.kind < Kind.OCCUPANT
-        )
+    own = [[name for name in one.names if name not in shared and len(name.core) > 1] for one in (a, b)]
+    # A shop is only one of the things at its street number, and may be one of a chain.
+    kinds = (Kind.VILLAGE, Kind.PREMISES, Kind.OTHER, *[Kind.TENANT] * all(own))
+    sides = []
+    for address, names in zip((a, b), own, strict=True):
         number = address.number + "号" * address.number[-1:].isascii()
         street = address.road.text + number if address.road and address.number and not is_one_street else ""
-        sides.append(names or street)
+        sides.append("".join(name.text for name in names if name.kind in kinds) or street)
     try:
         return checked(Alias(*(prefix + side for side in sides))) if all(sides) else None
     except InputError:

@@ -25,6 +25,8 @@ _DECIDED = {
     None: Message(""),
 }
 _TO_CHECK = Message("To check.", "待检查。")
+_MATCHES = Message("Matches row {}.", "与第 {} 行相同。")
+_MAY_MATCH = Message("To check: it may be the same as row {}.", "待检查：可能与第 {} 行相同。")
 _ALONE = Message("No other row has this address.", "没有其他行是这个地址。")
 _NO_LINK = Message("No row of the reference has this address.", "参照表中没有这个地址。")
 
@@ -142,14 +144,11 @@ class _Groups(Outcome):
             else:
                 reason = _ALONE
             if address in doubts:
+                score = score if size > 1 else doubts[address].score
                 reason = sentences(about(doubts[address], address, _MAY_MATCH), *[reason] * (size > 1))
             elif own.remark and head == address:
                 reason = sentences(reason, own.remark)
             yield Figure(number), addresses[head].standard, _score(score), say(reason)
-
-
-_MATCHES = Message("Matches row {}.", "与第 {} 行相同。")
-_MAY_MATCH = Message("To check: it may be the same as row {}.", "待检查：可能与第 {} 行相同。")
 
 
 class _Links(Outcome):
@@ -173,10 +172,8 @@ class _Links(Outcome):
             if not best:
                 yield "", _score(0), "different", say(_NO_LINK if address >= 0 else FAULTS[-address - 1])
             elif is_linked:
-                place, verdict = (
-                    places[best.b],
-                    "exact" if best.decision else verdict_of(best.score, self._matcher.threshold),
-                )
+                place = places[best.b]
+                verdict = "exact" if best.decision else verdict_of(best.score, self._matcher.threshold)
                 reason = sentences(_DECIDED[best.decision], reasons[best.a, best.b])
                 yield Figure(place) if place.isdecimal() else place, _score(best.score), verdict, say(reason)
             else:

@@ -33,11 +33,9 @@ _READ, _SCORED = 0.6, 0.9
 
 def joined(texts: Sequence[str]) -> str:
     """The columns of one address. A mark for an empty cell is not part of it."""
-    return (
-        texts[0]
-        if len(texts) == 1
-        else " ".join(text for text in texts if text.strip(" -/无") not in ("", "NA", "N/A"))
-    )
+    if len(texts) == 1:
+        return texts[0]
+    return " ".join(text for text in texts if text.strip(" -/无") not in ("", "NA", "N/A"))
 
 
 class AddressWork(Claim):
