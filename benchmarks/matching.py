@@ -1,11 +1,13 @@
 """Address matching: quality beside plain baselines, parsing beside cpca, and the speed of pairs and of dedupe."""
 
 import csv
+import io
 import json
 import random
 import re
 import tempfile
 from collections import Counter
+from contextlib import redirect_stderr
 from itertools import product
 from pathlib import Path
 
@@ -38,8 +40,10 @@ def _command(arguments):
     from webui.cli import main
 
     def run():
-        if main(arguments):
-            raise SystemExit(f"duiyi {arguments[0]} failed")
+        with redirect_stderr(io.StringIO()) as said:
+            status = main(arguments)
+        if status:
+            raise RuntimeError(said.getvalue())
 
     return measure(run, 1)
 
@@ -156,7 +160,7 @@ def _match_each(pairs):
     import duiyi
 
     duiyi.match("杭州市西湖区青禾路18号", "杭州西湖區清禾路18號")  # loads the tables
-    return measure(lambda: [duiyi.match(a, b).score for a, b in pairs], len(pairs))
+    return measure(lambda: [duiyi.match(a, b).verdict for a, b in pairs], len(pairs))
 
 
 def _parse_with_cpca(pairs):

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,17 +15,25 @@ from inference.matching.scores import VERDICTS
 from inference.matching.trained import FORMAT, MAX_DEPTH, VERSION, Floats, head_start, matrix, softmax
 
 MIN_PAIRS = 10
-_FOLDS = 5
+_FOLDS = 3
 # Rarer pairs of characters are left out, so that a model holds nobody's address.
 _MIN_COUNT = 8
 # 0 would keep the shares that the labels have, and 1 would take the verdicts as equally common.
 _BALANCE = 0.4
 _PARAMETERS = {
-    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.025, "num_leaves": 31, "max_depth": MAX_DEPTH},
-    **{"feature_fraction": 0.15, "lambda_l2": 5, "max_bin": 63, "seed": 0, "deterministic": True},
+    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.03, "num_leaves": 48, "max_depth": MAX_DEPTH},
+    **{"feature_fraction": 0.15, "lambda_l2": 10, "path_smooth": 20, "max_bin": 63, "seed": 0, "deterministic": True},
     **{"force_col_wise": True, "feature_pre_filter": False, "verbose": -1},
 }
 Labels = NDArray[np.int64]
+
+
+class _Example(NamedTuple):
+    evidence: Evidence
+    verdict: str
+    # The labelled pair that it comes from.
+    source: int
+    weight: float
 
 
 class Fitted(NamedTuple):
@@ -59,18 +67,26 @@ def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads:
     texts = {address.rest for evidence in pairs for address in (evidence.a, evidence.b)}
     counts = Counter(pair for text in texts for pair in bigrams(text))
     rarity = Rarity({pair: count for pair, count in sorted(counts.items()) if count >= _MIN_COUNT}, len(texts))
-    names, values = _features(pairs, rarity)
-    truth, start = np.array([VERDICTS.index(verdict) for verdict in verdicts]), head_start(pairs, level)
+    examples = [*(_Example(own, verdicts[at], at, 1) for at, own in enumerate(pairs)), *_derived(pairs, verdicts)]
+    compared, given = [own.evidence for own in examples], slice(len(pairs))
+    names, values = _features(compared, rarity)
+    # The trees are told which examples are derived, and so can learn how those differ from real ones.
+    names.append("is_derived")
+    values = np.column_stack((values, np.where(np.arange(len(examples)) < len(pairs), NOT_APPLICABLE, 1)))
+    truth, start = np.array([VERDICTS.index(own.verdict) for own in examples]), head_start(compared, level)
     parameters = {**_PARAMETERS, "num_threads": threads, "min_data_in_leaf": min(20, max(len(pairs) // 15, 2))}
-    data = lightgbm.Dataset(values, truth, init_score=start, params=parameters, free_raw_data=False)
+    importance = [own.weight for own in examples]
+    data = lightgbm.Dataset(values, truth, weight=importance, init_score=start, params=parameters, free_raw_data=False)
 
-    folds = _folds(pairs)
+    fold = _folds(pairs)
+    of_examples = fold[[own.source for own in examples]]
+    folds = [(np.flatnonzero(of_examples != own), np.flatnonzero(fold == own)) for own in range(_FOLDS)]
     stopping: Any = [lightgbm.early_stopping(50, verbose=False, min_delta=2e-4)]
-    trials: Any = lightgbm.cv(parameters, data, 1500, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
-    rounds, unseen = max(trials.best_iteration, 1), start.copy()
+    trials: Any = lightgbm.cv(parameters, data, 1000, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
+    rounds, truth, start = max(trials.best_iteration, 1), truth[given], start[given]
+    unseen, weights = start.copy(), _weights(truth)
     for booster, (_, held) in zip(trials.boosters, folds, strict=True):
         unseen[held] += booster.predict(values[held], num_iteration=rounds, raw_score=True)
-    weights = _weights(truth)
     quality = macro_f1(truth, (softmax(unseen) * weights).argmax(1))
 
     trees = lightgbm.train(parameters, data, rounds).dump_model()["tree_info"]
@@ -96,13 +112,22 @@ def _features(pairs: Sequence[Evidence], rarity: Rarity) -> tuple[list[str], Flo
     return list(names), np.concatenate(padded)
 
 
-def _folds(pairs: Sequence[Evidence]) -> list[tuple[Labels, Labels]]:
+def _folds(pairs: Sequence[Evidence]) -> Labels:
     """The pairs of one first address stay together, or the model would be tried on what it has nearly seen."""
     firsts = sorted({evidence.a.text for evidence in pairs}, key=lambda text: (zlib.crc32(ascii(text).encode()), text))
     places = {text: place for place, text in enumerate(firsts)}
     order = [places[evidence.a.text] for evidence in pairs] if len(firsts) >= 4 * _FOLDS else range(len(pairs))
-    fold = np.array(order) % _FOLDS
-    return [(np.flatnonzero(fold != own), np.flatnonzero(fold == own)) for own in range(_FOLDS)]
+    return np.array(order) % _FOLDS
+
+
+def _derived(pairs: Sequence[Evidence], verdicts: Sequence[str]) -> Iterator[_Example]:
+    """What the labels imply: each pair the other way round, and each with its first address replaced by an equal."""
+    equals = {own.a.text: own.b for own, verdict in zip(pairs, verdicts, strict=True) if verdict == "exact"}
+    for at, (own, verdict) in enumerate(zip(pairs, verdicts, strict=True)):
+        yield _Example(Evidence(own.b, own.a), verdict, at, 0.3)
+        equal = equals.get(own.a.text)
+        if equal and equal.text != own.b.text and equal.is_latin == own.b.is_latin:
+            yield _Example(Evidence(equal, own.b), verdict, at, 0.5)
 
 
 def _weights(truth: Labels) -> Floats:

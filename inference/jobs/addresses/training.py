@@ -19,7 +19,7 @@ from inference.matching.training import fit
 from inference.store.aliases import Decisions
 from inference.store.home import Home
 
-MAX_PAIRS = 500_000
+MAX_PAIRS = 100_000
 Labelled = tuple[str, str, str]
 
 
