@@ -135,6 +135,7 @@ class Address:
 
     def parts(self) -> dict[str, Any]:
         """What `duiyi parse` prints."""
+        names = [name.text for name in self.names if name.kind != Kind.OCCUPANT]
         parts = {
             "province": self.area.names[PROVINCE],
             "city": self.area.names[CITY],
@@ -142,8 +143,7 @@ class Address:
             "town": self.town and self.town.text,
             "road": self.road and self.road.text,
             "number": self.number,
-            "place": (" " * self.is_latin).join(name.text for name in self.names if name.kind != Kind.OCCUPANT)
-            + self.section_text,
+            "place": (" " * self.is_latin).join(names) + self.section_text,
             **{role: getattr(self, role) for role in INNER},
             "recipient": self.recipient,
             "phone": self.phone,

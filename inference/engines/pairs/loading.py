@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from inference.core.cores import cpu_threads
-from inference.core.errors import DuiyiError, InputError, ModelError
+from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.checkpoint import locate_model, read_json
@@ -66,18 +66,21 @@ def read_classifier(name: str, settings: Settings) -> Classifier:
     )
 
 
-def _load_weights(classifier: Classifier, dtype: torch.dtype) -> tuple[Any, Any]:
+def _load_weights(classifier: Classifier) -> tuple[Any, Any]:
     folder, is_mgeo = classifier.folder, classifier.is_mgeo
-    kinds: Any = (
-        ("BertForSequenceClassification", "BertTokenizer")
-        if is_mgeo
-        else ("AutoModelForSequenceClassification", "AutoTokenizer")
+    loader: Any = (
+        transformers.BertForSequenceClassification if is_mgeo else transformers.AutoModelForSequenceClassification
     )
-    loader, tokenizer = (getattr(transformers, kind) for kind in kinds)
+    tokenizer: Any = transformers.BertTokenizer if is_mgeo else transformers.AutoTokenizer
     labels = {"id2label": dict(enumerate(classifier.labels)), "num_labels": len(classifier.labels)}
     try:
         model, report = loader.from_pretrained(
-            folder, dtype=dtype, key_mapping=_MGEO_KEYS, output_loading_info=True, trust_remote_code=False, **labels
+            folder,
+            dtype=torch.float32,
+            key_mapping=_MGEO_KEYS,
+            output_loading_info=True,
+            trust_remote_code=False,
+            **labels,
         )
         loaded = model.eval().requires_grad_(False), tokenizer.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:
@@ -99,7 +102,7 @@ def load_classifier(classifier: Classifier, settings: Settings) -> PairEngine:
     if settings.threads or threads < torch.get_num_threads():
         torch.set_num_threads(threads)
     with quietly():
-        model, tokenizer = _load_weights(classifier, torch.float32)
+        model, tokenizer = _load_weights(classifier)
     # Some architectures spend two of their positions on padding.
     limits = (tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2)
     max_tokens = min(*limits, _MGEO_TOKENS if classifier.is_mgeo else 512)
@@ -117,11 +120,7 @@ def load_classifier(classifier: Classifier, settings: Settings) -> PairEngine:
         except Exception as error:
             cause = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
             if settings.match_engine == "onnx":
-                raise (
-                    error
-                    if isinstance(error, DuiyiError)
-                    else ModelError(f"ONNX Runtime cannot run {classifier.name}: {cause}")
-                ) from error
+                raise ModelError(f"ONNX Runtime cannot run {classifier.name}: {cause}") from error
             logger.warning("ONNX Runtime cannot run %s (%s), so torch does.", classifier.name, cause)
     precision = "fp32" if device.type == "cpu" or settings.precision == "full" else devices.half_precision(device)
     model.to(device, devices.DTYPES[precision])
@@ -148,4 +147,4 @@ def _on_onnx(
         if max(np.abs(own).max() for own in errors) <= _TOLERANCE:
             return engine
         logger.warning("In %s, %s gives other scores than in torch.", precision, classifier.name)
-    raise ModelError(f"Converted to ONNX, {classifier.name} gives other scores than in torch.")
+    raise ModelError("its scores are not those of torch")
