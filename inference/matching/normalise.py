@@ -14,7 +14,7 @@ _MARKS = str.maketrans("‐‑–—―−─_~〜[{【〔]}】〕、。○", "-
 _HAS_MARKS = re.compile(f"[^{HAN}0-9A-Z]")
 _PHONE = re.compile(
     r"(?<![0-9])(?:(?:\(?\+86\)?|0086|86)[- ]?)?"
-    r"(?:1[3-9][0-9][- ]?[0-9*]{4}[- ]?[0-9*]{4}|1[0-9*]{10}"
+    r"(?:(?!(?<=[园苑区城厦寓村府湾路街])[0-9]{3}-)1[3-9][0-9][- ]?[0-9*]{4}[- ]?[0-9*]{4}|1[0-9*]{10}"
     r"|\(?0[0-9]{2,3}\)?[- ]?[2-9][0-9]{6,7}|[48]00-?[0-9]{3}-?[0-9]{4})"
     r"(?:(?: ?- ?|,| ?转 ?|#| ?\(?(?:分机号?|EXT\.?):? ?)[0-9]{1,6}(?![0-9号栋幢室])\)?)?(?![0-9])"
 )
@@ -45,7 +45,8 @@ _NOTES = re.compile(
 # Quick first looks, which most addresses pass.
 _MAY_HOLD_NOTES = re.compile(rf"[收联姓址邮请放烦注话谢送辖级它他:]|\([到周工不勿]|{_TITLES}|中[华国]|NULL")
 _NEEDS_CLEANING = re.compile(rf"{_HAS_MARKS.pattern}|[0-9]{{6}}|[0-9]一|O|{_MAY_HOLD_NOTES.pattern}")
-_POSTCODE = re.compile(r"^\(?[0-9]{6}\)?(?![0-9号])|[\s,;(][0-9]{6}\)?$")
+# After a name, six digits may be the number of a stall.
+_POSTCODE = re.compile(r"^\(?[0-9]{6}\)?(?![0-9号])|(?<=[0-9号室楼层元栋幢])[\s,;(]+[0-9]{6}\)?$")
 _ENDS_LIKE_AN_ADDRESS = re.compile(
     "[省市区县镇乡村路街道巷弄号栋幢座元楼层室苑园厦场店司厂校院站馆心门口面旁近部所局城寓湾府库台铺行社组]$"
 )

@@ -35,7 +35,7 @@ _TOKEN = re.compile(
     | (?:负|地下|(?<![A-Z])B(?=[1-3][层F]))(?P<basement>[0-9]|{NUMERAL})[层楼F]
     | (?<![A-Z])F(?P<floor>[0-9]{{1,2}})[层楼]
     | (?<=[0-9号])[附之](?P<annex>[0-9]+|{NUMERAL})号?
-    | (?<!集)(?P<side>[东南西北中])(?P<quarter>区|段|校区|院区|苑|单元|户)
+    | (?<!集)(?P<side>[东南西北中])(?P<quarter>区|段|校区|院区|苑|单元|户|[座栋幢楼](?![村下]))
     | 第?(?P<value>(?:[甲乙丙特附](?=[0-9]))?{_PIECE}(?:-{_PIECE})*|{NUMERAL}(?={_UNIT})|(?<=[元楼层栋幢座]){NUMERAL}$)
       (?P<unit>(?:{_UNIT})(?<!F)|F(?![A-Z]))?
     | (?P<mark>[() ])
@@ -47,6 +47,7 @@ _NUMBER_OR_END = re.compile(f"$|[0-9A-Z()]|{NUMERAL}")
 _BETWEEN_WORDS = re.compile("(?<=[A-Z]{2}) [A-Z]{2}")
 # Each is compared with each of another address, so any more are run together.
 _MAX_NAMES = 8
+_LONE_NUMERAL = re.compile(NUMERAL)
 _ROADSIDE = ("辅路", "路口", "路东", "路西", "路南", "路北")
 _SIDES = ("东南", "东北", "西南", "西北")
 _OF_TOWNS = re.compile("街道|[镇乡]")
@@ -114,6 +115,9 @@ class Street:
                 if not (self._is_aside and self._last == Kind.ROAD):
                     self._add_section("", phrase)
                 continue
+            elif (self._sequence or address.number) and _LONE_NUMERAL.fullmatch(phrase):
+                self._guess([in_digits(phrase)])
+                continue
             elif len(phrase) == 1 or (self._last == Kind.ROAD and phrase in _ROADSIDE):
                 continue
             else:
@@ -159,7 +163,7 @@ class Street:
         elif kind in ("basement", "floor"):
             self._set("floor", "B" * (kind == "basement") + in_digits(token[kind]))
         elif kind == "quarter" and token["quarter"] in _ROLE_OF and token["quarter"] not in "区段":
-            self._set(_ROLE_OF[token["quarter"]], token["side"])
+            self._set(_ROLE_OF[token["quarter"].replace("楼", "栋")], token["side"])
         elif kind == "quarter":
             self._add_section("段" if token["quarter"] == "段" else "区", token["side"])
         elif self._last == "number":
