@@ -21,8 +21,16 @@ _MIN_COUNT = 8
 # 0 would keep the shares that the labels have, and 1 would take the verdicts as equally common.
 _BALANCE = 0.4
 _PARAMETERS = {
-    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.03, "num_leaves": 48, "max_depth": MAX_DEPTH},
-    **{"feature_fraction": 0.15, "lambda_l2": 10, "path_smooth": 20, "max_bin": 63, "seed": 0, "deterministic": True},
+    **{"objective": "multiclass", "num_class": 3, "learning_rate": 0.03, "num_leaves": 31, "max_depth": MAX_DEPTH},
+    **{
+        "feature_fraction": 0.3,
+        "feature_fraction_bynode": 0.5,
+        "lambda_l2": 10,
+        "path_smooth": 20,
+        "max_bin": 63,
+        "seed": 0,
+        "deterministic": True,
+    },
     **{"force_col_wise": True, "feature_pre_filter": False, "verbose": -1},
 }
 Labels = NDArray[np.int64]
@@ -89,7 +97,8 @@ def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads:
         unseen[held] += booster.predict(values[held], num_iteration=rounds, raw_score=True)
     quality = macro_f1(truth, (softmax(unseen) * weights).argmax(1))
 
-    trees = lightgbm.train(parameters, data, rounds).dump_model()["tree_info"]
+    # With all the pairs, it takes more trees to reach the same point.
+    trees = lightgbm.train(parameters, data, rounds * _FOLDS // (_FOLDS - 1)).dump_model()["tree_info"]
     stored = {
         **{"format": FORMAT, "version": VERSION, "level": level, "pairs": len(pairs), "weights": weights.tolist()},
         **{"features": names, "rarity": {"total": rarity.total, "counts": rarity.counts}},
