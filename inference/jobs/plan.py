@@ -1,20 +1,21 @@
 """What a job is to do. It is stored with the job, so that the job goes on as it began."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from inference.core.errors import InputError
 from inference.core.languages import known_language
 from inference.core.settings import Settings
+from inference.jobs.stored_fields import StoredFields
 
 _JOB_SETTINGS = ("quality", "cache", "replace", "encoding", "context", "style", "bilingual")
 _MODEL_SETTINGS = ("model", "family", "precision", "engine", "hub")
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(StoredFields):
     # Language codes. An empty source is detected.
     source: str
     targets: list[str]
@@ -42,10 +43,6 @@ class Plan:
             {name: getattr(settings, name) for name in _JOB_SETTINGS},
             model,
         )
-
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})
 
     def delivered_to(self, out: object | None, report: str | None = None) -> Self:
         """With no `out`, outputs go beside their inputs."""

@@ -1,15 +1,14 @@
 """How far a job has come."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
 
 from inference.jobs.addresses.plan import AddressProgress
+from inference.jobs.stored_fields import StoredFields
 from inference.store.job_list import JobRecord
 
 
 @dataclass
-class Progress:
+class Progress(StoredFields):
     """Each segment is counted once for each target language."""
 
     model: str = ""
@@ -24,10 +23,6 @@ class Progress:
     files: int = 0
     files_read: int = 0
     seconds: float = 0.0
-
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})
 
     def count(self, origin: str, number: int, characters: int) -> None:
         setattr(self, origin, getattr(self, origin) + number)

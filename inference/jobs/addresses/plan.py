@@ -1,12 +1,13 @@
 """What an address job is to do, and how far it has come. Both are stored with it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from inference.core.message import Message
 from inference.core.settings import Settings
+from inference.jobs.stored_fields import StoredFields
 
 KINDS = {
     "pairs": Message("Match pairs", "成对比较"),
@@ -17,7 +18,7 @@ _SETTINGS = ("level", "threshold", "match_model", "match_labels", "rerank", "enc
 
 
 @dataclass(frozen=True)
-class AddressPlan:
+class AddressPlan(StoredFields):
     kind: str
     # For pairs, the two columns. Otherwise the columns that together hold one address.
     columns: list[str]
@@ -40,13 +41,9 @@ class AddressPlan:
             own["match_model"] = str(model.absolute())
         return cls(kind, list(columns), list(reference_columns), own, str(out.absolute()) if out else None)
 
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})
-
 
 @dataclass
-class AddressProgress:
+class AddressProgress(StoredFields):
     share: float = 0.0
     rows: int = 0
     # Rows that repeat another, are linked, or are an exact pair.
@@ -55,7 +52,3 @@ class AddressProgress:
     # Pairs that wait for a person.
     flagged: int = 0
     seconds: float = 0.0
-
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})

@@ -1,0 +1,14 @@
+"""Dataclasses that are kept as JSON with a job."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, ClassVar, Self
+
+
+class StoredFields:
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> Self:
+        """A field that is newer than what was stored keeps its default."""
+        return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})
