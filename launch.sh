@@ -4,7 +4,7 @@ set -euo pipefail
 
 usage() {
   cat <<'TEXT'
-./launch.sh [--detach] [serve's options]   serve the page; --detach leaves it running in the background
+./launch.sh [--detach] [serve's options]   serve the page and the API; --detach leaves it in the background
 ./launch.sh status | stop                  ask about, or end, the running server
 ./launch.sh translate FILE --to LANG ...   translate from the command line
 ./launch.sh dedupe FILE --column NAME ...  group addresses; also match, link, parse and train
@@ -146,11 +146,11 @@ status() {
 }
 
 stop() {
-  local pid tenths=0
+  local pid tenths=0 patience=$((10 * (${DUIYI_DRAIN_SECONDS:-30} + 20)))
   pid=$(running_pid) || { echo "Duiyi is not running."; return; }
   kill "$pid"
   while running_pid >/dev/null; do
-    if [ $((tenths += 1)) -eq 200 ]; then kill -9 "$pid"; fi
+    if [ $((tenths += 1)) -eq "$patience" ]; then kill -9 "$pid"; fi
     sleep 0.1
   done
   rm -f "$pid_file" "$url_file"

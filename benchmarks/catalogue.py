@@ -48,7 +48,7 @@ class InstantEngine:
 
     name, precision, device = "instant", "none", "cpu"
     reserved_tokens = frozenset()
-    capacity, max_rows, step_tokens = 10**9, 1024, 10**9
+    capacity, max_rows, step_tokens, lanes = 10**9, 1024, 10**9, 1
 
     def __init__(self):
         self.calls = 0

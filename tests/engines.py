@@ -8,7 +8,8 @@ from inference.core.settings import load_settings
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.protocol import Prompt
-from inference.serving.batcher import Batcher, Priority, Ticket
+from inference.serving.batcher import Batcher
+from inference.serving.waiting import Priority, Ticket
 
 INSTRUCTION = "Translate the following text into German. Give only the translation:\n\n"
 TEXTS = [

@@ -21,7 +21,7 @@ class ScriptedEngine:
 
     name, precision, device = "scripted", "none", "cpu"
     reserved_tokens = frozenset({"[INST]"})
-    capacity, max_rows, step_tokens = 100_000, 64, 100_000
+    capacity, max_rows, step_tokens, lanes = 100_000, 64, 100_000, 1
 
     def __init__(self, answer):
         self.answer = answer

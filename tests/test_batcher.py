@@ -4,7 +4,8 @@ import threading
 import pytest
 
 from inference.engines.protocol import Decoding, OutOfMemory, Output, Prompt
-from inference.serving.batcher import Batcher, Priority, Ticket
+from inference.serving.batcher import Batcher
+from inference.serving.waiting import Priority, Ticket
 from tests.scripted import ScriptedEngine, text_of
 
 

@@ -221,7 +221,7 @@ def test_a_job_whose_file_is_cut_differently_now_keeps_its_translations(scripted
 
 def test_a_catalogue_with_one_row_in_a_hundred_changed_costs_that_much(scripted):
     def model_calls():
-        translator = scripted(cups, disk_cache=DiskPhrases(Path("cache"), 10))
+        translator = scripted(cups, cache_tier=DiskPhrases(Path("cache"), 10))
         run_file(translator, Path("a.txt"), "de", source="en")
         return len(translator.engine.asked)
 
@@ -243,6 +243,7 @@ def test_the_cache_on_disk_is_bounded_and_keeps_what_is_in_use():
 
 def test_a_damaged_cache_does_not_stop_the_work(scripted):
     Path("cache").write_bytes(b"not a database" * 100)
-    for hits in (0, 0, 1):
-        job = run_lines(scripted(cups, disk_cache=DiskPhrases(Path("cache"), 10)), ["red cup"], "en", "de")
+    for hits in (0, 1):
+        with closing(scripted(cups, cache_tier=DiskPhrases(Path("cache"), 10))) as translator:
+            job = run_lines(translator, ["red cup"], "en", "de")
         assert (job.translations, job.report.cached) == (["rote Tasse"], hits)

@@ -1,16 +1,20 @@
-"""The web application: the page, and the routes beside it."""
+"""The page, and the routes that only it uses."""
 
+import asyncio
 from importlib.resources import files
 from typing import Any, cast
 
 import gradio as gr
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
 
-from inference.core.message import Message
-from inference.jobs.desk import Desk
-from inference.jobs.worker import Worker
-from inference.translation.translator import Translator
+from inference.core.errors import DuiyiError, InputError
+from inference.core.history import History
+from inference.core.message import Message, printable
+from inference.jobs.service import Service
 from webui import render
+from webui.access.accounts import Accounts
+from webui.access.gradio_guard import GradioGuard
 from webui.controls import QUIET, Context
 from webui.labels import Labels
 from webui.panels.parts import frame
@@ -19,6 +23,9 @@ from webui.running import RunningJobs
 from webui.tabs import file, match, paste
 
 _HOUR = 3600
+# For a paste that has just finished to reach its page.
+_LAST_MESSAGE_SECONDS = 0.3
+_STYLES = ("page.css", "panels/panels.css", "panels/status.css", "match.css")
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC"]
 
 
@@ -27,7 +34,11 @@ def _open_linked_job(fragment: str) -> Any:
     return gr.Tabs(selected=tab) if tab else gr.skip()
 
 
-def build_page(desk: Desk, worker: Worker, labels: Labels, context: Context | None) -> gr.Blocks:
+def _account(request: gr.Request) -> str:
+    return render.account(request.state.user)
+
+
+def build_page(service: Service, labels: Labels, context: Context | None, *, has_logins: bool) -> gr.Blocks:
     """Without a `context` there is no translation."""
     translator = context.translator if context else None
     with gr.Blocks(
@@ -35,6 +46,8 @@ def build_page(desk: Desk, worker: Worker, labels: Labels, context: Context | No
     ) as page:
         with gr.Row(elem_id="masthead"):
             gr.HTML(render.masthead(translator))
+            if has_logins:
+                page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
             switch = gr.Radio(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
@@ -47,12 +60,14 @@ def build_page(desk: Desk, worker: Worker, labels: Labels, context: Context | No
                 with labels.add(gr.Tab, label=Message("Files", "文件"), id="files"):
                     file.build(context, tabs)
             with labels.add(gr.Tab, label=Message("Match", "地址匹配"), id="match"):
-                match.build(desk, worker, labels)
+                match.build(service, labels)
             with labels.add(gr.Tab, label=Message("Jobs", "任务"), id="jobs"):
                 frame("jobs")
             if context:
                 with labels.add(gr.Tab, label=Message("Glossary", "术语"), id="terms"):
                     frame("terms")
+            with labels.add(gr.Tab, label=Message("Status", "状态"), id="status"):
+                frame("status")
         address = gr.Textbox(visible=False)
         page.load(_open_linked_job, address, tabs, js="() => location.hash", **QUIET)
         labels.follow(page, switch)
@@ -64,47 +79,42 @@ def build_page(desk: Desk, worker: Worker, labels: Labels, context: Context | No
     return page
 
 
-def create_app(translator: Translator | None, desk: Desk, worker: Worker) -> FastAPI:
-    settings = desk.settings
-    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
+class Page:
+    def __init__(self, service: Service, accounts: Accounts, history: History) -> None:
+        settings, translator, labels = service.settings, service.translator, Labels()
+        self.pastes = RunningJobs()
+        context = Context(translator, settings, labels, self.pastes, service) if translator else None
+        app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, exception_handlers={DuiyiError: _refuse})
+        app.include_router(page_routes(service, history))
+        # Plain font names, or the theme would fetch its fonts from another host.
+        theme = gr.themes.Base(
+            primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
+        ).set(color_accent="*primary_700", input_border_width="1px", input_background_fill="*neutral_50")
+        gr.mount_gradio_app(
+            app,
+            build_page(service, labels, context, has_logins=accounts.are_required),
+            "/",
+            server_name=settings.host,
+            theme=theme,
+            css="".join(files("webui").joinpath(name).read_text(encoding="utf-8") for name in _STYLES),
+            favicon_path=str(files("webui").joinpath("icon.svg")),
+            max_file_size=settings.max_file_mb * 2**20,
+            footer_links=[],
+            show_error=False,
+            enable_monitoring=False,
+            run_history=False,
+            ssr_mode=False,
+            mcp_server=False,
+        )
+        self._gradio, self.app = cast(Any, app.routes[-1]).app, GradioGuard(app)
 
-    @app.get("/health")
-    async def health() -> dict[str, str]:
-        model, engine = (translator.profile.name, translator.engine_label) if translator else ("", "")
-        return {"status": "ok", "model": model, "engine": engine}
-
-    # Plain font names, or the theme would fetch its fonts from another host.
-    theme = gr.themes.Base(
-        primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
-    ).set(color_accent="*primary_700", input_border_width="1px", input_background_fill="*neutral_50")
-    labels, pastes = Labels(), RunningJobs()
-    context = Context(translator, settings, labels, pastes, desk, worker) if translator else None
-    app.include_router(page_routes(desk, worker, translator.profile if translator else None))
-    gr.mount_gradio_app(
-        app,
-        build_page(desk, worker, labels, context),
-        "/",
-        server_name=settings.host,
-        theme=theme,
-        css="".join(
-            files("webui").joinpath(name).read_text(encoding="utf-8")
-            for name in ("page.css", "panels/panels.css", "match.css")
-        ),
-        favicon_path=str(files("webui").joinpath("icon.svg")),
-        max_file_size=settings.max_file_mb * 2**20,
-        footer_links=[],
-        show_error=False,
-        enable_monitoring=False,
-        run_history=False,
-        ssr_mode=False,
-    )
-    mounted = cast(Any, app.routes[-1]).app
-
-    def close_pages() -> None:
+    async def close(self) -> None:
         """Open tabs hold streams, and a shutdown would wait for them."""
-        pastes.stop_everything()
-        worker.close()
-        mounted.stop_event.set()
+        self.pastes.stop_everything()
+        await asyncio.sleep(_LAST_MESSAGE_SECONDS)
+        self._gradio.stop_event.set()
 
-    app.state.close_pages = close_pages
-    return app
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    """Of a download, which the browser shows as it is."""
+    return PlainTextResponse(printable(error), 404 if isinstance(error, InputError) else 500)

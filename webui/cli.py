@@ -13,6 +13,8 @@ from inference.core.errors import DuiyiError
 from inference.core.memory import collect_less_often
 from inference.core.settings import Settings, load_settings
 
+_CACHES = ("cache_size", "disk_cache_mb", "redis")
+
 
 def _add_settings(parser: argparse.ArgumentParser, *scopes: str, only: Sequence[str] = ()) -> None:
     for scope in scopes:
@@ -39,7 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"duiyi {version('duiyi')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    _add_action(commands, "serve", "serve the web page", "server", "model", "job", "address")
+    _add_action(commands, "serve", "serve the web page and the API", "server", "model", "job", "address")
 
     translate = commands.add_parser("translate", help="translate files or standard input", allow_abbrev=False)
     translate.add_argument("files", nargs="+", metavar="FILE", help="a file, zip or folder; - for standard input")
@@ -65,10 +67,12 @@ def _add_addresses(commands: Any) -> None:
     def add(name: str, explanation: str) -> argparse.ArgumentParser:
         command = _add_action(commands, name, explanation, "address")
         _add_settings(
-            command, "model", only=("precision", "devices", "threads", "hub", "hf_endpoint", "offline", "home")
+            command,
+            "model",
+            only=("precision", "devices", "threads", "hub", "hf_endpoint", "offline", "home", *_CACHES),
         )
         if name != "parse":
-            _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days"))
+            _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days", "cache", "user"))
         return command
 
     add("parse", "print the parts of an address as JSON").add_argument("address", metavar="ADDRESS")
@@ -105,6 +109,8 @@ def _add_action(actions: Any, name: str, explanation: str, *scopes: str) -> argp
         _add_settings(action, *scopes)
     else:
         action.add_argument("--home", help="folder for stored data")
+    if scopes in ((), ("model",)):
+        action.add_argument("--user", help="a user of the server, whose data is meant")
     return action
 
 

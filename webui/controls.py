@@ -9,14 +9,19 @@ import gradio as gr
 from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.settings import Settings
-from inference.jobs.desk import Desk
-from inference.jobs.worker import Worker
+from inference.jobs.service import Service
+from inference.jobs.workspace import Workspace
 from inference.translation.translator import Translator
 from webui.labels import Labels
 from webui.running import RunningJobs
 
 # For every handler: the page draws its own progress, and these routes are not an API.
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+
+
+def workspace_of(service: Service, request: gr.Request) -> Workspace:
+    """The gate has said who is calling."""
+    return service.workspace(request.state.user)
 
 
 def _choices(codes: Sequence[str]) -> list[tuple[str, str]]:
@@ -30,8 +35,7 @@ class Context:
     settings: Settings
     labels: Labels
     pastes: RunningJobs
-    desk: Desk
-    worker: Worker
+    service: Service
 
     def source_picker(self, tab: str) -> gr.Dropdown:
         choices = [(Message("Detect language", "自动检测"), "auto"), *_choices(self.translator.profile.sources)]

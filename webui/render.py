@@ -51,6 +51,11 @@ def masthead(translator: Translator | None) -> str:
     return f'<div class="brand">{icon}<div><h1>Duiyi 对译</h1><p>{say(tagline)}{model}</p></div></div>'
 
 
+def account(user: str) -> str:
+    button = f"<button>{say(Message('Log out', '退出'))}</button>"
+    return f'<form class="account" method="post" action="logout"><span>{escape(user)}</span>{button}</form>'
+
+
 def footer(translator: Translator) -> str:
     licence = f"{say(Message('Model licence: ', '模型许可：'))}{say(translator.profile.family.licence)}"
     return f'<p class="small">{say(Message("Engine: ", "引擎："))}{say(translator.engine_label)} · {licence}</p>'

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import gradio as gr
 
 from inference.jobs.lines import LinesJob
+from inference.jobs.stored_lines import StoredLines
 
 _REFRESH_SECONDS = 0.3
 
@@ -32,6 +33,12 @@ class RunningJobs:
         finally:
             with self._lock:
                 del self._jobs[job]
+
+    @property
+    def unstored(self) -> int:
+        """How many would be lost if the server ended now."""
+        with self._lock:
+            return sum(not isinstance(job, StoredLines) for job in self._jobs)
 
     def _of(self, request: gr.Request) -> list[LinesJob]:
         with self._lock:

@@ -1,69 +1,149 @@
-"""`duiyi serve`: load the model, then serve the page."""
+"""`duiyi serve`: load the models, serve the page and the API, and finish what is under way before ending."""
 
+import asyncio
+import ipaddress
+import logging
+import signal
 import socket
 import sys
-from collections.abc import Callable
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import uvicorn
 
-from inference.core.errors import DuiyiError
+from inference.core.errors import DuiyiError, InputError
+from inference.core.history import History
+from inference.core.memory import freeze_heap
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.desk import any_desk
 from inference.jobs.models import translator_for
+from inference.jobs.service import Service
 from inference.jobs.terminology import glossary_file, require_target_languages
-from inference.jobs.worker import Worker
+from webui.access.accounts import Accounts
+from webui.access.gate import Gate
+from webui.access.login import Logins
+from webui.access.origins import Origins
+from webui.access.protocol import BoundedHeaders
+from webui.housekeeping import Housekeeper
+from webui.logs import set_up_log
+
+logger = logging.getLogger(__name__)
+
+# Longer than that of common load balancers, so that the server never closes a connection that one is about to use.
+_KEEP_ALIVE_SECONDS = 75
+# The first match reads the gazetteer.
+_WARM_UP = ("杭州市西湖区青禾路18号青禾苑3栋", "西湖区清河苑三幢")
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, url: str, ready_file: str, close_pages: Callable[[], None]) -> None:
-        super().__init__(config)
-        self._url, self._ready_file, self._close_pages = url, ready_file, close_pages
+class Server(uvicorn.Server):
+    def __init__(self, service: Service, accounts: Accounts, origins: Origins, url: str) -> None:
+        from webui.api.app import create_api
+        from webui.app import Page
+        from webui.panels.status import MEASURES
+
+        self._service, self._settings, self._url = service, service.settings, url
+        self.history = History(MEASURES)
+        self._page = Page(service, accounts, self.history)
+        logins = Logins(accounts, service.owner.desk.home.secret("sessions") if accounts.are_required else b"")
+        self._gate = Gate(create_api(service, accounts), self._page.app, self._settings, accounts, origins, logins)
+        super().__init__(
+            uvicorn.Config(
+                self._gate,
+                http=BoundedHeaders,
+                ws="none",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                backlog=self._settings.max_requests + 2048,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=2,
+            )
+        )
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
-            print(f"Duiyi is ready at {self._url}", flush=True)
-            if self._ready_file:
-                write_whole(Path(self._ready_file), f"{self._url}\n".encode())
+            freeze_heap()
+            if self._settings.log_json:
+                logger.info("Duiyi is ready at %s", self._url)
+            else:
+                print(f"Duiyi is ready at {self._url}", flush=True)
+            if self._settings.ready_file:
+                write_whole(Path(self._settings.ready_file), f"{self._url}\n".encode())
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._close_pages()
+        """New work is refused while the old finishes. Stored jobs are not waited for: they go on at the next start."""
+        self._gate.is_draining, deadline = True, time.monotonic() + self._settings.drain_seconds
+        if count := self._gate.in_flight + self._page.pastes.unstored:
+            logger.info("Finishing the requests under way (%d) before stopping", count)
+        while (
+            (self._gate.in_flight or self._page.pastes.unstored) and time.monotonic() < deadline and not self.force_exit
+        ):
+            await asyncio.sleep(0.05)
+        await self._page.close()
+        await asyncio.to_thread(self._service.stop_jobs)
         await super().shutdown(sockets)
 
 
 def serve(settings: Settings) -> int:
+    set_up_log(settings)
+    if settings.user:
+        raise InputError("--user is for the command line. To give the server users, name a file with --users.")
+    accounts = Accounts(settings)
+    _allow_many_connections()
     # The port is claimed first, so that a busy one is found before minutes of downloading.
-    with _claim(settings.host, settings.port) as listener, any_desk(settings) as desk:
+    with _claim(settings, accounts) as listener, any_desk(settings) as desk:
+        address, port = listener.getsockname()[:2]
+        origins = Origins(settings, is_loopback=_is_loopback(address), has_accounts=accounts.are_required)
         # A wrong glossary, alias file or match model is found now, not by the first user.
         require_target_languages(glossary_file(settings))
-        matcher_for(settings, alias_table(settings, desk.home))
+        matcher_for(settings, alias_table(settings, desk.home)).match(*_WARM_UP)
         translator = translator_for(settings, may_fall_back=True) if settings.translation else None
         if translator:
-            print(f"Model: {translator.profile.name} on {translator.engine_label}", file=sys.stderr)
-        address, port = listener.getsockname()[:2]
-        if not (address.startswith("127.") or address == "::1"):
-            print(
-                "There is no login: anyone who can reach this address can use the page and read every job.",
-                file=sys.stderr,
-            )
+            logger.info("Model: %s on %s", translator.profile.name, translator.engine_label)
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
-
-        from webui.app import create_app
-
-        with closing(Worker(desk, translator)) as worker:
-            app = create_app(translator, desk, worker)
-            config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
-            worker.start()
-            _Server(config, f"http://{host}:{port}", settings.ready_file, app.state.close_pages).run([listener])
+        with closing(Service(desk, translator)) as service:
+            if settings.preload_embeddings:
+                service.embedder.load()
+            server = Server(service, accounts, origins, f"http://{host}:{port}")
+            service.start(accounts.names)
+            # uvicorn raises the signal again once it has stopped, which would end the process with caches unwritten.
+            signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+            with closing(Housekeeper(service, server.history)):
+                server.run([listener])
     return 0
 
 
-def _claim(host: str, port: int) -> socket.socket:
+def _is_loopback(address: str) -> bool:
+    return ipaddress.ip_address(address).is_loopback
+
+
+def _claim(settings: Settings, accounts: Accounts) -> socket.socket:
+    host, port = settings.host, settings.port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise DuiyiError(f"Cannot listen on {host}:{port} ({error.strerror}). Try another --port or --host.") from error
+        address = socket.getaddrinfo(host or None, port, family, socket.SOCK_STREAM, flags=socket.AI_PASSIVE)[0][4]
+        if not (accounts.are_required or _is_loopback(str(address[0]))):
+            if settings.auth:
+                raise InputError(
+                    f"Anyone who can reach {host} could use this server and read every job. "
+                    "Set --api-key or --users, or accept that with --no-auth."
+                )
+            logger.warning("There is no login: anyone who can reach this address can use it and read every job.")
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", "not a host's name")
+        raise DuiyiError(f"Cannot listen on {host}:{port} ({cause}). Try another --port or --host.") from error
+
+
+def _allow_many_connections() -> None:
+    """Each is an open file, and the usual limit of 1,024 is one that a process may raise for itself."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 65_536 if hard < 0 else min(hard, 65_536)), hard))

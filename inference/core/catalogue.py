@@ -10,6 +10,7 @@ from inference.core.prompts import Wording
 
 DEFAULT_MODEL = "tencent/Hy-MT2-1.8B"
 DEFAULT_LARGE_MODEL = "tencent/Hy-MT2-7B"
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FALLBACK_MODEL = "google-t5/t5-small"
 # 15 GB of half-precision weights, a KV cache and working memory.
 LARGE_MODEL_BYTES = 20 * 2**30

@@ -23,6 +23,26 @@ class InputError(DuiyiError, ValueError):
     exit_status = 2
 
 
+class NotFound(InputError):
+    """There is no job or glossary of that name."""
+
+
+class TooLarge(InputError):
+    """Input is past a stated limit of size."""
+
+
+class WrongState(InputError):
+    """The job cannot do that as it is now."""
+
+
+class Overloaded(DuiyiError):
+    """Nothing is wrong with the request, and it may succeed after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: int, zh: str = "") -> None:
+        super().__init__(message, zh)
+        self.retry_after = retry_after
+
+
 class ModelError(DuiyiError):
     """The model cannot be loaded, or does not work."""
 

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
@@ -10,7 +11,7 @@ from typing import Any
 
 import platformdirs
 
-from inference.core.catalogue import FAMILIES
+from inference.core.catalogue import DEFAULT_EMBEDDING_MODEL, FAMILIES
 from inference.core.errors import InputError
 
 QUALITIES = ("fast", "balanced", "best")
@@ -44,6 +45,11 @@ class Settings:
     home: str = _setting("", "model", "folder for stored data (default: the platform's user data folder)")
     cache_size: int = _setting(10_000, "model", "translated phrases kept in memory")
     disk_cache_mb: int = _setting(1000, "model", "size of the cache of translated phrases on disk (0: none)")
+    redis: str = _setting("", "model", "URL of a Redis server, which takes the place of the cache on disk")
+    batch_ms: int = _setting(500, "model", "how long a batch may take while somebody waits for it", low=1)
+    min_batch: int = _setting(1, "model", "texts that a batch takes if they are waiting, however long it gets", low=1)
+    max_batch: int = _setting(0, "model", "most texts in a batch (0: what the engine can hold)")
+    max_wait_ms: int = _setting(10, "model", "longest wait for a batch to fill", high=10_000)
 
     quality: str = _setting(
         "balanced", "job", "fast is greedy; balanced adds beams where in doubt; best uses beams", choices=QUALITIES
@@ -58,6 +64,7 @@ class Settings:
     max_file_mb: int = _setting(200, "job", "largest file accepted", low=1)
     max_unpacked_mb: int = _setting(2000, "job", "most that a zip may unpack to", low=1)
     keep_days: int = _setting(30, "job", "days that an ended job is kept (0: for ever)", high=36_500)
+    user: str = _setting("", "job", "work with the jobs, terms and aliases of this user of the server")
 
     level: str = _setting(
         "door", "address", "the same delivery point, or the same building or named place", choices=("door", "place")
@@ -75,10 +82,38 @@ class Settings:
     port: int = _setting(7860, "server", "port to listen on (0: any free one)", high=65535)
     translation: bool = _setting(True, "server", "load a translation model; without one, the page matches addresses")
     ready_file: str = _setting("", "server", "file that receives the URL once the page answers")
+    embedding_model: str = _setting(DEFAULT_EMBEDDING_MODEL, "server", "a sentence-transformers model's id or folder")
+    preload_embeddings: bool = _setting(False, "server", "load that model at the start, not on its first use")
+    api_key: str = _setting("", "server", "the key that callers and the page must give")
+    users: str = _setting("", "server", "a TOML file of users, each with a key, a password and data of their own")
+    auth: bool = _setting(True, "server", "with --no-auth, listen beyond loopback although no key or user is set")
+    allowed_hosts: str = _setting("", "server", "names by which the server is reached, separated by commas")
+    cors_origins: str = _setting("", "server", "origins whose pages may call the API, separated by commas, or *")
+    max_body_mb: int = _setting(8, "server", "largest request, uploads aside", low=1)
+    max_texts: int = _setting(2048, "server", "most texts or addresses in one request", low=1)
+    max_characters: int = _setting(200_000, "server", "most characters in the texts of one request", low=1)
+    max_rate: int = _setting(5000, "server", "requests a second from one user, or one address", low=1)
+    max_requests: int = _setting(4096, "server", "API requests under way at once", low=1)
+    max_queue: int = _setting(20_000, "server", "texts under way at once; a long one counts as several", low=1)
+    max_jobs: int = _setting(100, "server", "unfinished jobs of one user", low=1)
+    drain_seconds: int = _setting(30, "server", "how long a shutdown waits for the requests under way", high=3600)
+    release_idle_seconds: int = _setting(60, "server", "give memory back after this long without work (0: never)")
+    memory_watermark: int = _setting(90, "server", "or past this percentage of host or device memory", low=1, high=100)
+    log_level: str = _setting(
+        "info", "server", "debug adds a line for each request", choices=("debug", "info", "warning", "error")
+    )
+    log_json: bool = _setting(False, "server", "write each log line as a JSON object")
 
     @property
     def data_folder(self) -> Path:
         return Path(self.home).expanduser() if self.home else platformdirs.user_data_path("duiyi", appauthor=False)
+
+    @property
+    def user_folder(self) -> Path:
+        """Each user's jobs and lists are in a database of their own, so that no query can cross over."""
+        if self.user and not re.fullmatch(r"\w([\w.@-]{0,62}\w)?", self.user):
+            raise InputError(f"'{self.user[:70]}' cannot be a user's name. Use up to 64 letters, digits and . _ - @")
+        return self.data_folder / "users" / self.user.lower() if self.user else self.data_folder
 
     def of_scope(self, scope: str) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata["scope"] == scope}

@@ -10,7 +10,7 @@ import transformers
 from inference.core.cores import cpu_threads
 from inference.core.errors import InputError
 from inference.core.settings import Settings
-from inference.engines import devices
+from inference.engines import devices, memory
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.decoder import loading as decoder
@@ -70,7 +70,7 @@ class Builder:
 
     def load(self, build: Build, probes: Sequence[Prompt] = ()) -> Engine:
         """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
-        devices.keep_freed_memory()
+        memory.keep_freed_memory()
         threads = cpu_threads(self._settings)
         if self._settings.threads or threads < torch.get_num_threads():  # torch does not see a container's quota
             torch.set_num_threads(threads)
@@ -80,7 +80,7 @@ class Builder:
                 return self._load(build, probes)
         finally:
             gc.collect()
-            devices.return_freed_memory()
+            memory.return_freed_memory()
 
     def _load(self, build: Build, probes: Sequence[Prompt]) -> Engine:
         checkpoint, settings, device = self.checkpoint, self._settings, self._device

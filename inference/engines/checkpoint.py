@@ -3,9 +3,11 @@
 import hashlib
 import json
 import logging
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from inference.core.catalogue import FAMILIES, Family, find_family
 from inference.core.errors import DownloadError, InputError, ModelError
@@ -37,13 +39,22 @@ class Checkpoint:
         return read_json(self.folder / name)
 
 
-def locate_model(name: str, settings: Settings) -> Path:
+class Layout(NamedTuple):
+    """How a kind of model lies in its folder."""
+
+    # Patterns of files that are not fetched.
+    ignored: tuple[str, ...]
+    missing: Callable[[Path], str | None]
+
+
+def locate_model(name: str, settings: Settings, layout: Layout | None = None) -> Path:
+    layout = layout or Layout(("*/*",), missing_file)
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if folder.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1:
             raise InputError(f"The model '{name}' is neither a folder nor a hub id such as tencent/Hy-MT2-1.8B.")
-        folder = _fetch(name, settings)
-    if missing := _missing(folder):
+        folder = _fetch(name, settings, layout)
+    if missing := layout.missing(folder):
         raise ModelError(f"The model in {folder} is not complete: {missing} is missing.")
     return folder
 
@@ -51,6 +62,22 @@ def locate_model(name: str, settings: Settings) -> Path:
 def revision_of(folder: Path) -> str:
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir() if path.is_file()]
     return hashlib.sha256(repr((str(folder.resolve()), sorted(stamps))).encode()).hexdigest()[:16]
+
+
+def cache_revision(folder: Path, settings: Settings) -> str:
+    """For cache keys. Those in Redis must be the same for every machine's copy, so they rest on the contents."""
+    if not settings.redis:
+        return revision_of(folder)
+    patterns = (*_SMALL_FILES, _WEIGHT_FILES[not _has(folder, _WEIGHT_FILES[0])])
+    paths = sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
+    return hashlib.sha256(repr([(path.name, _digest(path)) for path in paths]).encode()).hexdigest()[:16]
+
+
+def _digest(path: Path) -> str:
+    if re.fullmatch("[0-9a-f]{64}", name := path.resolve().name):
+        return name  # Hugging Face's cache names a large file by this same hash
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def find_checkpoint(name: str, settings: Settings) -> Checkpoint:
@@ -78,7 +105,7 @@ def _has(folder: Path, *patterns: str) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
-def _missing(folder: Path) -> str | None:
+def missing_file(folder: Path) -> str | None:
     if not _has(folder, "config.json"):
         return "config.json"
     if not _has(folder, *_WEIGHT_FILES):
@@ -90,18 +117,18 @@ def _missing(folder: Path) -> str | None:
     return next((shard for shard in shards if not (folder / shard).exists()), None)
 
 
-def _fetch(name: str, settings: Settings) -> Path:
+def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
     """A complete copy on disk is used without asking the hub, so that later starts need no network."""
     download = _from_modelscope if settings.hub == "modelscope" else _from_huggingface
     for weights in _WEIGHT_FILES:
         try:
-            folder = download(name, [*_SMALL_FILES, weights], settings, local=True)
+            folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=True)
         except InputError:
             raise
         except Exception as error:
             logger.debug("No local copy of %s: %s", name, error)
         else:
-            if not _missing(folder):
+            if not layout.missing(folder):
                 return folder
     if settings.offline:
         raise DownloadError(
@@ -110,8 +137,8 @@ def _fetch(name: str, settings: Settings) -> Path:
     logger.info("Downloading %s", name)
     try:
         for weights in _WEIGHT_FILES:
-            folder = download(name, [*_SMALL_FILES, weights], settings, local=False)
-            if _has(folder, weights):
+            folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=False)
+            if _has(folder, weights, f"*/{weights}"):
                 break
     except Exception as error:
         cause = _first_cause(error)
@@ -126,7 +153,7 @@ def _first_cause(error: BaseException) -> str:
     return lines[0].removesuffix(": None.").rstrip(".")
 
 
-def _from_huggingface(name: str, patterns: list[str], settings: Settings, *, local: bool) -> Path:
+def _from_huggingface(name: str, patterns: list[str], ignored: list[str], settings: Settings, *, local: bool) -> Path:
     from huggingface_hub import HfApi, snapshot_download
 
     endpoint = settings.hf_endpoint.rstrip("/") or None
@@ -136,14 +163,14 @@ def _from_huggingface(name: str, patterns: list[str], settings: Settings, *, loc
     folder = snapshot_download(
         name,
         allow_patterns=patterns,
-        ignore_patterns=["*/*"],
+        ignore_patterns=ignored,
         endpoint=endpoint,
         local_files_only=local,
     )
     return Path(folder)
 
 
-def _from_modelscope(name: str, patterns: list[str], settings: Settings, *, local: bool) -> Path:
+def _from_modelscope(name: str, patterns: list[str], ignored: list[str], settings: Settings, *, local: bool) -> Path:
     try:
         from modelscope_hub import HubApi
     except ImportError as error:
@@ -152,6 +179,6 @@ def _from_modelscope(name: str, patterns: list[str], settings: Settings, *, loca
     repository = f"Tencent-Hunyuan/{model}" if owner == "tencent" else name
     return Path(
         HubApi().download_repo(
-            repository, "model", allow_patterns=patterns, ignore_patterns=["*/*"], local_files_only=local
+            repository, "model", allow_patterns=patterns, ignore_patterns=ignored, local_files_only=local
         )
     )

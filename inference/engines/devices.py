@@ -5,7 +5,6 @@ import ctypes
 import mmap
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import psutil
 import torch
@@ -13,6 +12,7 @@ import torch
 from inference.core.catalogue import DEFAULT_LARGE_MODEL, DEFAULT_MODEL, LARGE_MODEL_BYTES
 from inference.core.errors import InputError
 from inference.core.settings import Settings
+from inference.engines.memory import host_bytes
 from inference.engines.protocol import OutOfMemory
 
 DTYPES = {"int8": torch.float32, "fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -46,28 +46,7 @@ def half_precision(device: torch.device) -> str:
 def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0]
-    available: int = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError):
-        # A container's limit is not in the host's figures.
-        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
-        available = min(available, max(limit - psutil.Process().memory_info().rss, 0))
-    return available
-
-
-def keep_freed_memory() -> None:
-    """By default glibc hands each large tensor back to the kernel, and the next step faults it in page by page."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        mallopt(trim_threshold, 256 * 2**20)
-        mallopt(top_pad, 64 * 2**20)
-        mallopt(mmap_threshold, 32 * 2**20)
-
-
-def return_freed_memory() -> None:
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
-    if torch.cuda.is_initialized():
-        torch.cuda.empty_cache()
+    return int(min(psutil.virtual_memory().available, max(host_bytes() - psutil.Process().memory_info().rss, 0)))
 
 
 def discard(tensor: torch.Tensor) -> None:

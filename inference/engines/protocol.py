@@ -40,6 +40,8 @@ class Request:
     first_output: int | None = None
     # For a classifier of pairs: which of the two texts each token belongs to.
     sides: Sequence[int] = ()
+    # For an engine whose library tokenises for itself.
+    text: str = ""
 
 
 class Output(NamedTuple):
@@ -47,8 +49,9 @@ class Output(NamedTuple):
     tokens: Sequence[int] = ()
     # The token limit ended it, not the model.
     cut_off: bool = False
-    # From a classifier: the probability of each label.
+    # From a classifier, the probability of each label. From an encoder, the vector and how many tokens went into it.
     scores: Sequence[float] = ()
+    read: int = 0
 
 
 class RequestError(ModelError):
@@ -71,9 +74,11 @@ class Engine(Protocol):
     capacity: int
     max_rows: int
     step_tokens: int
+    # How many steps may run at once, each within those limits. With several, a step ends every request in it.
+    lanes: int
 
     def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
-        """Tokenise. Any thread may call this; the other methods belong to one thread."""
+        """Tokenise. Any thread may call this; the other methods belong to one thread for each lane."""
 
     def add(self, request: Request) -> None: ...
 

@@ -45,8 +45,10 @@ def convert(checkpoint: Checkpoint, precision: str, home: Path) -> Path:
 class Seq2SeqEngine(WholeBatchEngine):
     def __init__(self, folder: Path, codec: Codec, precision: str, device: torch.device, threads: int) -> None:
         # Independent workers beat threads that share one batch; past four, they only multiply working memory.
-        self._workers = min(threads, 4) if device.type == "cpu" else 1
-        capacity = _BATCH_TOKENS * (2 * self._workers if device.type == "cpu" else 8)
+        workers = min(threads, 4) if device.type == "cpu" else 1
+        # A batch cannot be interrupted, so one worker more stands by for somebody who is waiting. They share weights.
+        self.lanes = workers + 1
+        capacity = _BATCH_TOKENS * (1 if device.type == "cpu" else 8)
         super().__init__(
             codec,
             name="ctranslate2",
@@ -60,19 +62,16 @@ class Seq2SeqEngine(WholeBatchEngine):
             device=device.type,
             device_index=device.index or 0,
             compute_type=_COMPUTE_TYPES[precision],
-            inter_threads=self._workers,
-            intra_threads=threads // self._workers,
+            inter_threads=self.lanes,
+            intra_threads=threads // workers,
         )
 
     def _generate(self, prompts: list[list[int]], decoding: Decoding, first_output: int | None) -> list[list[int]]:
         tokenizer = self.codec.tokenizer
         prefix = [] if first_output is None else [tokenizer.convert_ids_to_tokens(first_output)]
-        share = sum(map(len, prompts)) // self._workers + 1
         results = self._translator.translate_batch(
             [tokenizer.convert_ids_to_tokens(prompt) for prompt in prompts],
             target_prefix=[prefix] * len(prompts) if prefix else None,
-            batch_type="tokens",
-            max_batch_size=min(share, _BATCH_TOKENS // decoding.beams) if self.device == "cpu" else 0,
             beam_size=decoding.beams,
             repetition_penalty=decoding.repetition_penalty,
             max_decoding_length=decoding.max_tokens,

@@ -10,6 +10,8 @@ from inference.engines.protocol import Decoding, Output, Prompt, Request, Reques
 
 
 class WholeBatchEngine(ABC):
+    lanes = 1
+
     def __init__(self, codec: Codec, *, name: str, precision: str, device: str, capacity: int, max_rows: int) -> None:
         self.codec = codec
         self.name, self.precision, self.device = name, precision, device

@@ -70,7 +70,10 @@ class SplicedText(WholeDocument):
         return [(slot.span, slot.render(text, edition)) for slot, text in pairs if text != slot.segment.text]
 
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
-        return self.encode(splice(self.text, self.changes(translations, edition)))
+        return self.encode(self.rewritten(translations, edition))
+
+    def rewritten(self, translations: Iterable[str], edition: Edition) -> str:
+        return splice(self.text, self.changes(translations, edition))
 
     def replaced(self, changes: Iterable[tuple[slice, str]]) -> bytes:
         """For changes that come in order and do not nest, so that none has to be kept."""

@@ -20,14 +20,17 @@ from inference.translation.profile import Profile
 
 _lock = threading.Lock()
 # With each glossary, the extra terms that it was made from: they are known by their identity.
-_glossaries: LRUCache[object, tuple[Glossary, Sequence[Pair]]] = LRUCache(8)
+_glossaries: LRUCache[object, tuple[Glossary, Sequence[Pair]]] = LRUCache(64)
 
 
 @contextmanager
-def briefing(settings: Settings, source: Language | None, target: Language, extra: Sequence[Pair]) -> Iterator[Brief]:
-    """`extra` terms count more than the stored ones."""
+def briefing(
+    settings: Settings, source: Language | None, target: Language, extra: Sequence[Pair], home: Home | None = None
+) -> Iterator[Brief]:
+    """`extra` terms count more than the stored ones. `home` is opened here if it is not given."""
     with ExitStack() as stack:
-        home = stack.enter_context(Home(settings.data_folder)) if Home.exists_in(settings.data_folder) else None
+        if not home and Home.exists_in(settings.user_folder):
+            home = stack.enter_context(Home(settings.user_folder))
         glossary = _glossary(Terms(home) if home else None, extra, source, target)
         corrections = partial(Corrections(home).find, language=target.code) if home else None
         yield Brief(source, target, settings.quality, settings.cache, settings.style, glossary or None, corrections)

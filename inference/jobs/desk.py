@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, Self
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, WrongState
 from inference.core.message import Message, printable
 from inference.core.pair import Pair
 from inference.core.segment import Note
@@ -36,7 +36,7 @@ _NO_TERMS = Message("The glossary file has no terms for this language pair.", "�
 class Desk:
     def __init__(self, settings: Settings, folder: Path | None = None) -> None:
         self.settings = settings
-        self.home = Home(folder or settings.data_folder)
+        self.home = Home(folder or settings.user_folder)
         self.jobs = JobList(self.home)
 
     def __enter__(self) -> Self:
@@ -45,12 +45,15 @@ class Desk:
     def __exit__(self, *_: object) -> None:
         self.home.close()
 
-    def submit(self, inputs: Sequence[Given], plan: Plan, origin: str) -> str:
-        """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
-        terms, out = glossary_file(self.settings), Path(plan.out) if plan.out else None
+    def submit(self, inputs: Sequence[Given], plan: Plan, origin: str, terms: Sequence[Pair] = ()) -> str:
+        """A new job's id. Except from the page, an unfinished job for the same command and files is taken up.
+
+        `terms` take the place of the settings' glossary file.
+        """
+        terms, out = terms or glossary_file(self.settings), Path(plan.out) if plan.out else None
         if len(plan.targets) > 1:
             require_target_languages(terms)
-        read = [*inputs, *[Given(Path(self.settings.glossary).expanduser())] * bool(terms)]
+        read = [*inputs, *[Given(Path(self.settings.glossary).expanduser())] * bool(self.settings.glossary)]
         fingerprint = "" if origin == "page" else intake.fingerprint(read, self.settings, out, origin, plan)
         unfinished = self.jobs.unfinished(fingerprint) if fingerprint else None
         # A program's threads may well make the same call at once.
@@ -92,7 +95,7 @@ class Desk:
         """What is finished is kept, and the job can be resumed."""
         record = self.jobs.get(job)
         if not self.jobs.set_state(job, "cancelled", only_from=("queued", "running", "interrupted", "cancelled")):
-            raise InputError(f"Job {record.id} has already ended.", f"任务 {record.id} 已经结束。")
+            raise WrongState(f"Job {record.id} has already ended.", f"任务 {record.id} 已经结束。")
 
     def delete(self, job: str) -> None:
         """Files that it has written to the user's folders stay."""
@@ -123,7 +126,7 @@ def _add_terms(connection: Connection, files: JobFiles, terms: Sequence[Pair], p
 @contextmanager
 def any_desk(settings: Settings) -> Iterator[Desk]:
     """Where `home` is read-only, a temporary one: the work is done, but cannot be resumed."""
-    folder = settings.data_folder.absolute()
+    folder = settings.user_folder.absolute()
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if nearest.is_dir() and os.access(nearest, os.W_OK):
         with Desk(settings) as desk:

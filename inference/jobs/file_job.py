@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import IO, NamedTuple, Self
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, WrongState
 from inference.core.message import prefixed, printable
 from inference.core.segment import Note
 from inference.jobs.outputs import Outputs
@@ -55,7 +55,7 @@ class FileJob:
         outputs, is_partial = self.outputs(), self.record.state != "done"
         available = outputs.available()
         if not available:
-            raise InputError("This job has nothing to download.", "该任务没有可下载的文件。")
+            raise WrongState("This job has nothing to download.", "该任务没有可下载的文件。")
         name = "unfinished-" * is_partial + outputs.download_name(available)
         return Download(name, is_partial, partial(outputs.write_download, available))
 

@@ -7,12 +7,15 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from inference.core.errors import InputError
+from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
 from inference.jobs.terminology import glossary_file
-from inference.serving.batcher import Priority
+from inference.serving.inbox import Inbox
+from inference.serving.waiting import Priority
+from inference.store.home import Home
 from inference.translation.brief import Item, Result
 from inference.translation.translator import Translator
 
@@ -27,6 +30,11 @@ class LinesJob:
         self.source, self.target = translator.profile.source(source), translator.profile.target(target)
         self.results: list[Result | None] = [None] * len(lines)
         self.stop = threading.Event()
+        # A server sets these: its user's open database, terms in place of the settings' file, and text to show the
+        # model beside every line.
+        self.home: Home | None = None
+        self.terms: Sequence[Pair] = ()
+        self.background = ""
         self.progress = Progress(
             translator.profile.name, translator.engine_label, len(lines), characters=sum(map(len, lines))
         )
@@ -34,17 +42,19 @@ class LinesJob:
     def _items(self) -> Iterator[Item]:
         before: deque[str] = deque(maxlen=self.settings.context)
         for number, line in enumerate(self.lines):
-            yield Item(number, line, "\n".join(before))
+            yield Item(number, line, "\n".join(filter(None, (self.background, *before))))
             if line.strip():
                 before.append(line)
 
-    def run(self) -> Generator[None]:
-        """Do the work, yielding whenever there is progress to show."""
+    def run(self, inbox: Inbox | None = None) -> Generator[Sequence[Result]]:
+        """Do the work, yielding the new results whenever there is progress to show."""
         priority = Priority.INTERACTIVE if len(self.lines) <= INTERACTIVE_LINES else Priority.BULK
-        started = time.monotonic()
+        started, terms = time.monotonic(), self.terms or glossary_file(self.settings)
         with (
-            briefing(self.settings, self.source, self.target, glossary_file(self.settings)) as brief,
-            closing(self.translator.translate(self._items(), brief, priority=priority, stop=self.stop)) as batches,
+            briefing(self.settings, self.source, self.target, terms, self.home) as brief,
+            closing(
+                self.translator.translate(self._items(), brief, priority=priority, stop=self.stop, inbox=inbox)
+            ) as batches,
         ):
             for batch in batches:
                 for result in batch:
@@ -52,7 +62,7 @@ class LinesJob:
                     self.progress.count(result.origin, 1, len(self.lines[result.number]))
                     self.progress.flagged += result.flag is not None
                 self.progress.seconds = time.monotonic() - started
-                yield
+                yield batch
         if self.progress.flagged and self.progress.skipped == len(self.lines):
             raise InputError(self.report.flagged[0].reason)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from inference.core.errors import InputError, StorageError
+from inference.core.errors import InputError, StorageError, TooLarge
 from inference.core.message import Message, prefixed, printable
 from inference.core.storage import whole_file
 
@@ -28,7 +28,7 @@ def unreadable(error: OSError) -> str:
 
 def check_size(size: int, max_file_mb: int) -> None:
     if size > max_file_mb * 2**20:
-        raise InputError(
+        raise TooLarge(
             f"The file is over the limit of {max_file_mb} MB. Split it, or raise --max-file-mb.",
             f"文件超过 {max_file_mb} MB 的上限。请拆分文件，或调大 --max-file-mb。",
         )

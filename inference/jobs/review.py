@@ -67,6 +67,12 @@ def find_row(job: FileJob, segment: int, language: str) -> Row:
     return row
 
 
+def row_named(job: FileJob, name: str) -> Row:
+    """By its segment and language, with a colon between them."""
+    segment, _, language = name.partition(":")
+    return find_row(job, int(segment) if segment.isdecimal() and len(segment) < 16 else 0, language)
+
+
 def retry_flagged(job: FileJob, *, keep_outputs: bool = False) -> int:
     """Mark the flagged rows, so that the job's next run translates them again.
 

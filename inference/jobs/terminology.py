@@ -62,26 +62,31 @@ def save_pairs(
     store: PairList, pairs: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None
 ) -> int:
     """`source` and `target` are the languages of pairs that name none. Gives how many were saved."""
+    checked = checked_pairs(pairs, source, target, are_terms=isinstance(store, Terms))
+    store.save(checked, replacing=replacing)
+    return len(checked)
+
+
+def checked_pairs(pairs: Sequence[Pair], source: str = "", target: str = "", *, are_terms: bool = True) -> list[Pair]:
     source, target = (known_language(name).code if name and name != "auto" else "" for name in (source, target))
     checked = []
     for given in pairs:
         pair = Pair(
             given[0] or source, given[1] or target, xml_text(given.source).strip(), xml_text(given.target).strip()
         )
-        if not pair.source or (not pair.target and isinstance(store, Corrections)):
+        if not pair.source or (not pair.target and not are_terms):
             continue
-        if not pair.target_language and (not pair.is_name or isinstance(store, Corrections)):
+        if not pair.target_language and (not pair.is_name or not are_terms):
             raise InputError(
                 f"The language of '{pair.target[:40]}' is not stated. Choose a target language (--to).",
                 f"没有说明“{pair.target[:40]}”是哪种语言，请选择目标语言（--to）。",
             )
-        checked.append(_as_term(pair) if isinstance(store, Terms) else pair)
+        checked.append(_as_term(pair) if are_terms else pair)
     if not checked:
         raise InputError(
             "There is nothing to save: a source or its translation is empty.", "没有可保存的内容：原文或译文为空。"
         )
-    store.save(checked, replacing=replacing)
-    return len(checked)
+    return checked
 
 
 def _as_term(pair: Pair) -> Pair:

@@ -109,6 +109,7 @@ class Work(Claim):
                     with writing(output.path, job.id) as file:
                         outputs.write(output, file)
                     self.written.append(output.path)
+        translator.cache.flush()
         self._tick()
         if job.plan.report:
             job.jobs.set_progress(job.id, asdict(self.progress))

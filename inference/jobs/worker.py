@@ -2,10 +2,10 @@
 
 import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError
+from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError, WrongState
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk
@@ -16,7 +16,12 @@ logger = logging.getLogger(__name__)
 
 # They share the model, so more would not be faster; but a short job need not wait for a long one.
 _AT_ONCE = 4
-_EXPIRY_SECONDS = 3600
+
+
+def require_translator(translator: Translator | None) -> Translator:
+    if not translator:
+        raise InputError("This server runs without translation.", "本服务未启用翻译。")
+    return translator
 
 
 class Worker:
@@ -26,7 +31,7 @@ class Worker:
         # By job. A full disk has no room even for this.
         self.storage_errors: dict[str, str] = {}
         self._threads = ThreadPoolExecutor(_AT_ONCE, "duiyi-job")
-        self._keeper = threading.Thread(target=self._keep_house, name="duiyi-expiry", daemon=True)
+        self._turns: set[Future[None]] = set()
 
     def start(self) -> None:
         """Take up the page's jobs that were under way when the server last ended."""
@@ -38,16 +43,21 @@ class Worker:
                     self.resume(record.id)
                 except DuiyiError as error:
                     logger.warning("%s", error)
-        self._keeper.start()
 
     def resume(self, job: str) -> None:
         if self._desk.jobs.get(job).state == "running":
-            raise InputError(f"Job {job} is running already.", f"任务 {job} 已在运行。")
+            raise WrongState(f"Job {job} is running already.", f"任务 {job} 已在运行。")
         # A job that was cancelled a moment ago may still be stopping.
         with self._desk.jobs.lock(job, wait=30):
             self._desk.jobs.set_state(job, "queued")
         self.storage_errors.pop(job, None)
-        self._threads.submit(self._run, job)
+        with suppress(RuntimeError):  # the server is ending, and its next start takes the job up
+            self._turns.add(turn := self._threads.submit(self._run, job))
+            turn.add_done_callback(self._turns.discard)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._turns)
 
     def _run(self, job_id: str) -> None:
         has_started = False
@@ -65,7 +75,7 @@ class Worker:
                 work = Work(job, self._desk.settings, self._stop)
                 with work.claimed("queued"):
                     has_started = True
-                    work.run(self._loaded_translator)
+                    work.run(lambda: require_translator(self._translator))
         except Cancelled:
             return
         except DuiyiError as error:
@@ -79,20 +89,9 @@ class Worker:
         except Exception:
             logger.exception("Job %s failed", job_id)
 
-    def _loaded_translator(self) -> Translator:
-        if not self._translator:
-            raise InputError("This server runs without translation.", "本服务未启用翻译。")
-        return self._translator
-
-    def _keep_house(self) -> None:
-        while True:
-            with suppress(DuiyiError):
-                self._desk.expire("page")
-            if self._stop.wait(_EXPIRY_SECONDS):
-                return
+    def stop(self) -> None:
+        self._stop.set()
 
     def close(self) -> None:
-        self._stop.set()
+        self.stop()
         self._threads.shutdown(cancel_futures=True)
-        if self._keeper.is_alive():
-            self._keeper.join()

@@ -1,19 +1,22 @@
 """A neural classifier of pairs, which is asked only where the rules are in doubt."""
 
+import hashlib
+import json
 import logging
-import queue
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
-from inference.engines.protocol import Decoding, Prompt, RequestError
+from inference.engines.checkpoint import cache_revision
+from inference.engines.protocol import Output, Prompt
 from inference.matching.evidence import Evidence
 from inference.matching.labels import plain, verdict_named
 from inference.matching.scores import DOUBTFUL, VERDICTS, Chances
-from inference.serving.batcher import Batcher, Outcome, Priority, Ticket
+from inference.serving.batcher import Batcher
+from inference.serving.cache import PhraseCache, second_tier
+from inference.serving.pace import Bounds
+from inference.serving.waiting import Priority
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +24,6 @@ MGEO = "iic/mgeo_geographic_entity_alignment_chinese_base"
 _MGEO_LABELS = ["exact_match", "not_match", "partial_match"]
 # MGeo's model card gives this pair as exact, at 0.92.
 _PUBLISHED = ("紫萱路363号人力社保局", "紫萱路363号市人社局")
-_ONE_PASS = Decoding(0)
 _INTERACTIVE_PAIRS = 16
 
 
@@ -34,10 +36,14 @@ class NeuralModel:
             settings = replace(settings, hub="modelscope")
         classifier = read_classifier(name, settings)
         self._verdicts = _verdicts(name, classifier.labels, settings.match_labels, is_mgeo=classifier.is_mgeo)
-        self._batcher = Batcher(load_classifier(classifier, settings))
+        engine = load_classifier(classifier, settings)
+        self._batcher = Batcher(engine, Bounds.of(settings), "pairs")
+        # The cache holds the model's own outputs, so that --match-labels need not be part of the key.
+        self._setup = ("pair", cache_revision(classifier.folder, settings), engine.name, engine.precision)
+        self._cache = PhraseCache(settings.cache_size, second_tier(settings), "pairs") if settings.cache else None
         # Pairs under the threshold are doubtful. So are those just over it, which rest on a likeness or a missing part.
         self._band = (0.0, 2.0) if settings.rerank == "all" else (DOUBTFUL, 0.85)
-        self.engine_label = f"{self._batcher.engine.name} ({self._batcher.engine.precision})"
+        self.engine_label = f"{engine.name} ({engine.precision})"
         if classifier.is_mgeo and (found := self.classify([_PUBLISHED])[0]) and found.exact < 0.8:
             logger.warning(
                 "%s gives exact %.2f to a pair for which MGeo's authors publish 0.92. Unless it has been trained "
@@ -53,32 +59,28 @@ class NeuralModel:
 
     def classify(self, pairs: Sequence[tuple[str, str]]) -> list[Chances | None]:
         """None for a pair that is too long for the model. It is not cut short."""
-        done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
-        found: list[Chances | None] = [None] * len(pairs)
-        tickets = []
+        if not pairs:
+            return []
+        keys = [hashlib.blake2b(ascii((self._setup, pair)).encode(), digest_size=16).digest() for pair in pairs]
+        known = self._cache.get(list(set(keys))) if self._cache is not None else {}
+        new = {key: Prompt(*pair) for key, pair in zip(keys, pairs, strict=True) if key not in known}
+        if new:
+            priority = Priority.INTERACTIVE if len(new) <= _INTERACTIVE_PAIRS else Priority.BULK
+            outcomes = zip(new, self._batcher.read(list(new.values()), priority), strict=True)
+            scored = {key: json.dumps(own.scores) for key, own in outcomes if isinstance(own, Output)}
+            if self._cache is not None:
+                self._cache.put(scored)
+            known |= scored
+        return [self._chances(json.loads(known[key])) if key in known else None for key in keys]
 
-        def report(at: int, outcome: Outcome) -> None:
-            done.put((at, outcome))
-
-        for at, pair in enumerate(pairs):
-            with suppress(RequestError):
-                prompt = Prompt(*pair)
-                request = self._batcher.engine.prepare(prompt, _ONE_PASS)
-                tickets.append(Ticket((prompt, _ONE_PASS), request, partial(report, at)))
-        try:
-            self._batcher.submit(tickets, Priority.INTERACTIVE if len(tickets) <= _INTERACTIVE_PAIRS else Priority.BULK)
-            for _ in tickets:
-                at, outcome = done.get()
-                if isinstance(outcome, ModelError):
-                    raise outcome
-                shares = list(zip(self._verdicts, outcome.scores, strict=True))
-                found[at] = Chances(*(sum(share for own, share in shares if own == verdict) for verdict in VERDICTS))
-        finally:
-            self._batcher.release(tickets)
-        return found
+    def _chances(self, scores: Sequence[float]) -> Chances:
+        shares = list(zip(self._verdicts, scores, strict=True))
+        return Chances(*(sum(share for own, share in shares if own == verdict) for verdict in VERDICTS))
 
     def close(self) -> None:
         self._batcher.close()
+        if self._cache is not None:
+            self._cache.close()
 
 
 def _verdicts(name: str, labels: Sequence[str], given: str, *, is_mgeo: bool) -> list[str]:

@@ -1,91 +1,88 @@
 """The one scheduler in front of an engine. Every caller's work passes through it."""
 
-import heapq
 import itertools
 import logging
+import math
+import queue
 import threading
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from functools import partial
 
+from inference.core import metrics
 from inference.core.errors import ModelError
 from inference.engines.protocol import Decoding, Engine, OutOfMemory, Output, Prompt, Request, RequestError
+from inference.serving.pace import Bounds, Pace
+from inference.serving.waiting import Outcome, Priority, Queue, Task, Ticket, Work
 
 logger = logging.getLogger(__name__)
 
-Task = tuple[Prompt, Decoding]
-Outcome = Output | ModelError
-
-# Requests are sorted by length only within a round of about this many, so that a short one cannot wait for ever.
-_ROUND = 512
 # The part of the budget that bulk work may hold; the rest is kept free for interactive work.
 _BULK_SHARE = 0.85
 # Bulk work pauses while interactive work runs, but for no more steps than this.
 _BULK_PATIENCE = 64
+# For this long after somebody has waited for the model, bulk work keeps its steps short for them.
+_ATTENDED_SECONDS = 30
 # After running out of memory, the budget grows again by a quarter every so many good steps.
 _STEPS_TO_REGROW = 200
+_ONE_PASS = Decoding(0)
 
 
-class Priority(IntEnum):
-    INTERACTIVE = 0
-    BULK = 1
+@dataclass(eq=False)
+class _Lane:
+    """One thread's turn at the engine."""
 
+    budget: int
+    running: dict[Request, Work] = field(default_factory=dict)
+    good_steps: int = 0
+    steps_without_bulk: int = 0
 
-@dataclass(eq=False, slots=True)
-class _Work:
-    task: Task
-    request: Request
-    priority: Priority
-    tickets: list["Ticket"] = field(default_factory=list)
-    outcome: Outcome | None = None
-    is_waiting: bool = True
-
-
-@dataclass(eq=False, slots=True)
-class Ticket:
-    """A caller's claim on a task. Until it is released, another caller with the same task shares its outcome."""
-
-    task: Task
-    request: Request
-    # Called once, from any thread, and must not block.
-    on_done: Callable[[Outcome], None]
+    def holds(self, priority: Priority) -> list[Work]:
+        return [work for work in self.running.values() if work.priority is priority]
 
 
 class Batcher:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, bounds: Bounds | None = None, name: str = "translation") -> None:
+        """`name` says in the metrics what the model is for."""
+        self.engine, self._bounds, self._name = engine, bounds or Bounds(), name
         self._changed = threading.Condition()
-        self._claimed: dict[Task, _Work] = {}
-        self._waiting: list[tuple[tuple[int, ...], _Work]] = []
-        self._arrivals = itertools.count()
-        self._round = self._in_round = 0
+        self._claimed: dict[Task, Work] = {}
+        self._queues = Queue(), Queue()
+        self._calls = itertools.count()
+        self._pace = Pace(self._bounds)
+        self._attended = -math.inf
         self._closed = False
-        # The rest belongs to the worker thread.
-        self._running: dict[Request, _Work] = {}
-        self._budget = engine.capacity
-        self._good_steps = self._steps_without_bulk = 0
-        self._worker = threading.Thread(target=self._work, name="duiyi-batcher", daemon=True)
-        self._worker.start()
+        self._lanes = [_Lane(engine.capacity) for _ in range(engine.lanes)]
+        self._depths = [metrics.QUEUE_DEPTH.labels(name, priority.name.lower()) for priority in Priority]
+        self._threads = [
+            threading.Thread(target=self._work, args=[lane], name="duiyi-batcher", daemon=True) for lane in self._lanes
+        ]
+        for thread in self._threads:
+            thread.start()
 
     def submit(self, tickets: Iterable[Ticket], priority: Priority) -> None:
         with self._changed:
             if self._closed:
                 raise _shut_down()
-            if self._in_round >= _ROUND:
-                self._round, self._in_round = self._round + 1, 0
+            call, now, waiting = next(self._calls), time.monotonic(), self._queues[priority]
             for ticket in tickets:
                 work = self._claimed.get(ticket.task)
                 if work is None:
-                    work = self._claimed[ticket.task] = _Work(ticket.task, ticket.request, priority)
-                    self._enqueue(work, self._round)
+                    work = self._claimed[ticket.task] = Work(ticket.request, priority, call, now)
+                    waiting.add(work)
                 elif priority < work.priority:
                     work.priority = priority
                     if work.is_waiting:
-                        self._enqueue(work, self._round)
+                        waiting.add(work)
                 work.tickets.append(ticket)
                 if work.outcome is not None:
                     ticket.on_done(work.outcome)
-            self._changed.notify()
+            waiting.end_call()
+            if priority is Priority.INTERACTIVE:
+                self._attended = now
+            self._depths[priority].set(len(waiting))
+            self._changed.notify_all()
 
     def release(self, tickets: Iterable[Ticket]) -> None:
         """Give up tickets. Unfinished work that nobody else wants is cancelled."""
@@ -97,117 +94,194 @@ class Batcher:
                     if not work.tickets:
                         del self._claimed[ticket.task]
 
+    def read(self, prompts: Sequence[Prompt], priority: Priority) -> list[Output | RequestError]:
+        """For a model that reads and does not write: waits for each outcome. One it cannot take gives its error."""
+        done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
+        outcomes: dict[int, Output | RequestError] = {}
+        tickets = []
+
+        def report(at: int, outcome: Outcome) -> None:
+            done.put((at, outcome))
+
+        with metrics.STAGE_SECONDS.labels(self._name, "prepare").time():
+            for at, prompt in enumerate(prompts):
+                try:
+                    request = self.engine.prepare(prompt, _ONE_PASS)
+                except RequestError as error:
+                    outcomes[at] = error
+                else:
+                    tickets.append(Ticket((prompt, _ONE_PASS), request, partial(report, at)))
+        try:
+            self.submit(tickets, priority)
+            for _ in tickets:
+                at, outcome = done.get()
+                if isinstance(outcome, ModelError):
+                    raise outcome
+                outcomes[at] = outcome
+        finally:
+            self.release(tickets)
+        return [outcomes[at] for at in range(len(prompts))]
+
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            self._changed.notify()
-        self._worker.join()
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+        with self._changed:
+            for work in self._claimed.values():
+                self._finish(work, _shut_down())
 
-    def _enqueue(self, work: _Work, round_number: int) -> None:
-        # Like decodings run together. The longest go first, so that the batch does not end on a few stragglers.
-        request = work.request
-        rank = (work.priority, round_number, request.decoding.beams, -len(request.tokens), next(self._arrivals))
-        work.is_waiting = True
-        heapq.heappush(self._waiting, (rank, work))
-        self._in_round += 1
-
-    def _work(self) -> None:
+    def _work(self, lane: _Lane) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closed or self._waiting or self._running)
+                while not self._closed and (delay := self._delay(lane)) != 0:
+                    self._changed.wait(delay)
                 if self._closed:
-                    for work in self._claimed.values():
-                        self._finish(work, _shut_down())
                     return
-                abandoned = [work for work in self._running.values() if not work.tickets]
-                self._evict(abandoned)
-                batch, new = self._next_batch()
+                self._evict(lane, [work for work in lane.running.values() if not work.tickets])
+                batch, new = self._next_batch(lane)
             if batch:
-                self._step(batch, new)
+                self._step(lane, batch, new)
 
-    def _next_batch(self) -> tuple[list[_Work], list[_Work]]:
+    @property
+    def _free_lanes(self) -> int:
+        """The last of several is not counted: it is kept for interactive work that finds bulk work in the others."""
+        return max(len(self._lanes) - 1, 1) - sum(bool(lane.running) for lane in self._lanes)
+
+    def _delay(self, lane: _Lane) -> float | None:
+        """How long this lane should wait before its next step. None is until something changes."""
+        urgent, bulk = (waiting.front() for waiting in self._queues)
+        for depth, waiting in zip(self._depths, self._queues, strict=True):
+            depth.set(len(waiting))
+        if lane.running:
+            return 0
+        if not urgent:
+            return 0 if bulk and self._free_lanes > 0 else None
+        if self._free_lanes <= 0:
+            return 0 if any(other.holds(Priority.BULK) for other in self._lanes) else None
+        now, waiting = time.monotonic(), self._queues[Priority.INTERACTIVE]
+        if waiting.tokens >= self.engine.step_tokens or len(waiting) >= self._max_rows:
+            return 0
+        return max(urgent.arrived + self._pace.wait(len(waiting.calls), now) - now, 0)
+
+    @property
+    def _max_rows(self) -> int:
+        return min(self.engine.max_rows, self._bounds.max_rows or self.engine.max_rows)
+
+    def _next_batch(self, lane: _Lane) -> tuple[list[Work], list[Work]]:
         """The work for the next step, and the part of it that is new to the engine."""
-        new = self._admit(Priority.INTERACTIVE)
-        urgent = [work for work in self._running.values() if work.priority is Priority.INTERACTIVE]
-        if urgent and self._steps_without_bulk < _BULK_PATIENCE:
-            self._steps_without_bulk += 1
+        sharers = 1 if lane.running else max(self._free_lanes, 1)
+        may_take_bulk = bool(lane.running) or self._free_lanes > 0
+        new = []
+        if lane.steps_without_bulk >= _BULK_PATIENCE and may_take_bulk and not lane.holds(Priority.BULK):
+            new += self._admit(lane, Priority.BULK, sharers)
+        new += self._admit(lane, Priority.INTERACTIVE, sharers)
+        urgent = lane.holds(Priority.INTERACTIVE)
+        if urgent and lane.steps_without_bulk < _BULK_PATIENCE:
+            lane.steps_without_bulk += 1
             return urgent, new
-        self._steps_without_bulk = 0
-        if urgent or not self._waiting or self._waiting[0][0][0] == Priority.BULK:
-            # Otherwise interactive work is waiting for room, and bulk work must not take it.
-            new += self._admit(Priority.BULK)
-        return list(self._running.values()), new
+        lane.steps_without_bulk = 0
+        # Interactive work that is waiting for room gets it first.
+        if may_take_bulk and not self._queues[Priority.INTERACTIVE].front():
+            new += self._admit(lane, Priority.BULK, sharers)
+        return list(lane.running.values()), new
 
-    def _admit(self, priority: Priority) -> list[_Work]:
-        share = _BULK_SHARE if priority is Priority.BULK else 1
-        cost = sum(request.cost for request in self._running)
-        rows = sum(request.decoding.beams for request in self._running)
+    def _admit(self, lane: _Lane, priority: Priority, sharers: int) -> list[Work]:
+        """`sharers` is how many lanes are free to take a part of what waits."""
+        waiting, now = self._queues[priority], time.monotonic()
+        share, paced = _BULK_SHARE, math.inf
+        if priority is Priority.INTERACTIVE:
+            share, paced = 1, self._pace.tokens(waiting.tokens)
+            waiting.end_round()
+        elif len(self._lanes) == 1 and now - self._attended < _ATTENDED_SECONDS:
+            paced = self._pace.tokens(0)
+        paced = min(paced, waiting.tokens / sharers + 1)
+        cost = sum(request.cost for request in lane.running)
+        rows = sum(request.decoding.beams for request in lane.running)
         prompt_tokens = 0
-        admitted: list[_Work] = []
-        passed_over = []
-        while self._waiting and self._waiting[0][0][0] <= priority:
-            rank, work = self._waiting[0]
-            if rank[0] < priority:
-                passed_over.append(heapq.heappop(self._waiting))
-                continue
-            if work.is_waiting and work.tickets:
-                request = work.request
-                cost += request.cost
-                rows += request.decoding.beams
-                prompt_tokens += len(request.tokens) - request.shared
-                fits = cost <= self._budget * share and rows <= self.engine.max_rows * share
-                if (self._running and not fits) or (admitted and prompt_tokens > self.engine.step_tokens):
-                    break
-                work.is_waiting = False
-                self._running[request] = work
-                admitted.append(work)
-            heapq.heappop(self._waiting)
-        for entry in passed_over:
-            heapq.heappush(self._waiting, entry)
+        admitted: list[Work] = []
+        while work := waiting.front():
+            request = work.request
+            cost += request.cost
+            rows += request.decoding.beams
+            prompt_tokens += len(request.tokens) - request.shared
+            if lane.running and (cost > lane.budget * share or rows > self._max_rows * share):
+                break
+            if admitted and prompt_tokens > self.engine.step_tokens:
+                break
+            if len(admitted) >= self._bounds.min_rows and prompt_tokens > paced:
+                break
+            work.is_waiting = False
+            lane.running[request] = work
+            admitted.append(work)
+            waiting.pop()
+        self._depths[priority].set(len(waiting))
+        if admitted and len(self._lanes) > 1:
+            self._changed.notify_all()  # the spare lane may have something to do now
         return admitted
 
-    def _step(self, batch: list[_Work], new: list[_Work]) -> None:
+    def _step(self, lane: _Lane, batch: list[Work], new: list[Work]) -> None:
+        started = time.monotonic()
         try:
             for work in new:
                 self.engine.add(work.request)
             ended = self.engine.step([work.request for work in batch])
         except OutOfMemory as error:
-            self._shrink(error)
+            with self._changed:
+                self._shrink(lane, error)
         except Exception as error:
             logger.debug("The engine failed", exc_info=True)
-            self._evict(batch)
             with self._changed:
+                self._evict(lane, batch)
                 for work in batch:
                     self._finish(work, ModelError(f"The model failed: {error!r}", f"模型运行出错：{error!r}"))
         else:
-            self._good_steps += 1
-            if self._good_steps % _STEPS_TO_REGROW == 0:
-                self._budget = min(self.engine.capacity, self._budget * 5 // 4 + 1)
+            now = time.monotonic()
+            self._count(batch, new, ended, started, now)
+            lane.good_steps += 1
+            if lane.good_steps % _STEPS_TO_REGROW == 0:
+                lane.budget = min(self.engine.capacity, lane.budget * 5 // 4 + 1)
             with self._changed:
+                if new:
+                    self._pace.timed(sum(len(work.request.tokens) - work.request.shared for work in new), now - started)
+                calls = {work.call for work in batch if work.priority is Priority.INTERACTIVE}
+                self._pace.saw(len(calls | self._queues[Priority.INTERACTIVE].calls.keys()), now)
                 for request, outcome in ended:
-                    self._finish(self._running.pop(request), outcome)
+                    self._finish(lane.running.pop(request), outcome)
 
-    def _shrink(self, error: RequestError) -> None:
+    def _count(
+        self, batch: list[Work], new: list[Work], ended: Sequence[tuple[Request, Outcome]], started: float, now: float
+    ) -> None:
+        name = self._name
+        metrics.BATCH_SIZE.labels(name).observe(len(batch))
+        metrics.STAGE_SECONDS.labels(name, "model").observe(now - started)
+        # Once for each call, because a bulk job brings a thousand texts at a time.
+        for arrived in {work.arrived for work in new}:
+            metrics.STAGE_SECONDS.labels(name, "queue").observe(started - arrived)
+        metrics.TOKENS.labels(name, "in").inc(sum(len(work.request.tokens) for work in new))
+        metrics.TOKENS.labels(name, "out").inc(sum(len(own.tokens) for _, own in ended if isinstance(own, Output)))
+
+    def _shrink(self, lane: _Lane, error: RequestError) -> None:
         """Start everything again under half the budget. Only a request that fails alone fails."""
-        running = list(self._running.values())
-        self._evict(running)
-        with self._changed:
-            if len(running) == 1:
-                self._finish(running[0], error)
-                self._budget = self.engine.capacity  # it was this request, not the size of the batch
-                return
-            self._budget = min(self._budget, sum(work.request.cost for work in running)) // 2
-            self._good_steps = 0
-            logger.warning("Out of memory: going on with smaller batches")
-            for work in running:
-                self._enqueue(work, -1)
+        running = list(lane.running.values())
+        self._evict(lane, running)
+        if len(running) == 1:
+            self._finish(running[0], error)
+            lane.budget = self.engine.capacity  # it was this request, not the size of the batch
+            return
+        lane.budget = min(lane.budget, sum(work.request.cost for work in running)) // 2
+        lane.good_steps = 0
+        logger.warning("Out of memory: going on with smaller batches")
+        for work in running:
+            self._queues[work.priority].add(work, first=True)
 
-    def _evict(self, works: Iterable[_Work]) -> None:
+    def _evict(self, lane: _Lane, works: Iterable[Work]) -> None:
         for work in works:
-            del self._running[work.request]
+            del lane.running[work.request]
             self.engine.cancel(work.request)
 
-    def _finish(self, work: _Work, outcome: Outcome) -> None:
+    def _finish(self, work: Work, outcome: Outcome) -> None:
         if work.outcome is None:
             work.outcome = outcome
             for ticket in work.tickets:

@@ -13,6 +13,7 @@ _PAIRS = """SELECT pair.id, a, b, score, reason, reason_zh, decision, is_doubtfu
 # Which pairs each list has, and in what order. A decision does not move a pair, or the list would jump under the hand.
 _LISTS = {
     "doubtful": ("is_doubtful OR decision IS NOT NULL", "score DESC"),
+    "open": ("is_doubtful AND decision IS NULL", "score DESC"),
     "exact": ("score >= ?1 AND NOT is_doubtful", "score"),
     "all": ("?1", "pair.id"),
 }
@@ -50,10 +51,6 @@ class AddressRows:
 
     def state(self) -> dict[str, Any]:
         return dict(self._database.rows("SELECT name, value FROM address_state"))
-
-    def set_state(self, **values: object) -> None:
-        with self._database.transaction() as connection:
-            connection.executemany("INSERT OR REPLACE INTO address_state VALUES (?, ?)", values.items())
 
     def add_addresses(self, addresses: Iterable[StoredAddress], rows: Iterable[int], **state: object) -> None:
         """They are numbered from 0. `rows` has the number of each row's address."""

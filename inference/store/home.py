@@ -1,5 +1,6 @@
-"""The main database under `home`: the list of jobs, the corrections, the glossary and the aliases."""
+"""The main database under `home`: the list of jobs, the corrections, the glossaries and the aliases."""
 
+import secrets
 from pathlib import Path
 
 from inference.store.database import Database
@@ -35,6 +36,17 @@ _MIGRATIONS = (
             PRIMARY KEY (level, a, b)
         )""",
     ),
+    (
+        """CREATE TABLE glossaries (
+            id TEXT PRIMARY KEY, name TEXT NOT NULL, created REAL NOT NULL, revision TEXT NOT NULL
+        )""",
+        """CREATE TABLE glossary_terms (
+            id INTEGER PRIMARY KEY, glossary TEXT NOT NULL, source_language TEXT NOT NULL,
+            target_language TEXT NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL,
+            UNIQUE (glossary, source_language, target_language, source)
+        )""",
+        "CREATE TABLE secrets (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
+    ),
 )
 
 
@@ -42,6 +54,14 @@ class Home(Database):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / _NAME, _MIGRATIONS)
         self.folder = folder
+
+    def secret(self, name: str) -> bytes:
+        """Random, and the same ever after."""
+        if not (found := self.rows("SELECT value FROM secrets WHERE name = ?", [name])):
+            with self.transaction() as connection:
+                connection.execute("INSERT OR IGNORE INTO secrets VALUES (?, ?)", (name, secrets.token_bytes(32)))
+            return self.secret(name)
+        return bytes(found[0][0])
 
     @staticmethod
     def exists_in(folder: Path) -> bool:

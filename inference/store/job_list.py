@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from inference.core.errors import DuiyiError, InputError, StorageError
+from inference.core.errors import DuiyiError, InputError, NotFound, StorageError
 from inference.core.message import Message, chinese, printable
 from inference.store.database import remove
 from inference.store.home import Home
@@ -30,7 +30,7 @@ class Busy(DuiyiError):
 @dataclass(frozen=True)
 class JobRecord:
     id: str
-    # "page", "command" or "python".
+    # "page" for the server's, whether from the page or the API; "command" or "python".
     origin: str
     title: str
     # "receiving", "queued", "running", "interrupted", "cancelled", "failed" or "done".
@@ -104,6 +104,9 @@ class JobList:
     def count(self) -> int:
         return int(self._home.rows("SELECT count(*) FROM jobs WHERE state != 'receiving'")[0][0])
 
+    def count_active(self) -> int:
+        return int(self._home.rows("SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')")[0][0])
+
     def unfinished(self, fingerprint: str) -> JobRecord | None:
         return next(
             iter(self._select("fingerprint = ? AND state NOT IN ('receiving', 'done')", [fingerprint], 1)), None
@@ -165,5 +168,5 @@ def _record(row: Sequence[Any]) -> JobRecord:
     )
 
 
-def _unknown(job: object) -> InputError:
-    return InputError(f"There is no job '{str(job)[:40]}'.", f"没有编号为“{str(job)[:40]}”的任务。")
+def _unknown(job: object) -> NotFound:
+    return NotFound(f"There is no job '{str(job)[:40]}'.", f"没有编号为“{str(job)[:40]}”的任务。")

@@ -144,13 +144,9 @@ class JobRows:
         rows = self._database.rows("SELECT status, count(*) FROM results WHERE code IS NOT NULL GROUP BY status")
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
-    def flagged(self) -> list[Row]:
-        return list(
-            map(
-                _row,
-                self._database.rows(f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY file, language, segment"),
-            )
-        )
+    def flagged(self, start: int = 0, count: int = -1) -> list[Row]:
+        query = f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY file, language, segment LIMIT ?, ?"
+        return list(map(_row, self._database.rows(query, (start, count))))
 
     def listing(self, search: str, start: int, count: int) -> tuple[int, list[Row]]:
         """How many rows hold `search`, and some of them: first those that were flagged, then the others."""

@@ -27,7 +27,10 @@ class PairList(ABC):
         with self._home.transaction() as connection:
             connection.execute(f"DELETE FROM {self._table} WHERE id = ?", (replacing,))
             self._insert(connection, pairs)
-            connection.execute("INSERT OR REPLACE INTO revisions VALUES (?, ?)", (self._table, uuid.uuid4().hex))
+            self._touch(connection)
+
+    def _touch(self, connection: Connection) -> None:
+        connection.execute("INSERT OR REPLACE INTO revisions VALUES (?, ?)", (self._table, uuid.uuid4().hex))
 
     def delete(self, number: int) -> None:
         self.save((), replacing=number)
@@ -54,6 +57,12 @@ class Terms(PairList):
 
     def _insert(self, connection: Connection, pairs: Iterable[Pair]) -> None:
         connection.executemany(f"INSERT OR REPLACE INTO terms ({_COLUMNS}) VALUES (?, ?, ?, ?)", pairs)
+
+    def replace_all(self, pairs: Iterable[Pair]) -> None:
+        with self._home.transaction() as connection:
+            connection.execute("DELETE FROM terms")
+            self._insert(connection, pairs)
+            self._touch(connection)
 
     def into(self, language: str) -> list[Pair]:
         query = f"SELECT {_COLUMNS} FROM terms WHERE target_language IN ('', ?) ORDER BY target_language, id"

@@ -4,8 +4,10 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from inference.core.errors import StorageError
@@ -22,24 +24,31 @@ _MIGRATIONS = (
     ),
 )
 _REST_SECONDS = 30
+_MAX_KEPT = 100_000
 
 
 def _head(key: bytes) -> int:
     return int.from_bytes(key[:6], signed=True)
 
 
-class DiskPhrases:
-    def __init__(self, path: Path, max_mb: int) -> None:
-        self._path, self._max_bytes = path, max_mb * 2**20
+class _Link:
+    """A connection that rests for a while after a failure."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._lock = threading.Lock()
         self._database: Database | None = None
         self._resting_until = 0.0
 
-    @contextmanager
-    def _using(self) -> Iterator[None]:
+    def use(self, work: Callable[[Database], None]) -> None:
         with self._lock:
             try:
-                yield
+                if self._database is None and time.monotonic() >= self._resting_until:
+                    self._database = Database(self._path, _MIGRATIONS, wait=5)
+                    self._database.rows("PRAGMA cache_size = -30000")
+                    self._database.rows("PRAGMA wal_autocheckpoint = 8000")
+                if self._database:
+                    work(self._database)
             except StorageError as error:
                 logger.warning("Going on without the cache on disk. %s", error)
                 self._close()
@@ -47,55 +56,6 @@ class DiskPhrases:
                 if getattr(error.__cause__, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
                     with suppress(OSError):
                         remove(self._path)
-
-    def _open(self) -> Database | None:
-        if self._database is None and time.monotonic() >= self._resting_until:
-            self._database = Database(self._path, _MIGRATIONS, wait=5)
-            self._database.rows("PRAGMA cache_size = -40000")
-            self._database.rows("PRAGMA wal_autocheckpoint = 8000")
-        return self._database
-
-    def get(self, keys: Sequence[bytes]) -> dict[bytes, str]:
-        found: dict[bytes, str] = {}
-        with self._using():
-            if database := self._open():
-                query = "SELECT id, head, tail, text FROM phrases WHERE head IN ({})"
-                rows = [
-                    (row[0], row[1].to_bytes(6, signed=True) + row[2], row[3])
-                    for row in database.rows_among(query, list(map(_head, keys)))
-                ]
-                wanted = set(keys)
-                found = {key: text for _, key, text in rows if key in wanted}
-                if found and self._size(database) > self._max_bytes / 2:
-                    # Phrases still in use move away from the end that is dropped.
-                    low, high = self._ends(database)
-                    self._append(database, {key: text for number, key, text in rows if number < low + (high - low) / 4})
-        return found
-
-    def put(self, phrases: Mapping[bytes, str]) -> None:
-        with self._using():
-            if database := self._open():
-                self._append(database, phrases)
-
-    def _append(self, database: Database, phrases: Mapping[bytes, str]) -> None:
-        if not phrases:
-            return
-        with database.transaction() as connection:
-            rows = ((_head(key), key[6:], text) for key, text in phrases.items())
-            with suppress(sqlite3.DataError, UnicodeEncodeError):
-                connection.executemany("INSERT OR REPLACE INTO phrases (head, tail, text) VALUES (?, ?, ?)", rows)
-            while self._size(database) > self._max_bytes and (ends := self._ends(database))[0]:
-                connection.execute("DELETE FROM phrases WHERE id <= ?", [ends[0] + (ends[1] - ends[0]) // 20])
-
-    def _size(self, database: Database) -> int:
-        pages, free, size = (
-            database.rows(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
-        )
-        return int((pages - free) * size)
-
-    def _ends(self, database: Database) -> tuple[int, int]:
-        low, high = database.rows("SELECT (SELECT min(id) FROM phrases), (SELECT max(id) FROM phrases)")[0]
-        return low or 0, high or 0
 
     def _close(self) -> None:
         if self._database:
@@ -105,3 +65,64 @@ class DiskPhrases:
     def close(self) -> None:
         with self._lock:
             self._close()
+
+
+class DiskPhrases:
+    name = "disk"
+    # Keys are spread over the whole index, so one write of many phrases costs little more than one of few.
+    write_seconds = 3.0
+
+    def __init__(self, path: Path, max_mb: int) -> None:
+        self._max_bytes = max_mb * 2**20
+        # Apart, so that a lookup never waits for a write to reach the disk.
+        self._reader, self._writer = _Link(path), _Link(path)
+        # Phrases still in use, which the next write moves away from the end that is dropped.
+        self._to_keep: deque[tuple[bytes, str]] = deque(maxlen=_MAX_KEPT)
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, str]:
+        found: dict[bytes, str] = {}
+
+        def read(database: Database) -> None:
+            query = "SELECT id, head, tail, text FROM phrases WHERE head IN ({})"
+            rows = [
+                (row[0], row[1].to_bytes(6, signed=True) + row[2], row[3])
+                for row in database.rows_among(query, list(map(_head, keys)))
+            ]
+            wanted = set(keys)
+            found.update((key, text) for _, key, text in rows if key in wanted)
+            if found and _size(database) > self._max_bytes / 2:
+                low, high = _ends(database)
+                self._to_keep += ((key, text) for number, key, text in rows if number < low + (high - low) / 4)
+
+        self._reader.use(read)
+        return found
+
+    def put(self, phrases: Mapping[bytes, str]) -> None:
+        def write(database: Database) -> None:
+            kept = [self._to_keep.popleft() for _ in range(len(self._to_keep))]
+            with database.transaction() as connection:
+                rows = ((_head(key), key[6:], text) for key, text in chain(kept, phrases.items()))
+                with suppress(sqlite3.DataError, UnicodeEncodeError):
+                    connection.executemany("INSERT OR REPLACE INTO phrases (head, tail, text) VALUES (?, ?, ?)", rows)
+                while _size(database) > self._max_bytes and (ends := _ends(database))[0]:
+                    connection.execute("DELETE FROM phrases WHERE id <= ?", [ends[0] + (ends[1] - ends[0]) // 20])
+
+        if phrases or self._to_keep:
+            self._writer.use(write)
+
+    def close(self) -> None:
+        self.put({})
+        self._reader.close()
+        self._writer.close()
+
+
+def _size(database: Database) -> int:
+    pages, free, size = (
+        database.rows(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
+
+
+def _ends(database: Database) -> tuple[int, int]:
+    low, high = database.rows("SELECT (SELECT min(id) FROM phrases), (SELECT max(id) FROM phrases)")[0]
+    return low or 0, high or 0

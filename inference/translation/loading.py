@@ -10,8 +10,9 @@ from inference.core.message import Message, chinese
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.builds import Builder
-from inference.engines.checkpoint import Checkpoint, find_checkpoint
-from inference.store.phrases import DiskPhrases
+from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
+from inference.serving.cache import second_tier
+from inference.serving.pace import Bounds
 from inference.translation.profile import describe
 from inference.translation.self_check import generate, load_checked, probes
 from inference.translation.translator import Translator
@@ -65,14 +66,12 @@ def _load(checkpoint: Checkpoint, settings: Settings) -> Translator:
     profile = describe(checkpoint, builder.codec.reserved_tokens)
     engine, verdict = load_checked(builder, profile, settings.data_folder)
     generate(engine, probes(profile, verdict.mask_style)[:1], 2)  # so that the first user does not pay for warming up
-    disk = (
-        DiskPhrases(settings.data_folder / "cache.sqlite", settings.disk_cache_mb) if settings.disk_cache_mb else None
-    )
     return Translator(
         engine,
-        profile,
+        replace(profile, revision=cache_revision(checkpoint.folder, settings)),
         mask_style=verdict.mask_style,
         cache_size=settings.cache_size,
-        disk_cache=disk,
+        cache_tier=second_tier(settings),
+        bounds=Bounds.of(settings),
         warnings=verdict.warnings,
     )

@@ -4,15 +4,16 @@ drop duplicates -> cache -> batcher -> check (retry, else flag) -> cache
 """
 
 import hashlib
-import queue
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from inference.core import metrics
 from inference.core.languages import Language
 from inference.core.segment import Flag
 from inference.engines.protocol import Decoding, Output, Prompt, RequestError
-from inference.serving.batcher import Outcome, Priority, Ticket
+from inference.serving.inbox import Inbox
+from inference.serving.waiting import Priority, Ticket
 from inference.translation.brief import Brief
 from inference.translation.checks import UNUSABLE, Attempt, check
 from inference.translation.decoding import first_decoding, second_decoding
@@ -25,7 +26,6 @@ Asker = TypeVar("Asker")
 
 # Raise it when decoding or the checks change, so that the cache on disk does not answer for the old ones.
 _METHOD = 1
-_HEARTBEAT_SECONDS = 0.2
 # A run remembers between this many and twice as many of its own answers, flagged ones included.
 _REMEMBERED = 50_000
 
@@ -43,7 +43,12 @@ class _Phrase(Generic[Asker]):
 
 class Phrases(Generic[Asker]):
     def __init__(
-        self, translator: "Translator", brief: Brief, priority: Priority, answer: Callable[[Asker, Attempt, bool], None]
+        self,
+        translator: "Translator",
+        brief: Brief,
+        priority: Priority,
+        inbox: Inbox,
+        answer: Callable[[Asker, Attempt, bool], None],
     ) -> None:
         """`answer` gets the asker, the attempt, and whether the model was run for it."""
         self._translator, self._brief, self._priority, self._answer = translator, brief, priority, answer
@@ -67,7 +72,7 @@ class Phrases(Generic[Asker]):
         self._to_cache: list[tuple[_Phrase[Asker], str]] = []
         self._to_submit: list[tuple[_Phrase[Asker], Ticket]] = []
         self._to_release: list[Ticket] = []
-        self._outcomes: queue.SimpleQueue[tuple[_Phrase[Asker], Outcome]] = queue.SimpleQueue()
+        self._inbox = inbox
 
     def __len__(self) -> int:
         """How many are not answered yet."""
@@ -116,23 +121,21 @@ class Phrases(Generic[Asker]):
         except RequestError as error:
             self._settle(phrase, Attempt("", Flag("model", error.message)))
             return
-        ticket = Ticket((phrase.prompt, decoding), request, lambda outcome: self._outcomes.put((phrase, outcome)))
+        ticket = Ticket((phrase.prompt, decoding), request, lambda outcome: self._inbox.put((phrase, outcome)))
         self._to_submit.append((phrase, ticket))
 
     def receive(self) -> None:
         """Wait a moment for the model, and judge what it has finished."""
-        try:
-            outcomes = [self._outcomes.get(timeout=_HEARTBEAT_SECONDS)]
-        except queue.Empty:
+        if not (outcomes := self._inbox.take()):
             return
-        outcomes += [self._outcomes.get() for _ in range(self._outcomes.qsize())]
-        for phrase, outcome in outcomes:
-            if isinstance(outcome, Output):
-                self._judge(phrase, outcome)
-            elif isinstance(outcome, RequestError):
-                self._settle(phrase, Attempt("", Flag("model", outcome.message)))
-            else:
-                raise outcome
+        with metrics.STAGE_SECONDS.labels("translation", "check").time():
+            for phrase, outcome in outcomes:
+                if isinstance(outcome, Output):
+                    self._judge(phrase, outcome)
+                elif isinstance(outcome, RequestError):
+                    self._settle(phrase, Attempt("", Flag("model", outcome.message)))
+                else:
+                    raise outcome
 
     def _judge(self, phrase: _Phrase[Asker], output: Output) -> None:
         style, brief = self._translator.masker.style, self._brief
@@ -184,7 +187,6 @@ class Phrases(Generic[Asker]):
         for phrase in (*self._open.values(), *(phrase for phrase, _ in self._to_cache)):
             self._release(phrase)
         self.store(is_trusted=False)
-        self._translator.cache.flush()
 
 
 def _badness(attempt: Attempt) -> int:

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from inference.core import metrics
 from inference.core.errors import Cancelled
 from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.segment import Flag
 from inference.core.tags import TAG, has_tags, is_pair, is_sound
-from inference.serving.batcher import Priority
+from inference.serving.inbox import Inbox
+from inference.serving.waiting import Priority
 from inference.translation.brief import Brief, Item, Result
 from inference.translation.checks import UNUSABLE, Attempt
 from inference.translation.formatting import (
@@ -64,10 +66,12 @@ class _Text:
 
 
 class Run:
-    def __init__(self, translator: "Translator", brief: Brief, priority: Priority, stop: threading.Event) -> None:
+    def __init__(
+        self, translator: "Translator", brief: Brief, priority: Priority, stop: threading.Event, inbox: Inbox
+    ) -> None:
         self._profile, self._masker = translator.profile, translator.masker
         self._brief, self._stop = brief, stop
-        self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, self._answer)
+        self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, inbox, self._answer)
         self._style = self._masker.visible(brief.style)
         self._waiting = 0
         self._again: deque[tuple[Item, Removal]] = deque()
@@ -84,7 +88,8 @@ class Run:
                 if more and len(phrases) < _WINDOW and self._waiting < _MAX_WAITING:
                     window = list(islice(unread, _WINDOW))
                     more = len(window) == _WINDOW
-                    self._start_all(window)
+                    with metrics.STAGE_SECONDS.labels("translation", "prepare").time():
+                        self._start_all(window)
                 else:
                     phrases.receive()
                 phrases.submit()
@@ -98,6 +103,8 @@ class Run:
                 if phrases.guard.satisfied or has_ended or len(self._held) > _MAX_WAITING:
                     self._ready, self._held = self._held + self._ready, []
                 ready, self._ready = self._ready, []
+                for flag in (result.flag for result in ready if result.flag):
+                    metrics.FLAGS.labels(flag.code).inc()
                 yield ready
         finally:
             phrases.close()

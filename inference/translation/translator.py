@@ -4,9 +4,11 @@ import threading
 from collections.abc import Generator, Iterable, Sequence
 
 from inference.engines.protocol import Engine
-from inference.serving.batcher import Batcher, Priority
-from inference.serving.cache import PhraseCache
-from inference.store.phrases import DiskPhrases
+from inference.serving.batcher import Batcher
+from inference.serving.cache import PhraseCache, Tier
+from inference.serving.inbox import Inbox
+from inference.serving.pace import Bounds
+from inference.serving.waiting import Priority
 from inference.translation.brief import Brief, Item, Result
 from inference.translation.masking import MASK_STYLES, Masker
 from inference.translation.profile import Profile
@@ -21,14 +23,15 @@ class Translator:
         *,
         mask_style: str = "braces",
         cache_size: int = 10_000,
-        disk_cache: DiskPhrases | None = None,
+        cache_tier: Tier | None = None,
+        bounds: Bounds | None = None,
         warnings: Sequence[str] = (),
     ) -> None:
         self.engine = engine
         self.profile = profile
         self.masker = Masker(MASK_STYLES[mask_style], engine.reserved_tokens)
-        self.cache = PhraseCache(cache_size, disk_cache)
-        self.batcher = Batcher(engine)
+        self.cache = PhraseCache(cache_size, cache_tier)
+        self.batcher = Batcher(engine, bounds)
         # What the user should know about how this model was loaded.
         self.warnings = list(warnings)
 
@@ -43,12 +46,13 @@ class Translator:
         *,
         priority: Priority = Priority.BULK,
         stop: threading.Event | None = None,
+        inbox: Inbox | None = None,
     ) -> Generator[list[Result]]:
         """Results as they finish, in any order. An empty list now and then lets the caller show that it is alive.
 
         Work is done only while the iterator is read. Closing it, or setting `stop`, cancels what is left.
         """
-        return Run(self, brief, priority, stop or threading.Event()).results(items)
+        return Run(self, brief, priority, stop or threading.Event(), inbox or Inbox()).results(items)
 
     def close(self) -> None:
         self.batcher.close()

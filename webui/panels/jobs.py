@@ -3,14 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from inference.core.errors import DuiyiError, InputError
+from inference.core.errors import DuiyiError
 from inference.core.message import Message
 from inference.jobs import review, review_sheet
 from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.job import AddressJob
-from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
-from inference.jobs.worker import Worker
+from inference.jobs.workspace import Workspace
 from inference.store.job_list import JobRecord
 from webui import render
 from webui.panels import address_view, job_view
@@ -20,9 +19,9 @@ _REFUSALS_SHOWN = 20
 
 
 class JobsPanel:
-    def __init__(self, desk: Desk, worker: Worker, *, has_list: bool = True) -> None:
+    def __init__(self, workspace: Workspace, *, has_list: bool = True) -> None:
         """The Match tab has no list: it shows the job that was started in it, or nothing."""
-        self._desk, self._worker, self._has_list = desk, worker, has_list
+        self._desk, self._worker, self._has_list = workspace.desk, workspace.worker, has_list
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         try:
@@ -79,10 +78,7 @@ class JobsPanel:
         return ""
 
     def _save(self, job: FileJob, asked: Asked) -> None:
-        segment, _, language = asked.row.partition(":")
-        if not segment.isdecimal():
-            raise InputError("This job has no such row.", "该任务中没有这一行。")
-        row = review.find_row(job, int(segment), language)
+        row = review.row_named(job, asked.row)
         review.correct(self._desk, job, [(row, review.checked(row, asked.target))])
 
     def _show_list(self, start: int, answer: Answer) -> Answer:

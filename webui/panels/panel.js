@@ -33,6 +33,7 @@ async function send(action, values = {}, file = null) {
       headers: { "Content-Type": file ? "application/octet-stream" : "application/json", "X-Duiyi-Page": "1" },
       body: file ?? JSON.stringify(request),
     });
+    if (response.status === 401 && !edited().length) location.reload(); // the login has ended
     answer = await response.json();
     if (!response.ok) throw new Error(response.status);
   } catch {

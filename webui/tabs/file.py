@@ -1,6 +1,5 @@
 """The Files tab: upload, preview, choose columns and languages, and start a job."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,9 @@ import gradio as gr
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.intake import Given
-from inference.jobs.plan import Plan
 from inference.jobs.preview import preview
 from webui import render
-from webui.controls import QUIET, Context
+from webui.controls import QUIET, Context, workspace_of
 
 _KINDS = (
     "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
@@ -75,7 +73,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
         }
 
-    def translate(values: dict[Any, Any]) -> dict[Any, Any]:
+    def translate(values: dict[Any, Any], request: gr.Request) -> dict[Any, Any]:
         try:
             if not values[uploads]:
                 raise InputError("Upload a file first.", "请先上传文件。")
@@ -86,11 +84,10 @@ def build(context: Context, tabs: gr.Tabs) -> None:
                 style=values[style],
                 context=values[preceding] or 0,
             )
-            # If a command resumes the job, it needs the model that runs here, which may be the fallback.
-            settings = replace(settings, model=context.translator.profile.name)
-            plan = Plan.new(settings, values[source], values[targets] or (), values[columns] or ())
-            job = context.desk.submit([Given(Path(path)) for path in values[uploads]], plan, "page")
-            context.worker.resume(job)
+            files = [Given(Path(path)) for path in values[uploads]]
+            job = workspace_of(context.service, request).translate_files(
+                files, settings, values[source], values[targets] or (), values[columns] or ()
+            )
         except DuiyiError as error:
             return {status: render.notice(error.message), started: ""}
         return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}

@@ -9,15 +9,12 @@ import gradio as gr
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.addresses.inputs import PASTED_COLUMNS, look_at, pasted_pairs
-from inference.jobs.addresses.job import submit
-from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.plan import KINDS, AddressPlan
-from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
-from inference.jobs.worker import Worker
+from inference.jobs.service import Service
 from webui import render
 from webui.comparison import side_by_side
-from webui.controls import QUIET
+from webui.controls import QUIET, workspace_of
 from webui.labels import Labels
 from webui.panels.parts import frame
 
@@ -33,8 +30,8 @@ Request = tuple[str, Sequence[Given], Sequence[str], Sequence[str]]
 
 
 class _Tab:
-    def __init__(self, desk: Desk, worker: Worker, labels: Labels) -> None:
-        self._desk, self._worker, self._add = desk, worker, labels.add
+    def __init__(self, service: Service, labels: Labels) -> None:
+        self._service, self._settings, self._add = service, service.settings, labels.add
         levels = [
             (Message("The same door", "同一收货点"), "door"),
             (Message("The same building or place", "同一楼栋或地点"), "place"),
@@ -43,7 +40,7 @@ class _Tab:
             gr.Radio,
             label=Message("Look for", "匹配程度"),
             choices=levels,
-            value=desk.settings.level,
+            value=service.settings.level,
             elem_id="match-level",
         )
 
@@ -63,16 +60,15 @@ class _Tab:
         start = self._add(gr.Button, value=Message("Compare", "比较"), variant="primary", elem_id="match-compare")
         shown = gr.HTML(elem_id="match-comparison")
 
-        def compare(a: str | None, b: str | None, level: str) -> str:
+        def compare(a: str | None, b: str | None, level: str, request: gr.Request) -> str:
             try:
-                settings = self._desk.settings.changed(level=level)
-                matcher = matcher_for(settings, alias_table(settings, self._desk.home))
+                matcher = workspace_of(self._service, request).matcher(level)
                 return side_by_side(matcher, *((a or "", b or "") if a or b else _EXAMPLES))
             except DuiyiError as error:
                 return render.notice(error.message)
 
-        def compare_again(a: str | None, b: str | None, level: str) -> str:
-            return compare(a, b, level) if a or b else ""
+        def compare_again(a: str | None, b: str | None, level: str, request: gr.Request) -> str:
+            return compare(a, b, level, request) if a or b else ""
 
         gr.on([start.click, *(box.submit for box in boxes)], compare, [*boxes, self._level], shown, **QUIET)
         self._level.input(compare_again, [*boxes, self._level], shown, **QUIET)
@@ -92,7 +88,7 @@ class _Tab:
         self._start(
             "pasted",
             {text},
-            lambda values: ("pairs", [pasted_pairs(values[text] or "", self._desk.settings)], PASTED_COLUMNS, ()),
+            lambda values: ("pairs", [pasted_pairs(values[text] or "", self._settings)], PASTED_COLUMNS, ()),
         )
 
     def files(self) -> None:
@@ -142,7 +138,7 @@ class _Tab:
             if not path:
                 return _FILE_KINDS, hidden
             try:
-                look = look_at(Path(path), self._desk.settings)
+                look = look_at(Path(path), self._settings)
             except DuiyiError as error:
                 return render.notice(error.message), hidden
             chosen = [own for own in look.columns or () if own in look.likely[: 2 if task == "pairs" else 1]]
@@ -157,14 +153,13 @@ class _Tab:
         start = self._add(gr.Button, value=Message("Start", "开始"), variant="primary", elem_id=f"match-{name}-start")
         status, started = gr.HTML(elem_id=f"match-{name}-status"), gr.Textbox(visible=False)
 
-        def begin(values: dict[Any, Any]) -> tuple[str, str]:
+        def begin(values: dict[Any, Any], caller: gr.Request) -> tuple[str, str]:
             try:
                 kind, files, columns, reference_columns = request(values)
                 plan = AddressPlan.new(
-                    kind, self._desk.settings.changed(level=values[self._level]), columns, reference_columns
+                    kind, self._settings.changed(level=values[self._level]), columns, reference_columns
                 )
-                job = submit(self._desk, files, plan, "page")
-                self._worker.resume(job)
+                job = workspace_of(self._service, caller).match_files(files, plan)
             except DuiyiError as error:
                 return render.notice(error.message), ""
             return "", job
@@ -172,8 +167,8 @@ class _Tab:
         start.click(begin, {*inputs, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
 
 
-def build(desk: Desk, worker: Worker, labels: Labels) -> None:
-    tab = _Tab(desk, worker, labels)
+def build(service: Service, labels: Labels) -> None:
+    tab = _Tab(service, labels)
     ways: list[tuple[Message, Callable[[], None]]] = [
         (Message("Two addresses", "两个地址"), tab.two_addresses),
         (Message("Pasted pairs", "粘贴多对"), tab.pasted),

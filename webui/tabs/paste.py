@@ -12,7 +12,7 @@ from inference.jobs.lines import INTERACTIVE_LINES, LinesJob
 from inference.jobs.stored_lines import StoredLines
 from inference.translation.detection import detect
 from webui import render
-from webui.controls import QUIET, Context
+from webui.controls import QUIET, Context, workspace_of
 
 MAX_CHARACTERS = 1_000_000
 
@@ -85,12 +85,14 @@ def build(context: Context) -> None:
         pasted: str, from_code: str, to_code: str, level: str, manner: str, before: int | None, request: gr.Request
     ) -> Iterator[dict[Any, Any]]:
         try:
-            settings = context.settings.changed(quality=level, style=manner, context=before or 0)
+            workspace = workspace_of(context.service, request)
+            settings = workspace.settings.changed(quality=level, style=manner, context=before or 0)
             lines = _lines(pasted or "")
             kind = StoredLines if len(lines) > INTERACTIVE_LINES else LinesJob
             job = kind(context.translator, settings, lines, from_code, to_code)
+            job.home = workspace.desk.home
             if isinstance(job, StoredLines):
-                job.submit(context.desk, context.worker)
+                job.submit(workspace)
         except DuiyiError as error:
             yield {status: render.notice(error.message)}
             return

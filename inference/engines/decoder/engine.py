@@ -24,7 +24,7 @@ class _Running:
 
 
 class DecoderEngine:
-    name = "decoder"
+    name, lanes = "decoder", 1
 
     def __init__(self, runner: Runner, codec: Codec, precision: str) -> None:
         self.codec = codec

@@ -19,6 +19,7 @@ class PairEngine:
     """A prompt's `instruction` and `text` are the two texts."""
 
     reserved_tokens: frozenset[str] = frozenset()
+    lanes = 1
 
     def __init__(self, tokenizer: Any, max_tokens: int, run: Runtime, name: str, precision: str, device: str) -> None:
         self._tokenizer, self._max_tokens, self._run = tokenizer, max_tokens, run

@@ -48,7 +48,7 @@ class HtmlReader:
         while at < len(found):
             piece = found[at]
             own = attributes(text, piece) if piece.kind in ("start", "empty") else {}
-            reason = _reason_to_keep(piece, own)
+            reason = self._reason_to_keep(piece, own)
             if reason and at in ends:
                 self._keep(found[at : ends[at] + 1], reason)
                 at = ends[at] + 1
@@ -58,7 +58,7 @@ class HtmlReader:
             elif piece.name == "br":
                 self._line_break = text[piece.span] if piece.kind == "empty" and not own else self._line_break
                 self._add("\n", piece.span)
-            elif piece.name in INLINE or piece.name in LITERAL or (piece.kind == "other" and not piece.name):
+            elif self._is_inline(piece.name) or (piece.kind == "other" and not piece.name):
                 self._add(_mark(piece, own), piece.span)
             else:
                 self._finish()
@@ -70,12 +70,22 @@ class HtmlReader:
             at += 1
         self._finish()
 
+    def _is_inline(self, name: str) -> bool:
+        return name in INLINE or name in LITERAL
+
+    def _reason_to_keep(self, tag: Piece, own: Mapping[str, Attribute]) -> str | None:
+        # On the page as a whole, the mark only turns off the browser's offer to translate it.
+        is_marked = _value(own, "translate").lower() == "no" or _ICON.search(_value(own, "class"))
+        if is_marked and tag.name not in ("html", "body"):
+            return _MARKED
+        return _CODE if tag.name in LITERAL or tag.name == "pre" else _DRAWN if tag.name in _ASIDE else None
+
     def _keep(self, element: list[Piece], reason: str) -> None:
         span, name = slice(element[0].span.start, element[-1].span.stop), element[0].name
         shown = html.unescape("".join(self._file.text[piece.span] for piece in element if piece.kind == "text"))
         if name not in LITERAL:
             self._file.skip(span.start, shown, reason)
-        if name in INLINE or name in LITERAL or name in _ASIDE:
+        if self._is_inline(name) or name in _ASIDE:
             self._add(Mark("atom", span, is_word=name not in _ASIDE, is_unique=name in _ASIDE), span)
         else:
             self._finish()
@@ -128,14 +138,6 @@ class HtmlReader:
 
 def _value(own: Mapping[str, Attribute], name: str) -> str:
     return own[name].value if name in own else ""
-
-
-def _reason_to_keep(tag: Piece, own: Mapping[str, Attribute]) -> str | None:
-    # On the page as a whole, the mark only turns off the browser's offer to translate it.
-    is_marked = _value(own, "translate").lower() == "no" or _ICON.search(_value(own, "class"))
-    if is_marked and tag.name not in ("html", "body"):
-        return _MARKED
-    return _CODE if tag.name in LITERAL or tag.name == "pre" else _DRAWN if tag.name in _ASIDE else None
 
 
 def _mark(piece: Piece, own: Mapping[str, Attribute]) -> Mark:

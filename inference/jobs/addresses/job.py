@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, WrongState
 from inference.core.message import printable
 from inference.formats import converted_name, extension_of, to_readable
 from inference.formats.records import Records, read_records, require_table
@@ -103,7 +103,7 @@ class AddressJob:
 
     def require_done(self) -> None:
         if self.record.state != "done":
-            raise InputError("The job has not finished, so it has no result yet.", "任务尚未完成，还没有结果。")
+            raise WrongState("The job has not finished, so it has no result yet.", "任务尚未完成，还没有结果。")
 
     def set_threshold(self, threshold: object) -> None:
         self.require_done()

@@ -59,7 +59,7 @@ def model_for(settings: Settings) -> "Model | None":
 
     from inference.matching.neural import NeuralModel
 
-    own = (settings.match_labels, settings.match_engine, settings.rerank)
+    own = (settings.match_labels, settings.match_engine, settings.rerank, settings.cache)
     key = (path.absolute() if path.is_dir() else name, *own, *settings.of_scope("model").values())
     with _lock:
         if key not in _neural:
@@ -80,9 +80,9 @@ def alias_table(settings: Settings, home: Home | None = None) -> Table:
     given = _file_aliases(_stamp(Path(settings.aliases).expanduser()), settings.max_file_mb) if settings.aliases else ()
     if home:
         return (*AliasList(home).all(), *given)
-    if not Home.exists_in(settings.data_folder):
+    if not Home.exists_in(settings.user_folder):
         return given
-    with Home(settings.data_folder) as own:
+    with Home(settings.user_folder) as own:
         return alias_table(settings, own)
 
 

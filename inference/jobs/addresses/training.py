@@ -49,9 +49,9 @@ def labelled_in(path: Path, columns: Sequence[str], label: str, settings: Settin
 
 
 def decided(settings: Settings) -> list[Labelled]:
-    if not Home.exists_in(settings.data_folder):
+    if not Home.exists_in(settings.user_folder):
         return []
-    with Home(settings.data_folder) as home:
+    with Home(settings.user_folder) as home:
         decisions = Decisions(home, settings.level).all()
     return [(a, b, "exact" if is_same else "different") for (a, b), is_same in decisions.items()]
 

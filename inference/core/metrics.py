@@ -1,0 +1,34 @@
+"""What this process counts about itself. No label ever holds a user's text."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+REGISTRY = CollectorRegistry()
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+_ROWS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+
+REQUESTS = Counter("duiyi_requests", "API requests answered.", ["route", "status"], registry=REGISTRY)
+REQUEST_SECONDS = Histogram(
+    "duiyi_request_seconds", "From an API request's arrival to its end.", ["route"], registry=REGISTRY, buckets=_SECONDS
+)
+IN_FLIGHT = Gauge("duiyi_requests_in_flight", "API requests that are being served.", registry=REGISTRY)
+STAGE_SECONDS = Histogram(
+    "duiyi_stage_seconds",
+    "Time in one stage: prepare, cache, queue, model or check.",
+    ["model", "stage"],
+    registry=REGISTRY,
+    buckets=_SECONDS,
+)
+BATCH_SIZE = Histogram("duiyi_batch_size", "Texts in one step of a model.", ["model"], registry=REGISTRY, buckets=_ROWS)
+QUEUE_DEPTH = Gauge("duiyi_queue_depth", "Texts that wait for a model.", ["model", "priority"], registry=REGISTRY)
+CACHE_LOOKUPS = Counter(
+    "duiyi_cache_lookups",
+    "Lookups, by the level that answered: memory, disk, redis, or miss.",
+    ["model", "level"],
+    registry=REGISTRY,
+)
+REDIS_UP = Gauge("duiyi_redis_up", "Whether Redis is in use and answers.", registry=REGISTRY)
+TOKENS = Counter("duiyi_tokens", "Tokens read (in) and written (out).", ["model", "direction"], registry=REGISTRY)
+FLAGS = Counter("duiyi_flags", "Translations flagged for review.", ["code"], registry=REGISTRY)
+MEMORY = Gauge("duiyi_memory_bytes", "Memory held: resident, or on the device.", ["kind"], registry=REGISTRY)
+RELEASES = Counter("duiyi_memory_releases", "Clean-ups: when idle, or at the watermark.", ["cause"], registry=REGISTRY)

@@ -1,0 +1,66 @@
+"""The server's model of embeddings, loaded when it is first needed."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from inference.core.errors import DuiyiError, ModelError
+from inference.core.memory import freeze_heap
+from inference.core.settings import Settings
+from inference.engines.protocol import Output, Prompt
+from inference.serving.batcher import Batcher
+from inference.serving.pace import Bounds
+from inference.serving.waiting import Priority
+
+logger = logging.getLogger(__name__)
+
+_INTERACTIVE_TEXTS = 64
+# Without this, each waiting caller would sit through a failing download of its own.
+_REST_SECONDS = 30
+
+
+class Embedder:
+    def __init__(self, settings: Settings) -> None:
+        self.name, self._settings = settings.embedding_model, settings
+        self._lock = threading.Lock()
+        self._batcher: Batcher | None = None
+        self._failure: tuple[float, str] | None = None
+        self.dimensions = 0
+
+    def load(self) -> Batcher:
+        with self._lock:
+            if self._batcher is None:
+                if self._failure and time.monotonic() - self._failure[0] < _REST_SECONDS:
+                    raise ModelError(self._failure[1])
+                try:
+                    # On a thread that ends, for the reason given in translation/loading.py.
+                    with ThreadPoolExecutor(1) as thread:
+                        self._batcher = thread.submit(self._load).result()
+                except DuiyiError as error:
+                    self._failure = time.monotonic(), error.message
+                    raise ModelError(error.message) from error
+                freeze_heap()
+            return self._batcher
+
+    def _load(self) -> Batcher:
+        from inference.engines.embedding import EmbeddingEngine
+
+        logger.info("Loading %s", self.name)
+        engine = EmbeddingEngine(self.name, self._settings)
+        self.dimensions = engine.dimensions
+        return Batcher(engine, Bounds.of(self._settings), "embedding")
+
+    def embed(self, texts: Sequence[str]) -> list[Output]:
+        priority = Priority.INTERACTIVE if len(texts) <= _INTERACTIVE_TEXTS else Priority.BULK
+        outputs = []
+        for outcome in self.load().read([Prompt("", text) for text in texts], priority):
+            if not isinstance(outcome, Output):
+                raise outcome
+            outputs.append(outcome)
+        return outputs
+
+    def close(self) -> None:
+        if self._batcher:
+            self._batcher.close()

@@ -1,0 +1,94 @@
+"""The login form, and the cookie that it gives."""
+
+import hashlib
+from html import escape
+from importlib.resources import files
+from string import Template
+from urllib.parse import parse_qsl
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from inference.core.errors import Overloaded
+from inference.core.message import Message
+from inference.serving.admission import Rate
+from webui.access.accounts import SESSION_SECONDS, Accounts
+from webui.api.errors import Refusal, answer_to
+from webui.render import say
+
+_TRIES_A_MINUTE = 10
+_MAX_FORM = 4096
+_PAGES = {"/": "./", "/login": "./", "/docs": "docs"}
+_WRONG = Message("That name, password or key is wrong.", "用户名、密码或密钥不正确。")
+_TOO_OFTEN = Message("Too many wrong tries. Wait a minute.", "错误次数过多，请稍等一分钟。")
+
+
+class Logins:
+    def __init__(self, accounts: Accounts, signing_key: bytes) -> None:
+        self._accounts, self._signing_key = accounts, signing_key
+        # Browsers share cookies between the ports of a host, and two servers must not log each other out.
+        self._cookie = f"duiyi-{hashlib.sha256(signing_key).hexdigest()[:8]}"
+        self._failures = Rate(_TRIES_A_MINUTE, 60, "wrong logins a minute")
+
+    def user_of(self, request: Request) -> str | None:
+        return self._accounts.of_session(request.cookies.get(self._cookie, ""), self._signing_key)
+
+    def route(self, request: Request, user: str | None) -> ASGIApp | None:
+        """What answers the request, if that is the form's business."""
+        path = request.scope["path"]
+        if request.method == "POST" and path == "/login":
+            return self._log_in
+        if request.method == "POST" and path == "/logout":
+            response = RedirectResponse("./", 303)
+            response.delete_cookie(self._cookie)
+            return response
+        if request.method == "GET" and path in _PAGES and (user is None or path == "/login"):
+            return self._form(_PAGES[path])
+        return None
+
+    async def _log_in(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, body = Request(scope, receive), b""
+        try:
+            async for chunk in request.stream():
+                if len(body := body + chunk) > _MAX_FORM:
+                    raise Refusal("too_large", "This is not the login form.")
+        except (Refusal, ClientDisconnect) as refusal:
+            return await answer_to(refusal, scope["path"])(scope, receive, send)
+        return await self._answer(request, dict(parse_qsl(body.decode("utf-8", "replace"))))(scope, receive, send)
+
+    def _answer(self, request: Request, form: dict[str, str]) -> Response:
+        then = form["then"] if form.get("then") in _PAGES.values() else "./"
+        name = form.get("username", "").strip().lower()
+        # By name too, so that behind a proxy one person's mistakes do not lock the others out.
+        caller = request.client and request.client.host, name if name in self._accounts.names else None
+        try:
+            self._failures.require(caller)
+        except Overloaded as error:
+            return self._form(then, name, _TOO_OFTEN, 429, {"Retry-After": str(error.retry_after)})
+        user = self._accounts.of_login(name, form.get("password", ""))
+        if user is None:
+            self._failures.count(caller)
+            return self._form(then, name, _WRONG)
+        response = RedirectResponse(then, 303)
+        session, is_secure = self._accounts.session(user, self._signing_key), request.scope["scheme"] == "https"
+        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=is_secure, httponly=True, samesite="lax")
+        return response
+
+    def _form(
+        self, then: str, name: str = "", problem: str = "", status: int = 401, headers: dict[str, str] | None = None
+    ) -> Response:
+        has_names = bool(self._accounts.names)
+        page = Template(files(__package__).joinpath("login.html").read_text(encoding="utf-8")).substitute(
+            icon=files("webui").joinpath("icon.svg").read_text(encoding="utf-8"),
+            problem=f'<p role="alert">{say(problem)}</p>' * bool(problem),
+            then=then,
+            name=escape(name),
+            name_hidden="" if has_names else "hidden",
+            name_label=say(Message("Name", "用户名")),
+            secret_label=say(Message("Password or key", "密码或密钥") if has_names else Message("Key", "密钥")),
+            button=say(Message("Log in", "登录")),
+        )
+        return HTMLResponse(
+            page, status, {"WWW-Authenticate": "Bearer", "Cache-Control": "no-store", **(headers or {})}
+        )

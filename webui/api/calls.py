@@ -1,0 +1,89 @@
+"""What the routes of every dialect do alike."""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fastapi import Request
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
+
+from inference import formats
+from inference.core.errors import InputError
+from inference.core.segment import Flag
+from inference.jobs.intake import Given
+from inference.jobs.paths import naming, read_stream
+from inference.jobs.service import Service
+from inference.jobs.worker import require_translator
+from inference.jobs.workspace import Workspace
+from inference.store.job_list import JobRecord
+from inference.translation.profile import Profile
+from webui.transfers import upload_name
+
+Value = TypeVar("Value")
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def workspace_of(request: Request) -> Workspace:
+    if request.state.user is None:
+        raise RuntimeError("A route has not asked who is calling")
+    return service_of(request).workspace(request.state.user)
+
+
+def profile_of(request: Request) -> Profile:
+    return require_translator(service_of(request).translator).profile
+
+
+def flag_as_json(flag: Flag | None) -> dict[str, Any] | None:
+    return {"code": flag.code, "reason": flag.reason} if flag else None
+
+
+async def unless_gone(request: Request, work: Awaitable[Value]) -> Value:
+    """Work is cancelled when its caller hangs up. The request's body must have been read."""
+    task, hang_up = asyncio.ensure_future(work), asyncio.ensure_future(_hang_up(request))
+    try:
+        await asyncio.wait((task, hang_up), return_when=asyncio.FIRST_COMPLETED)
+        if not task.done():
+            raise ClientDisconnect
+        return task.result()
+    finally:
+        task.cancel()
+        hang_up.cancel()
+
+
+async def _hang_up(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+def given(upload: object, max_file_mb: int, name: str = "") -> Given:
+    """It reads the file, so it belongs on a thread."""
+    if not isinstance(upload, UploadFile):
+        raise InputError("Send the file in a multipart form, in the field 'file'.")
+    path, data = Path(upload_name(name or upload.filename or "")), read_stream(upload.file, max_file_mb)
+    if path.suffix.lower() != ".zip":
+        with naming(path.name):
+            formats.require_known(path.name)
+    return Given(path, data)
+
+
+async def ended(request: Request, job: str, seconds: float) -> JobRecord:
+    """The job once it has ended, or as it is after so many seconds."""
+    deadline, pause, jobs = time.monotonic() + seconds, 0.02, workspace_of(request).desk.jobs
+    while (record := await service_of(request).compute(jobs.get, job)).is_active and time.monotonic() < deadline:
+        await asyncio.sleep(pause := min(pause * 1.5, 0.5))
+    return record
+
+
+def failure_of(workspace: Workspace, record: JobRecord) -> str:
+    """Why a job of one file, which is no longer active, has no result. Empty if it has one."""
+    if record.state != "done":
+        return record.error or workspace.worker.storage_errors.get(record.id) or f"The job is {record.state}."
+    with workspace.desk.open(record.id) as job:
+        return next(iter(job.failures()), "")

@@ -1,0 +1,32 @@
+"""The routes for probes and for Prometheus."""
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from inference.core.metrics import REGISTRY
+from webui.api import paths
+from webui.api.calls import service_of
+
+router = APIRouter(tags=["Operations"])
+
+
+@router.head("/health", include_in_schema=False)
+@router.get("/health")
+async def health(request: Request) -> dict[str, str]:
+    """The process is alive. It needs no key."""
+    translator = service_of(request).translator
+    model, engine = (translator.profile.name, translator.engine_label) if translator else ("", "")
+    return {"status": "ok", "model": model, "engine": engine}
+
+
+@router.head(paths.READY, include_in_schema=False)
+@router.get(paths.READY, responses={503: {"description": "It is shutting down."}})
+async def ready() -> dict[str, str]:
+    """The models are loaded, and new work is taken. It needs no key."""
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics() -> Response:
+    """In Prometheus' text format."""
+    return Response(generate_latest(REGISTRY), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,27 @@
+"""What the gate has to know of a path before any route sees it."""
+
+READY = "/ready"
+HEALTH = ("/health", READY)
+OPERATIONS = (*HEALTH, "/metrics")
+UPLOADS = ("/api/v1/jobs", "/v2/document", "/translate_file")
+_LIBRETRANSLATE = ("translate", "detect", "languages", "translate_file", "download_file", "frontend")
+# By the first step of the path. Anything else is the page's.
+_DIALECTS = {
+    **dict.fromkeys(("api", "match", "health", "ready", "metrics", "docs", "openapi.json"), "native"),
+    **dict.fromkeys(_LIBRETRANSLATE, "libretranslate"),
+    **dict.fromkeys(("v2", "v3"), "deepl"),
+    "v1": "openai",
+}
+
+
+def dialect_of(path: str) -> str:
+    return _DIALECTS.get(path[1:].partition("/")[0], "page")
+
+
+def is_api(path: str) -> bool:
+    return dialect_of(path) != "page"
+
+
+def guards_itself(path: str) -> bool:
+    """LibreTranslate's key is a parameter, so those of its routes that need one look for it themselves."""
+    return path in HEALTH or dialect_of(path) == "libretranslate"

@@ -1,0 +1,1 @@
+"""Duiyi's own routes."""

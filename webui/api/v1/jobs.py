@@ -1,0 +1,240 @@
+"""Files as stored jobs: submit, follow, review and download."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from inference.core.errors import InputError, WrongState
+from inference.jobs import review
+from inference.jobs.addresses import review as address_review
+from inference.jobs.addresses.job import AddressJob
+from inference.jobs.addresses.plan import AddressPlan
+from inference.jobs.progress import progress_of
+from inference.jobs.workspace import Workspace
+from inference.store.job_list import JobRecord
+from webui.api.bodies import JsonRoute
+from webui.api.calls import ended, flag_as_json, given, workspace_of
+from webui.api.v1.models import Asked, Flag, Level, Note, Quality
+from webui.transfers import job_result
+
+router = APIRouter(prefix="/api/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
+
+_NOTES_SHOWN = 1000
+_SETTINGS = {"quality", "replace", "bilingual", "context", "style", "encoding", "level", "threshold"}
+Kind = Literal["translate", "dedupe", "link", "pairs"]
+Start = Annotated[int, Query(ge=0, le=2**40)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+class NewJob(Asked):
+    file: list[UploadFile] = Field(description="One or more files or zips. An address job takes one table.")
+    kind: Kind = "translate"
+    target: list[str] = Field([], description="Languages to translate into.")
+    source: str = "auto"
+    column: list[str] = Field([], description="Columns to translate, or those that hold the addresses.")
+    glossary: str | None = None
+    quality: Quality | None = None
+    replace: bool | None = None
+    bilingual: bool | None = None
+    context: int | None = None
+    style: str | None = None
+    encoding: str | None = Field(None, pattern=r"^[\w\- ]{0,40}$")
+    reference: UploadFile | None = Field(None, description="For link: the master list.")
+    reference_column: list[str] = Field([], description="If they are not called as in the table.")
+    level: Level | None = None
+    threshold: float | None = None
+
+
+class Job(BaseModel):
+    id: str
+    kind: Kind
+    title: str
+    state: Literal["queued", "running", "interrupted", "cancelled", "failed", "done"]
+    created: datetime
+    progress: float = Field(description="From 0 to 1.")
+    flagged: int = Field(description="Rows or pairs that wait for a person.")
+    error: str | None
+
+
+class JobDetail(Job):
+    counts: dict[str, int]
+    failed: list[str] = Field(description="Each file that could not be translated, with the cause.")
+    notes: list[Note] = Field(description="Text that a format leaves as it is.")
+
+
+class Jobs(BaseModel):
+    total: int
+    jobs: list[Job]
+
+
+class FlaggedRow(Flag):
+    row: str = Field(description="What a correction calls it.")
+    place: str
+    language: str
+    source: str
+    translation: str
+
+
+class DoubtfulPair(BaseModel):
+    row: str = Field(description="What a correction calls it.")
+    place1: str
+    address1: str
+    place2: str
+    address2: str
+    score: float
+    reason: str
+
+
+class FlaggedRows(BaseModel):
+    total: int
+    rows: list[FlaggedRow | DoubtfulPair]
+
+
+class Correction(Asked):
+    row: str = Field(max_length=100)
+    translation: str | None = Field(None, description="For a translation. Its own text accepts a row as it is.")
+    same: bool | None = Field(None, description="For a pair of addresses.")
+
+
+class Corrections(Asked):
+    corrections: list[Correction] = Field(min_length=1, max_length=10_000)
+
+
+def _summary(workspace: Workspace, record: JobRecord) -> dict[str, Any]:
+    progress = progress_of(record)
+    unstored = workspace.worker.storage_errors.get(record.id) if record.state == "interrupted" else None
+    return {
+        "id": record.id,
+        "kind": record.plan.get("kind", "translate"),
+        "title": record.title,
+        "state": record.state,
+        "created": datetime.fromtimestamp(record.created, UTC),
+        "progress": 1 if record.state == "done" else round(progress.share, 4),
+        "flagged": progress.flagged,
+        "error": record.error or unstored,
+    }
+
+
+def _detail(workspace: Workspace, job_id: str) -> dict[str, Any]:
+    record = workspace.desk.jobs.get(job_id)
+    progress, summary = asdict(progress_of(record)), _summary(workspace, record)
+    if not record.is_translation:
+        counts = {name: progress[name] for name in ("rows", "matched", "not_addresses")}
+        return {**summary, "counts": counts, "failed": [], "notes": []}
+    counts = {"segments": progress["total"], **{name: progress[name] for name in ("translated", "cached", "skipped")}}
+    with workspace.desk.open(job_id) as job:
+        notes = list(map(asdict, job.notes(_NOTES_SHOWN)))
+        return {**summary, "counts": counts, "flagged": job.progress.flagged, "failed": job.failures(), "notes": notes}
+
+
+@router.post("", status_code=202, response_model=JobDetail)
+def submit_job(asked: Annotated[NewJob, Form(media_type="multipart/form-data")], request: Request) -> object:
+    """The job goes on after a restart, and shows in the page's Jobs tab."""
+    workspace = workspace_of(request)
+    settings = workspace.settings.changed(**asked.model_dump(include=_SETTINGS))
+    if bool(asked.reference) != (asked.kind == "link"):
+        raise InputError("A link job needs a reference file, and no other kind takes one.")
+    uploads = [*asked.file, *[asked.reference] * bool(asked.reference)]
+    files, columns = [given(upload, settings.max_file_mb) for upload in uploads], list(filter(None, asked.column))
+    if asked.kind == "translate":
+        glossaries = [asked.glossary] if asked.glossary else []
+        job = workspace.translate_files(files, settings, asked.source, asked.target, columns, glossaries)
+    elif len(asked.file) != 1 or (asked.kind == "pairs" and len(columns) != 2):
+        raise InputError("An address job takes one file, and for pairs two columns.")
+    else:
+        plan = AddressPlan.new(asked.kind, settings, columns, list(filter(None, asked.reference_column)))
+        job = workspace.match_files(files, plan)
+    return _detail(workspace, job)
+
+
+@router.get("", response_model=Jobs)
+def list_jobs(request: Request, start: Start = 0, limit: Limit = 100) -> object:
+    """The caller's own, the newest first."""
+    workspace = workspace_of(request)
+    jobs = workspace.desk.jobs
+    return {"total": jobs.count(), "jobs": [_summary(workspace, record) for record in jobs.newest(limit, start)]}
+
+
+@router.get("/{job_id}", response_model=JobDetail)
+async def get_job(job_id: str, request: Request, wait: Annotated[float, Query(ge=0, le=20)] = 0) -> object:
+    """With `wait`, the answer comes when the job ends, or after that many seconds."""
+    await ended(request, job_id, wait)
+    return await run_in_threadpool(_detail, workspace_of(request), job_id)
+
+
+@router.get("/{job_id}/flagged", response_model=FlaggedRows)
+def flagged_rows(job_id: str, request: Request, start: Start = 0, limit: Limit = 100) -> object:
+    """The rows, or the doubtful pairs of addresses, that nobody has corrected yet."""
+    desk = workspace_of(request).desk
+    if not desk.jobs.get(job_id).is_translation:
+        with AddressJob(desk, job_id) as addresses:
+            total, pairs = addresses.rows.listing("open", addresses.settings.threshold, start, limit)
+        names = ("row", "place1", "address1", "place2", "address2", "score", "reason")
+        values = [
+            (str(own.id), own.a_place, own.a_text, own.b_place, own.b_text, own.score, own.reason) for own in pairs
+        ]
+        return {"total": total, "rows": [dict(zip(names, own, strict=True)) for own in values]}
+    with desk.open(job_id) as job:
+        rows = [
+            {"row": f"{row.segment}:{row.language}", "place": job.place(row.file, row.place)}
+            | {"language": row.language, "source": row.source, "translation": row.translation}
+            | (flag_as_json(row.flag) or {})
+            for row in job.rows.flagged(start, limit)
+        ]
+        return {"total": job.progress.flagged, "rows": rows}
+
+
+@router.post("/{job_id}/corrections", response_model=JobDetail)
+def correct_rows(job_id: str, asked: Corrections, request: Request) -> object:
+    """All are taken, or none. They go into the next download, and are remembered for later work."""
+    workspace = workspace_of(request)
+    desk, corrections = workspace.desk, asked.corrections
+    if desk.jobs.get(job_id).is_translation:
+        with desk.open(job_id) as job:
+            rows = [(review.row_named(job, own.row), own.translation or "") for own in corrections]
+            review.correct(desk, job, [(row, review.checked(row, text)) for row, text in rows])
+    elif any(own.same is None for own in corrections):
+        raise InputError("Say of each pair whether it is the same: true or false.")
+    else:
+        with AddressJob(desk, job_id) as addresses:
+            address_review.decide(
+                addresses, [(address_review.find_pair(addresses, own.row), own.same) for own in corrections]
+            )
+    return _detail(workspace, job_id)
+
+
+@router.get(
+    "/{job_id}/download", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}}
+)
+def download_result(job_id: str, request: Request, partial: bool = False) -> Response:
+    """The file, or a zip of several. With `partial`, an unfinished translation too: the rest keeps its source."""
+    desk = workspace_of(request).desk
+    if (state := desk.jobs.get(job_id).state) != "done" and not partial:
+        raise WrongState(f"The job is {state}, not done.")
+    return job_result(desk, job_id)
+
+
+@router.post("/{job_id}/cancel", response_model=JobDetail)
+def cancel_job(job_id: str, request: Request) -> object:
+    """What is finished is kept."""
+    workspace_of(request).desk.cancel(job_id)
+    return _detail(workspace_of(request), job_id)
+
+
+@router.post("/{job_id}/resume", response_model=JobDetail)
+def resume_job(job_id: str, request: Request) -> object:
+    workspace = workspace_of(request)
+    if (state := workspace.desk.jobs.get(job_id).state) in ("queued", "done"):
+        raise WrongState(f"The job is {state} already.")
+    workspace.resume(job_id)
+    return _detail(workspace, job_id)
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete_job(job_id: str, request: Request) -> None:
+    """With its stored files. Corrections stay."""
+    workspace_of(request).desk.delete(job_id)

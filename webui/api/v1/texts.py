@@ -1,0 +1,119 @@
+"""Translating a list of texts."""
+
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from dataclasses import asdict
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+from starlette.background import BackgroundTask
+
+from inference.core.errors import DuiyiError
+from inference.core.languages import all_languages
+from inference.formats.markup.snippet import Markup
+from inference.jobs.briefing import unused_settings
+from inference.jobs.texts import Texts, Translated
+from webui.api.bodies import JsonRoute
+from webui.api.calls import flag_as_json, profile_of, service_of, unless_gone, workspace_of
+from webui.api.errors import as_refusal
+from webui.api.v1.models import Asked, Flag, Note, Quality
+
+router = APIRouter(prefix="/api/v1", tags=["Translation"], route_class=JsonRoute)
+
+_LINES = "application/x-ndjson"
+
+
+class TranslateTexts(Asked):
+    texts: list[str] = Field(examples=[["Bamboo cutting board", "SKU-0042"]])
+    target: str = Field(max_length=50, examples=["de"])
+    source: str | None = Field("auto", max_length=50)
+    format: Literal["text", "html", "xml"] = "text"
+    quality: Quality | None = None
+    glossary: str | None = Field(
+        None, description="The id of a glossary to use beside the default one.", examples=["default"]
+    )
+    style: str | None = Field(None, examples=[""])
+    context: int | None = Field(None, description="How many of the preceding texts the model sees with each one.")
+    cache: bool | None = None
+    stream: bool = Field(False, description="A line of JSON for each text as it finishes, and then a last line.")
+
+
+class Translation(BaseModel):
+    index: int
+    text: str
+    source: str | None = Field(description="The language that it was translated from, where that is known.")
+    flag: Flag | None = Field(description="Why a person should check it.")
+
+
+class Translations(BaseModel):
+    model: str
+    translations: list[Translation]
+    notes: list[Note] = Field(description="Options that this model could not use.")
+
+
+class Language(BaseModel):
+    code: str
+    name: str
+
+
+class Languages(BaseModel):
+    model: str
+    sources: list[Language]
+    targets: list[Language]
+
+
+@router.post("/translate", response_model=Translations, responses={200: {"content": {_LINES: {}}}})
+async def translate(asked: TranslateTexts, request: Request) -> object:
+    """A translation for each text, in order. A stream comes in any order, and ends with `done` or `error`."""
+    service, workspace, profile = service_of(request), workspace_of(request), profile_of(request)
+    settings = workspace.settings.changed(**asked.model_dump(include={"quality", "style", "context", "cache"}))
+    markup = None if asked.format == "text" else Markup(asked.format)
+    glossaries = [asked.glossary] if asked.glossary else []
+    texts = Texts(asked.texts, asked.source, asked.target, settings, markup, glossaries=glossaries)
+    about = {"model": profile.name, "notes": list(map(asdict, unused_settings(profile, settings)))}
+    if not asked.stream:
+        results = await unless_gone(request, service.translate_all(workspace, texts))
+        return {**about, "translations": list(map(_as_json, results))}
+    batches = service.translate(workspace, texts)
+    lines = _lines(await anext(batches), batches, about)
+    # nginx would otherwise hold the lines back.
+    return StreamingResponse(lines, 200, {"X-Accel-Buffering": "no"}, _LINES, BackgroundTask(_close, batches))
+
+
+def _as_json(result: Translated) -> dict[str, Any]:
+    source = result.source and result.source.code
+    return {"index": result.number, "text": result.text, "source": source, "flag": flag_as_json(result.flag)}
+
+
+async def _close(batches: AsyncGenerator[list[Translated]]) -> None:
+    await batches.aclose()
+
+
+async def _lines(
+    first: list[Translated], batches: AsyncGenerator[list[Translated]], about: dict[str, Any]
+) -> AsyncIterator[str]:
+    def lines(*values: object) -> str:
+        # In ASCII, because some readers also end a line at U+2028.
+        return "".join(json.dumps(value) + "\n" for value in values)
+
+    async with aclosing(batches):
+        try:
+            yield lines(*map(_as_json, first))
+            async for batch in batches:
+                yield lines(*map(_as_json, batch))
+            yield lines({"done": True, **about})
+        except DuiyiError as error:
+            yield lines({"error": {"code": as_refusal(error).code, "message": error.message}})
+
+
+@router.get("/languages", response_model=Languages)
+async def languages(request: Request) -> object:
+    profile = profile_of(request)
+    sources, targets = (
+        [{"code": code, "name": all_languages()[code].english} for code in codes]
+        for codes in (profile.sources, profile.targets)
+    )
+    return {"model": profile.name, "sources": sources, "targets": targets}
