@@ -71,7 +71,7 @@ def browsing():
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         foreign = []
 
-        def open_page(url, **options):
+        def open_page(url, first="[role=tab]", **options):
             for context in browser.contexts:
                 context.close()
             page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
@@ -80,7 +80,7 @@ def browsing():
                 lambda route: (foreign.append(route.request.url), route.abort()),
             )
             page.goto(url)
-            expect(page.get_by_role("tab").first).to_be_visible()
+            expect(page.locator(first).first).to_be_visible()
             return page
 
         yield open_page

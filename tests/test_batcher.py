@@ -5,6 +5,7 @@ import pytest
 
 from inference.engines.protocol import Decoding, OutOfMemory, Output, Prompt
 from inference.serving.batcher import Batcher
+from inference.serving.pace import Bounds
 from inference.serving.waiting import Priority, Ticket
 from tests.scripted import ScriptedEngine, text_of
 
@@ -39,8 +40,8 @@ class SteppedEngine(ScriptedEngine):
 
 
 class Caller:
-    def __init__(self, engine):
-        self.engine, self.batcher, self._done = engine, Batcher(engine), queue.SimpleQueue()
+    def __init__(self, engine, bounds):
+        self.engine, self.batcher, self._done = engine, Batcher(engine, bounds), queue.SimpleQueue()
 
     def submit(self, texts, steps=1, priority=Priority.BULK):
         tasks = [(Prompt("", text), Decoding(steps)) for text in texts]
@@ -62,8 +63,8 @@ class Caller:
 def start():
     callers = []
 
-    def make(**options):
-        callers.append(Caller(SteppedEngine(**options)))
+    def make(bounds=None, **options):
+        callers.append(Caller(SteppedEngine(**options), bounds))
         return callers[-1]
 
     yield make
@@ -147,3 +148,65 @@ def test_closing_answers_whoever_still_waits(start):
     caller.submit(["endless"], steps=10**9)
     caller.batcher.close()
     assert "shut down" in str(caller.outcomes(1)[0])
+
+
+def test_with_lanes_somebody_waiting_does_not_wait_for_a_bulk_step(start):
+    caller = start(permits=0, lanes=3)
+    caller.submit([f"bulk {number:03}" for number in range(300)])
+    caller.wait_for_a_step(), caller.wait_for_a_step()
+    assert not caller.engine.entered.acquire(timeout=0.2)
+    caller.submit(["urgent"], priority=Priority.INTERACTIVE)
+    caller.wait_for_a_step()
+    caller.run_freely()
+    assert len({outcome.text for outcome in caller.outcomes(301)}) == 301
+    assert ["urgent"] in caller.engine.steps
+
+
+def test_free_lanes_share_what_arrives(start):
+    caller = start(permits=0, lanes=3)
+    caller.submit([f"text {number}" for number in range(10)], priority=Priority.INTERACTIVE)
+    caller.wait_for_a_step(), caller.wait_for_a_step()
+    caller.run_freely()
+    caller.outcomes(10)
+    assert list(map(len, caller.engine.steps)) == [5, 5]
+
+
+def test_bulk_gets_a_turn_when_interactive_work_fills_every_step(start):
+    caller = start(permits=0, max_rows=2)
+    caller.submit([f"urgent {number}" for number in range(400)], priority=Priority.INTERACTIVE)
+    caller.submit(["bulk"])
+    caller.run_freely()
+    assert [outcome.text for outcome in caller.outcomes(401)].index("bulk") < 200
+
+
+@pytest.mark.parametrize(
+    ("bounds", "sizes"),
+    [
+        (Bounds(max_rows=3), [3, 3, 2]),
+        (Bounds(batch_seconds=1e-9), [2, 1, 1, 1, 1, 1, 1]),
+        (Bounds(4, 0, 1e-9), [4, 4]),
+    ],
+)
+def test_batches_keep_to_their_bounds(start, bounds, sizes):
+    caller = start(bounds=bounds)
+    # As if steps had no fixed cost, so that only the bounds decide.
+    caller.batcher._pace.timed(6, 0.001)
+    caller.batcher._pace.timed = lambda *_: None
+    caller.submit([f"text {number}" for number in range(8)], priority=Priority.INTERACTIVE)
+    caller.outcomes(8)
+    assert list(map(len, caller.engine.steps)) == sizes
+
+
+def test_a_lone_caller_goes_at_once_and_a_crowd_is_gathered(start):
+    caller = start(permits=0, bounds=Bounds(batch_seconds=1000, max_wait_seconds=60))
+    caller.batcher._pace.timed(1, 400)
+    caller.batcher._pace.timed = lambda *_: None
+    caller.submit(["a"], priority=Priority.INTERACTIVE)
+    caller.wait_for_a_step()
+    caller.submit(["b"], priority=Priority.INTERACTIVE)
+    caller.run_freely()
+    caller.outcomes(1)
+    assert not caller.engine.entered.acquire(timeout=0.1)
+    caller.submit(["c"], priority=Priority.INTERACTIVE)
+    caller.outcomes(2)
+    assert caller.engine.steps == [["a"], ["b", "c"]]

@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: duiyi
+    type: file
+    options: {path: /etc/duiyi}
