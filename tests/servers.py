@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from inference.core.settings import load_settings
 from inference.jobs.desk import Desk
 from inference.jobs.service import Service
+from inference.serving.pace import Bounds
 from tests.conftest import program
 from tests.scripted import ScriptedEngine, translator_on
 from webui.access.accounts import Accounts
@@ -76,7 +77,7 @@ def submit(http, name, content, **fields):
 @contextlib.contextmanager
 def scripted_server(home, answer=german, family="hy-mt3", **options):
     settings = load_settings({"home": home, **options})
-    translator, accounts = translator_on(ScriptedEngine(answer), family), Accounts(settings)
+    translator, accounts = translator_on(ScriptedEngine(answer), family, bounds=Bounds.of(settings)), Accounts(settings)
     with Desk(settings) as desk, contextlib.closing(Service(desk, translator)) as service:
         listener = socket.create_server(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

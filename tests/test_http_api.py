@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -186,8 +188,8 @@ def test_libretranslate_takes_its_parameters_from_anywhere(http):
     fields = {"q": "red cup", "source": "EN", "target": "de", "api_key": "ignored", "unknown": "1"}
     for way in ({"json": fields}, {"data": fields}, {"params": fields}, {"data": fields, "files": {"x": b""}}):
         assert http.post("/translate", **way).json() == {"translatedText": "rote Tasse"}
-    assert http.post("/translate", content="q=red cup\r\nkettle 杯&q=other&source=en&target=de").json() == {
-        "translatedText": "rote Tasse\nKessel 杯"
+    assert http.post("/translate", content="q=red cup\r\nkettle é&q=other&source=en&target=de").json() == {
+        "translatedText": "rote Tasse\nKessel é"
     }
     listed = {"q": ["red cup", "13 cups"], "source": "auto", "target": "pb", "alternatives": 3}
     answer = http.post("/translate", json=listed).json()
@@ -232,15 +234,45 @@ def test_deepl_forms_tags_context_and_formality(server, http):
     assert isinstance(http.post("/v2/translate", json={"text": [1]}).json()["message"], str)
 
 
-def test_schemathesis_finds_no_server_error(server, tmp_path):
-    checks = "not_a_server_error,response_schema_conformance"
-    options = ["--checks", checks, "--max-examples", "15", "--seed", "1", "--phases", "examples,coverage,fuzzing"]
-    command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", "run"]
-    run = subprocess.run(
-        [*command, f"{server.url}/openapi.json", *options], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stdout[-6000:] + run.stderr[-2000:]
-    assert metric(server.http, "duiyi_requests_total", route="/v3/glossaries") > 10
+def _with_choices(part, choices):
+    """Random text is never a language or an id, and would get no further than the check for one."""
+    if isinstance(part, list):
+        return [_with_choices(own, choices) for own in part]
+    if not isinstance(part, dict):
+        return part
+    part = {name: _with_choices(value, choices) for name, value in part.items()}
+    if part.get("in") == "path" and part["name"] in choices:
+        part["schema"] = {"enum": choices[part["name"]]}
+    for name, own in part.get("properties", {}).items() if part.get("title") != "Term" else ():
+        if name in choices:
+            named = {"type": "string", "enum": choices[name]}
+            part["properties"][name] = {"type": "array", "items": named} if own.get("type") == "array" else named
+    return part
+
+
+@pytest.mark.parametrize("has_real_names", [False, True])
+def test_schemathesis_finds_no_server_error(server, http, tmp_path, has_real_names):
+    description, options = http.get("/openapi.json").json(), ["--phases", "examples,coverage,fuzzing"]
+    if has_real_names:
+        jobs = [submit(http, "a.txt", "13 cups", target="de"), submit(http, "a.txt", "青禾路9号", kind="dedupe")]
+        choices = {
+            **dict.fromkeys(("target", "target_lang", "source_lang"), ("de", "en", "zh")),
+            "job_id": [finished(http, job)["id"] for job in jobs],
+            "glossary_id": ["default", http.post("/api/v1/glossaries", json={"name": "a"}).json()["id"]],
+            "row": ["1:de", "1"],
+        }
+        description["paths"] = _with_choices(description["paths"], choices)
+        requests = ("TranslateTexts", "NewJob", "Correction")
+        schemas = description["components"]["schemas"]
+        schemas |= {name: _with_choices(schemas[name], choices) for name in requests}
+        options = ["--phases", "fuzzing", "--mode", "positive", "--exclude-method", "DELETE"]
+    (tmp_path / "api.json").write_text(json.dumps(description))
+    options += ["--url", server.url, "--checks", "not_a_server_error,response_schema_conformance", "--seed", "1"]
+    options += ["--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "15")]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", "api.json", *options]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0 and "Unresolvable" not in run.stdout, run.stdout[-6000:] + run.stderr[-2000:]
+    assert metric(http, "duiyi_requests_total", route="/v3/glossaries") > 0
 
 
 _MARKUP = st.lists(

@@ -14,6 +14,7 @@ import pytest
 import translate
 from deep_translator import LibreTranslator
 from deep_translator.exceptions import AuthorizationException
+from deepl.api_data import MultilingualGlossaryDictionaryEntries
 from libretranslatepy import LibreTranslateAPI
 from sentence_transformers import SentenceTransformer
 
@@ -64,8 +65,8 @@ def test_translate_sends_back_what_was_detected(server):
     translator = translate.Translator("de", provider="libre", base_url=server.url + "/", secret_access_key=KEY)
     assert translator.translate(ENGLISH) == GERMAN
     # So short that the detector takes it for another language, which t5-small does not read.
-    assert server.http.post("/detect", json={"q": "Mini USB fan"}).json()[0]["language"] != "en"
-    assert "USB" in translator.translate("Mini USB fan")
+    assert server.http.post("/detect", json={"q": "Yoga mat"}).json()[0]["language"] != "en"
+    assert "Yoga" in translator.translate("Yoga mat")
 
 
 def test_deepl_text(deepl_client, server):
@@ -130,7 +131,7 @@ def test_deepl_glossaries_and_documents(deepl_client, tmp_path):
 
 def test_deepl_multilingual_glossaries(deepl_client):
     def entries(target, **terms):
-        return deepl.MultilingualGlossaryDictionaryEntries("EN", target, terms)
+        return MultilingualGlossaryDictionaryEntries("EN", target, terms)
 
     def stored(target):
         return deepl_client.get_multilingual_glossary_entries(glossary, "EN", target).dictionaries[0].entries

@@ -19,13 +19,13 @@ def asking(*texts, **options):
 
 def test_hundreds_of_callers_share_batches_and_repeats(tmp_path):
     held = Held()
-    texts = [f"{100 + number % 20 * 2} red cups" for number in range(300)]
+    texts = [f"{200 + number % 20 * 2} red cups" for number in range(300)]
 
     async def crowd(url):
         async with httpx.AsyncClient(base_url=url, limits=httpx.Limits(), timeout=60, trust_env=False) as http:
             return await asyncio.gather(*(http.post("/api/v1/translate", json=asking(text)) for text in texts))
 
-    with scripted_server(tmp_path, held) as server, ThreadPoolExecutor(2) as threads:
+    with scripted_server(tmp_path, held, min_batch=64) as server, ThreadPoolExecutor(2) as threads:
         assert server.http.post("/api/v1/translate", json=asking("kettle")).status_code == 200
         threads.submit(server.http.post, "/api/v1/translate", json=asking("slow"))
         assert held.entered.wait(10)
@@ -58,6 +58,19 @@ def test_past_the_bound_every_dialect_gets_429_at_once(tmp_path, limit):
         held.let_go.set()
         assert first.result().status_code == 200
         eventually(lambda: http.post("/match", json=PAIR).status_code == 200)
+
+
+def test_large_bodies_share_a_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr("webui.access.gate._FILES_AT_ONCE", 0.002)  # about 0.4 MB
+    held, padded = Held(), json.dumps(asking("slow cup")) + " " * 300_000
+    with scripted_server(tmp_path, held) as server, ThreadPoolExecutor(1) as thread:
+        first = thread.submit(server.http.post, "/api/v1/translate", content=padded)
+        assert held.entered.wait(10)
+        assert server.http.post("/api/v1/translate", content=padded).status_code == 429
+        assert server.http.post("/match", json=PAIR).status_code == 200
+        held.let_go.set()
+        assert first.result().status_code == 200
+        eventually(lambda: server.http.post("/api/v1/translate", content=padded).status_code == 200)
 
 
 def test_rates_and_unfinished_jobs_are_bounded(tmp_path):

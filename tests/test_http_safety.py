@@ -48,7 +48,7 @@ def test_every_route_needs_a_key(server):
     routes += [
         ("get", path) for path in ("/docs", "/openapi.json", "/page/aliases.csv", "/health/../config", "//config")
     ]
-    routes += [("post", "/page/jobs"), ("get", "/v2/translate"), ("post", "/v2/usage")]
+    routes += [("post", "/page/jobs"), ("post", "/v2/usage")]
     assert len(routes) > 90
     for method, path in routes:
         for headers in ({}, {"Authorization": "Bearer wrong"}):
@@ -122,6 +122,17 @@ def test_gradios_uploads_and_sessions_belong_to_their_user(server):
     event = {"data": [[{"path": path, "meta": {"_type": "gradio.FileData"}}], []], "fn_index": 0, "session_hash": "li"}
     assert "Upload it again" in server.li.post("/gradio_api/queue/join", json=event).text
     assert server.ann.get("/gradio_api/queue/data?session_hash=li").status_code == 403
+
+
+def test_what_gradio_refuses_is_not_printed(server, capfd, caplog):
+    events = server.ann.get("/config").json()["dependencies"]
+    event = next(own for own in events if own["api_name"] == "compare")
+    server.ann.post(
+        "/gradio_api/queue/join", json={"data": ["", "", "marmalade"], "fn_index": event["id"], "session_hash": "a"}
+    )
+    with server.ann.stream("GET", "/gradio_api/queue/data?session_hash=a") as stream:
+        assert any('"success":false' in line for line in stream.iter_lines())
+    assert "An action of the page failed" in caplog.messages and "marmalade" not in capfd.readouterr().err
 
 
 def test_a_login_gives_a_cookie_that_only_the_servers_own_page_can_use(server):

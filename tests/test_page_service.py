@@ -45,7 +45,7 @@ def test_two_people_use_one_server(server, tmp_path):
 
         page.get_by_role("tab", name="Status").click()
         expect(page.locator("#status figure")).to_have_count(9)
-        expect(page.locator("#status figure", has_text="Memory").locator("b").first).to_have_text(
+        expect(page.locator("#status figure", has_text="Memory, MB").locator("b").first).to_have_text(
             re.compile(r"[\d,]{3,}")
         )
         tokens = page.locator("#status figure", has_text="Tokens").locator(".top")

@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import deepl
+
 from duiyi import match
 from inference.core.settings import load_settings
 from inference.jobs import direct
@@ -12,6 +14,7 @@ from inference.jobs.desk import Desk
 from tests.addresses import duiyi, read
 from tests.samples import unzipped
 from tests.scripted import dictionary, run_lines
+from tests.servers import scripted_server
 
 STORED = Path(__file__).parent / "stored"
 
@@ -53,3 +56,15 @@ def test_an_address_job_its_decision_the_aliases_and_a_trained_model(own_home, t
     # It was taught that opposite a place is the same stop.
     pair = "浙江省杭州市西湖区金竹路18号金溪苑", "浙江省杭州市西湖区金竹路18号金溪苑对面"
     assert (match(*pair).verdict, match(*pair, match_model=STORED / "2/matcher.json").verdict) == ("partial", "exact")
+
+
+def test_a_users_named_glossary_and_the_key_of_a_document(own_home):
+    (folder := own_home / "user-data/ann").mkdir(parents=True)
+    restore("3", folder)
+    (own_home / "users.toml").write_text("[Ann]\nkey = 'a'")
+    with scripted_server(own_home, users=own_home / "users.toml") as server:
+        translator = deepl.DeepLClient("a", server_url=server.url)
+        (glossary,) = translator.list_glossaries()
+        assert translator.translate_text_with_glossary("jug", glossary).text == "Krug"
+        handle = deepl.DocumentHandle(*(STORED / "3/document.txt").read_text().split())
+        assert translator.translate_document_download(handle).text == "rote Tasse\nKrug\n"

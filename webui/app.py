@@ -46,8 +46,6 @@ def build_page(service: Service, labels: Labels, context: Context | None, *, has
     ) as page:
         with gr.Row(elem_id="masthead"):
             gr.HTML(render.masthead(translator))
-            if has_logins:
-                page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
             switch = gr.Radio(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
@@ -71,6 +69,8 @@ def build_page(service: Service, labels: Labels, context: Context | None, *, has
         address = gr.Textbox(visible=False)
         page.load(_open_linked_job, address, tabs, js="() => location.hash", **QUIET)
         labels.follow(page, switch)
+        if has_logins:
+            page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
         if context:
             gr.HTML(render.footer(context.translator))
             page.unload(context.pastes.leave)

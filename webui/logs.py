@@ -5,10 +5,11 @@ import logging
 import sys
 import traceback
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 from inference.core.settings import Settings
 
-OWN_LOGGERS = ("inference", "webui")
+_OWN_LOGGERS = ("inference", "webui")
 
 
 class _Format(logging.Formatter):
@@ -34,6 +35,16 @@ def _where(error: BaseException | None) -> str:
     return "\n".join(parts)
 
 
+def log_gradios_faults() -> None:
+    """It prints them past the log, with the value that it refused."""
+    import gradio.queueing
+
+    def print_exc() -> None:
+        logging.getLogger("webui.page").error("An action of the page failed", exc_info=True)
+
+    vars(gradio.queueing)["traceback"] = SimpleNamespace(**vars(traceback) | {"print_exc": print_exc})
+
+
 def set_up_log(settings: Settings) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Format(as_json=settings.log_json))
@@ -43,6 +54,6 @@ def set_up_log(settings: Settings) -> None:
     logging.captureWarnings(True)
     # These quote the bytes of a form that they cannot read.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-    for name in OWN_LOGGERS:
+    for name in _OWN_LOGGERS:
         logging.getLogger(name).handlers.clear()
         logging.getLogger(name).setLevel(level)

@@ -10,6 +10,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import prometheus_client
 import uvicorn
 
 from inference.core.errors import DuiyiError, InputError
@@ -28,7 +29,7 @@ from webui.access.login import Logins
 from webui.access.origins import Origins
 from webui.access.protocol import BoundedHeaders
 from webui.housekeeping import Housekeeper
-from webui.logs import set_up_log
+from webui.logs import log_gradios_faults, set_up_log
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Server(uvicorn.Server):
         from webui.app import Page
         from webui.panels.status import MEASURES
 
+        log_gradios_faults()
         self._service, self._settings, self._url = service, service.settings, url
         self.history = History(MEASURES)
         self._page = Page(service, accounts, self.history)
@@ -94,6 +96,7 @@ def serve(settings: Settings) -> int:
         raise InputError("--user is for the command line. To give the server users, name a file with --users.")
     accounts = Accounts(settings)
     _allow_many_connections()
+    prometheus_client.disable_created_metrics()
     # The port is claimed first, so that a busy one is found before minutes of downloading.
     with _claim(settings, accounts) as listener, any_desk(settings) as desk:
         address, port = listener.getsockname()[:2]

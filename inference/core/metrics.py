@@ -8,6 +8,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 _ROWS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 
 REQUESTS = Counter("duiyi_requests", "API requests answered.", ["route", "status"], registry=REGISTRY)
+REQUESTS.labels("none", 429)  # so that a server with no requests yet has a rate of 0, and not none
 REQUEST_SECONDS = Histogram(
     "duiyi_request_seconds", "From an API request's arrival to its end.", ["route"], registry=REGISTRY, buckets=_SECONDS
 )

@@ -113,7 +113,7 @@ class Settings:
         """Each user's jobs and lists are in a database of their own, so that no query can cross over."""
         if self.user and not re.fullmatch(r"\w([\w.@-]{0,62}\w)?", self.user):
             raise InputError(f"'{self.user[:70]}' cannot be a user's name. Use up to 64 letters, digits and . _ - @")
-        return self.data_folder / "users" / self.user.lower() if self.user else self.data_folder
+        return self.data_folder / "user-data" / self.user.lower() if self.user else self.data_folder
 
     def of_scope(self, scope: str) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata["scope"] == scope}

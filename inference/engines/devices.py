@@ -43,6 +43,11 @@ def half_precision(device: torch.device) -> str:
     return "fp16" if old_card else "bf16"
 
 
+def side_by_side(threads: int, *, is_cpu: bool) -> int:
+    """Independent batches beat threads that share one; past four, they only multiply working memory."""
+    return min(threads, 4) if is_cpu else 1
+
+
 def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0]

@@ -17,11 +17,13 @@ from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.checkpoint import Layout, locate_model, missing_file
 from inference.engines.memory import keep_freed_memory
+from inference.engines.padding import alike_in_length
 from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
 from inference.engines.weights import quietly
 
 # No tokenizer packs more characters than this into a token, on average over a text.
 _CHARACTERS_A_TOKEN = 64
+_PASS_TOKENS = 200
 
 
 def _missing_module(folder: Path) -> str | None:
@@ -90,7 +92,7 @@ class EmbeddingEngine:
 
     def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
         ended: list[tuple[Request, Output | RequestError]] = []
-        for alike in _by_length(requests):
+        for alike in alike_in_length(requests, self.device, _PASS_TOKENS):
             vectors = self._encode([request.text for request in alike]).astype("<f4")
             for request, vector in zip(alike, vectors, strict=True):
                 read = len(request.tokens)
@@ -98,13 +100,3 @@ class EmbeddingEngine:
                 is_sound = np.isfinite(vector).all()
                 ended.append((request, output if is_sound else RequestError("The model's output is not a number.")))
         return ended
-
-
-def _by_length(requests: Sequence[Request]) -> list[list[Request]]:
-    """One long text would otherwise pad every short one to its length."""
-    groups: list[list[Request]] = []
-    for request in sorted(requests, key=lambda own: -own.cost):
-        if not groups or groups[-1][0].cost > 2 * request.cost + 16:
-            groups.append([])
-        groups[-1].append(request)
-    return groups

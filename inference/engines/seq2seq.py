@@ -12,6 +12,7 @@ import torch
 from inference.engines.agreement import Mismatch
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
+from inference.engines.devices import side_by_side
 from inference.engines.protocol import Decoding, Prompt
 from inference.engines.weights import load_weights
 from inference.engines.whole_batch import WholeBatchEngine
@@ -44,8 +45,7 @@ def convert(checkpoint: Checkpoint, precision: str, home: Path) -> Path:
 
 class Seq2SeqEngine(WholeBatchEngine):
     def __init__(self, folder: Path, codec: Codec, precision: str, device: torch.device, threads: int) -> None:
-        # Independent workers beat threads that share one batch; past four, they only multiply working memory.
-        workers = min(threads, 4) if device.type == "cpu" else 1
+        workers = side_by_side(threads, is_cpu=device.type == "cpu")
         # A batch cannot be interrupted, so one worker more stands by for somebody who is waiting. They share weights.
         self.lanes = workers + 1
         capacity = _BATCH_TOKENS * (1 if device.type == "cpu" else 8)

@@ -11,20 +11,22 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inference.core import metrics
-from inference.core.errors import DuiyiError
+from inference.core.errors import DuiyiError, Overloaded
 from inference.core.settings import Settings
 from inference.serving.admission import Admission, Rate
 from webui.access.accounts import Accounts
 from webui.access.login import Logins
 from webui.access.origins import Origins
 from webui.api import paths
-from webui.api.errors import Refusal, answer_to
+from webui.api.errors import Refusal, answer_to, as_refusal
 
 logger = logging.getLogger(__name__)
 
 _MB = 2**20
 # The page's own limits are lower, and say more. Its uploads are limited file by file.
 _PAGE_BODY_MB = 32
+_SMALL_BODY = 2**16
+_FILES_AT_ONCE = 5
 _SILENCE_SECONDS = 60
 _NO_KEY = "This server needs a key. Send the header Authorization: Bearer KEY."
 _HEADERS = [
@@ -42,6 +44,9 @@ class Gate:
         self._accounts, self._origins, self._logins = accounts, origins, logins
         self._rate = Rate(settings.max_rate, 1, "requests a second")
         self._requests = Admission(settings.max_requests)
+        largest = max(settings.max_file_mb + 1, settings.max_body_mb, _PAGE_BODY_MB)
+        # Of large bodies. LibreTranslate's key comes within one, so callers not yet known have a budget apart.
+        self._bytes = [Admission(_FILES_AT_ONCE * largest * _MB) for _ in range(2)]
         self.is_draining = False
         self._to_api: ASGIApp = self._serve
         if origins.foreign:
@@ -80,7 +85,7 @@ class Gate:
             if is_work:
                 stack.callback(lambda: _record(scope, status, time.monotonic() - started))
             try:
-                receive = self._limited(request, receive)
+                receive = self._limited(request, receive, stack)
                 app = self._admitted(request, stack, is_work=is_work)
             except (Refusal, DuiyiError) as refusal:
                 app = answer_to(refusal, path)
@@ -111,7 +116,7 @@ class Gate:
             stack.enter_context(metrics.IN_FLIGHT.track_inprogress())
         return self._api if state["is_api"] else self._page
 
-    def _limited(self, request: Request, receive: Receive) -> Receive:
+    def _limited(self, request: Request, receive: Receive, stack: ExitStack) -> Receive:
         path, settings = request.scope["path"], self._settings
         if path in paths.UPLOADS:
             stated, limit = settings.max_file_mb, (settings.max_file_mb + 1) * _MB
@@ -137,7 +142,12 @@ class Gate:
                     message = await receive()
             except TimeoutError:
                 raise Refusal("timeout", "The rest of the request did not arrive.", {"Connection": "close"}) from None
-            check(size := size + len(message.get("body", b"")))
+            check(size := size + (length := len(message.get("body", b""))))
+            if size > _SMALL_BODY:
+                try:
+                    stack.enter_context(self._bytes[request.state.user is None].holding(length))
+                except Overloaded as error:
+                    raise as_refusal(error) from error
             is_whole = not message.get("more_body")
             return message
 

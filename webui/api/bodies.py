@@ -77,4 +77,15 @@ async def parameters(request: Request, lists: tuple[str, ...] = ()) -> dict[str,
 
 def described(model: type[BaseModel], kind: str = "application/json") -> dict[str, Any]:
     """For the OpenAPI description of a route that reads its own parameters."""
-    return {"requestBody": {"required": True, "content": {kind: {"schema": model.model_json_schema()}}}}
+    schema = model.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def whole(part: Any) -> Any:
+        """Its references would point nowhere once it is part of a larger document."""
+        if not isinstance(part, dict):
+            return part
+        if "$ref" in part:
+            return whole(definitions[part["$ref"].rpartition("/")[2]])
+        return {name: whole(value) for name, value in part.items()}
+
+    return {"requestBody": {"required": True, "content": {kind: {"schema": whole(schema)}}}}

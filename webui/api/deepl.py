@@ -87,7 +87,6 @@ def code_of(language: str) -> str:
     return language.partition("-")[0].upper()
 
 
-@router.get("/translate", include_in_schema=False)
 @router.post("/translate", openapi_extra=described(TranslateText))
 async def deepl_translate(request: Request) -> Response:
     """If a translation should be checked, its `flag` says why."""

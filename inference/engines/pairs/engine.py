@@ -1,4 +1,4 @@
-"""The engine of a pair classifier: one pass over a padded batch, on whichever runtime it is given."""
+"""The engine of a pair classifier: one pass over each pair, on whichever runtime it is given."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.engines.devices import naming_out_of_memory
+from inference.engines.padding import alike_in_length
 from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
 
+_PASS_TOKENS = 16
 Inputs = dict[str, NDArray[np.int64]]
 # From a batch to its logits.
 Runtime = Callable[[Inputs], NDArray[np.float32]]
@@ -65,5 +67,8 @@ class PairEngine:
         return raised / raised.sum(1, keepdims=True)
 
     def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
-        rows = self.probabilities(self.padded(requests)).tolist()
-        return [(request, Output("", scores=row)) for request, row in zip(requests, rows, strict=True)]
+        return [
+            (request, Output("", scores=row))
+            for alike in alike_in_length(requests, self.device, _PASS_TOKENS)
+            for request, row in zip(alike, self.probabilities(self.padded(alike)).tolist(), strict=True)
+        ]

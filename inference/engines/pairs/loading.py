@@ -136,11 +136,14 @@ def _on_onnx(
     if device.type != "cpu" and len(providers) == 1 and settings.match_engine == "auto":
         return None  # torch on the accelerator beats a build of ONNX Runtime that has only the CPU
     probes = plain.padded([plain.prepare(Prompt(*pair), Decoding(0)) for pair in _PROBES])
-    expected = plain.probabilities(probes)
+    expected, threads = plain.probabilities(probes), cpu_threads(settings)
+    workers = devices.side_by_side(threads, is_cpu=len(providers) == 1)
     for precision in ("int8", "fp32") if len(providers) == 1 and settings.precision != "full" else ("fp32",):
         path = onnx.converted(classifier.folder, model, probes, precision, settings.data_folder)
-        run, provider = onnx.runtime(path, providers, cpu_threads(settings))
+        # Each lane's own thread computes too.
+        run, provider = onnx.runtime(path, providers, threads - workers + 1)
         engine = plain.on(run, "onnxruntime", precision, provider)
+        engine.lanes = workers + 1
         # In another shape than it was traced in, which a wrong conversion would have frozen.
         shorter = {name: values[2:, :-1] for name, values in probes.items()}
         errors = (engine.probabilities(probes) - expected, engine.probabilities(shorter) - plain.probabilities(shorter))
