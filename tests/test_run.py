@@ -1,5 +1,6 @@
 """Duplicates, the cache, retries and cancellation, on the way through a translator."""
 
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,3 +150,12 @@ def test_a_long_text_is_translated_to_its_end(t5):
     translation = run_lines(t5, [text], "en", "de", quality="fast").translations[0]
     assert all(str(number) in translation for number in range(100, 160))
     assert "window" not in translation
+
+
+def test_a_run_leaves_nothing_for_the_garbage_collector(scripted):
+    translator = scripted(lambda text, _: text.replace("red cup", "rote Tasse").replace("13", "31"))
+    run_lines(translator, ["red cup"], "en", "de")
+    gc.collect()
+    for number in range(50):
+        run_lines(translator, [f"red cup {number}", "red cup 13", "red cup"], "en", "de")
+    assert gc.collect() < 50

@@ -9,6 +9,8 @@ def collect_less_often() -> None:
 
 
 def freeze_heap() -> None:
-    """Libraries and models are a million objects that never die. Walking them stalls every request for 0.3 s."""
+    """For a server. Its libraries and models never die, and walking them would stall every request for 0.2 s."""
     gc.collect()
     gc.freeze()
+    # Short pauses for young objects. The caches are walked only once millions of objects have piled up.
+    gc.set_threshold(10_000, 1, 200)

@@ -108,6 +108,7 @@ class Run:
                 yield ready
         finally:
             phrases.close()
+            del self._phrases  # they point back here, and a cycle for each request would bring periodic collections
 
     def _start_all(self, items: Sequence[Item]) -> None:
         lookup = self._brief.corrections
