@@ -262,6 +262,26 @@ def test_limits_are_stated_when_they_are_passed(server):
         assert b" 400 " in connection.recv(1000)
 
 
+@pytest.mark.parametrize(
+    ("sent", "answer"),
+    [
+        (b"", b""),
+        (b"GET /health HTTP/1.1\r\n\r\nGET /hea", b"HTTP/1.1 200"),
+        (b"POST /detect HTTP/1.1\r\nContent-Length: 9\r\n\r\nq=", b"HTTP/1.1 408"),
+    ],
+)
+def test_a_request_that_never_ends_loses_its_connection(server, monkeypatch, sent, answer):
+    monkeypatch.setattr("webui.access.protocol._HEAD_SECONDS", 0.3)
+    monkeypatch.setattr("webui.access.gate._SILENCE_SECONDS", 0.3)
+    with socket.create_connection(("127.0.0.1", urlsplit(server.url).port), 20) as connection:
+        connection.sendall(sent)
+        received = connection.recv(12)
+        if received.endswith(b"200"):
+            connection.sendall(b"lth")
+        connection.makefile("rb").read()
+    assert received == answer
+
+
 @pytest.mark.parametrize("as_json", [False, True])
 def test_a_fault_is_logged_by_its_place_and_not_by_its_message(as_json):
     private = "marma" + "lade"
