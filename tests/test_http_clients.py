@@ -134,7 +134,8 @@ def test_deepl_multilingual_glossaries(deepl_client):
         return MultilingualGlossaryDictionaryEntries("EN", target, terms)
 
     def stored(target):
-        return deepl_client.get_multilingual_glossary_entries(glossary, "EN", target).dictionaries[0].entries
+        found = deepl_client.get_multilingual_glossary_entries(glossary, "EN", target)
+        return deepl.convert_tsv_to_dict(found.dictionaries[0].entries)
 
     glossary = deepl_client.create_multilingual_glossary(
         "two", [entries("DE", cup="Becher"), entries("FR", house="chalet")]
