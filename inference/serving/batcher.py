@@ -199,18 +199,18 @@ class Batcher:
         paced = min(paced, waiting.tokens / sharers + 1)
         cost = sum(request.cost for request in lane.running)
         rows = sum(request.decoding.beams for request in lane.running)
-        prompt_tokens = 0
+        prompt_tokens, max_cost, max_rows = 0, lane.budget * share, self._max_rows * share
         admitted: list[Work] = []
         while work := waiting.front():
             request = work.request
             cost += request.cost
             rows += request.decoding.beams
             prompt_tokens += len(request.tokens) - request.shared
-            if lane.running and (cost > lane.budget * share or rows > self._max_rows * share):
+            if lane.running and (cost > max_cost or rows > max_rows):
                 break
             if admitted and prompt_tokens > self.engine.step_tokens:
                 break
-            if len(admitted) >= self._bounds.min_rows and prompt_tokens > paced:
+            if prompt_tokens > paced and len(admitted) >= self._bounds.min_rows:
                 break
             work.is_waiting = False
             lane.running[request] = work

@@ -2,7 +2,6 @@
 
 import heapq
 import itertools
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -52,7 +51,8 @@ class Queue:
         self._arrivals = itertools.count()
         self._round = self._in_round = 0
         self.tokens = 0
-        self.calls: Counter[int] = Counter()
+        # How many of each call.
+        self.calls: dict[int, int] = {}
 
     def __len__(self) -> int:
         return len(self._heap)
@@ -73,7 +73,7 @@ class Queue:
         heapq.heappush(self._heap, (rank, work))
         self._in_round += 1
         self.tokens += len(request.tokens)
-        self.calls[work.call] += 1
+        self.calls[work.call] = self.calls.get(work.call, 0) + 1
 
     def front(self) -> Work | None:
         while self._heap:
@@ -86,6 +86,5 @@ class Queue:
     def pop(self) -> None:
         work = heapq.heappop(self._heap)[1]
         self.tokens -= len(work.request.tokens)
-        self.calls[work.call] -= 1
-        if not self.calls[work.call]:
-            del self.calls[work.call]
+        if left := self.calls.pop(work.call) - 1:
+            self.calls[work.call] = left

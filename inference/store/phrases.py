@@ -7,11 +7,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from inference.core.errors import StorageError
-from inference.store.database import Database, remove
+from inference.store.database import MAX_VALUES, Database, remove
 
 logger = logging.getLogger(__name__)
 
@@ -102,8 +102,13 @@ class DiskPhrases:
             kept = [self._to_keep.popleft() for _ in range(len(self._to_keep))]
             with database.transaction() as connection:
                 rows = ((_head(key), key[6:], text) for key, text in chain(kept, phrases.items()))
-                with suppress(sqlite3.DataError, UnicodeEncodeError):
-                    connection.executemany("INSERT OR REPLACE INTO phrases (head, tail, text) VALUES (?, ?, ?)", rows)
+                # Many rows a statement: with one, this thread would take Python's lock from the others at each.
+                while some := list(islice(rows, MAX_VALUES // 3)):
+                    insert = (
+                        f"INSERT OR REPLACE INTO phrases (head, tail, text) VALUES {','.join(['(?,?,?)'] * len(some))}"
+                    )
+                    with suppress(sqlite3.DataError, UnicodeEncodeError):
+                        connection.execute(insert, list(chain.from_iterable(some)))
                 while _size(database) > self._max_bytes and (ends := _ends(database))[0]:
                     connection.execute("DELETE FROM phrases WHERE id <= ?", [ends[0] + (ends[1] - ends[0]) // 20])
 
