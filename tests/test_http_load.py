@@ -163,3 +163,12 @@ def test_a_users_job_goes_on_after_a_restart(tmp_path):
         eventually(lambda: server.engine.steps)
         server.http.headers.update(ann)
         assert finished(server.http, job)["state"] == "done"
+
+
+def test_a_request_that_outlasts_the_shutdown_is_told_to_come_again(tmp_path):
+    held = Held()
+    with scripted_server(tmp_path, held, drain_seconds=0) as server, ThreadPoolExecutor(1) as thread:
+        slow = thread.submit(server.http.post, "/api/v1/translate", json=asking("slow cup"))
+        assert held.entered.wait(10)
+        server.server.should_exit = True
+        assert (slow.result().status_code, slow.result().json()["error"]["code"]) == (503, "unavailable")

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 _MB = 2**20
 # The page's own limits are lower, and say more. Its uploads are limited file by file.
 _PAGE_BODY_MB = 32
+_UNANSWERED = 499
 _SMALL_BODY = 2**16
 _FILES_AT_ONCE = 5
 _SILENCE_SECONDS = 60
@@ -73,7 +74,7 @@ class Gate:
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, path, is_api = Request(scope), scope["path"], scope["state"]["is_api"]
-        is_work, started, status = is_api and path not in paths.OPERATIONS, time.monotonic(), 499
+        is_work, started, status = is_api and path not in paths.OPERATIONS, time.monotonic(), _UNANSWERED
 
         async def send_on(message: Message) -> None:
             nonlocal status
@@ -89,7 +90,13 @@ class Gate:
                 app = self._admitted(request, stack, is_work=is_work)
             except (Refusal, DuiyiError) as refusal:
                 app = answer_to(refusal, path)
-            await app(scope, receive, send_on)
+            try:
+                await app(scope, receive, send_on)
+            except asyncio.CancelledError:
+                if not self.is_draining:
+                    raise
+                if status == _UNANSWERED:  # the shutdown has waited as long as it may
+                    await answer_to(_shutting_down(), path)(scope, receive, send_on)
 
     def _admitted(self, request: Request, stack: ExitStack, *, is_work: bool) -> ASGIApp:
         path, state = request.scope["path"], request.scope["state"]
@@ -106,7 +113,7 @@ class Gate:
             self._rate.require(caller := user if is_known else request.client and (request.client.host,))
             self._rate.count(caller)
         if self.is_draining and (is_work or path == paths.READY):
-            raise Refusal("unavailable", "The server is shutting down.", {"Retry-After": "5", "Connection": "close"})
+            raise _shutting_down()
         if self._accounts.are_required and (answer := self._logins.route(request, user)):
             return answer
         if user is None and not paths.guards_itself(path):
@@ -152,6 +159,10 @@ class Gate:
             return message
 
         return limited
+
+
+def _shutting_down() -> Refusal:
+    return Refusal("unavailable", "The server is shutting down.", {"Retry-After": "5", "Connection": "close"})
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
