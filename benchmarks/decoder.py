@@ -139,7 +139,7 @@ def run_duiyi(model, rows):
     # int8 halves the stored 16-bit weights, and keeps the embedding table as it is besides.
     weights = stored // 2 + 2 * config["vocab_size"] * config["hidden_size"]
     measured.outputs = generated
-    measured.extra = {"engine": translator.engine_label, "weight_bytes": weights, "cache_bytes": 2 * cache.keys.nbytes}
+    measured.extra = {"engine": translator.engine_label, "weight_bytes": weights, "cache_bytes": cache.nbytes}
     return measured
 
 

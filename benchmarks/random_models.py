@@ -20,6 +20,9 @@ def _shape(layers, hidden, heads, key_heads, intermediate, vocabulary=None, head
 
 SHAPES = {
     "tiny": _shape(2, 128, 8, 2, 192, head_dim=32),
+    # The true layouts of heads. Their layers outweigh their embedding, as the real models' do.
+    "16/4": _shape(4, 128, 16, 4, 8192, head_dim=16),
+    "32/8": _shape(4, 128, 32, 8, 8192, head_dim=16),
     "1.8B": _shape(32, 2048, 16, 4, 6144, 120818),
     "7B": _shape(32, 4096, 32, 8, 14336, 128167),
 }

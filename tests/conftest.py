@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -13,6 +14,8 @@ ROOT = Path(__file__).parent.parent
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+if not shutil.which("nvidia-smi"):
+    os.environ["TRITON_INTERPRET"] = "1"  # so that the GPU's kernel runs here too
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
 
@@ -41,6 +44,13 @@ def tiny_hunyuan(tmp_path_factory):
     from benchmarks.random_models import save_hunyuan
 
     return save_hunyuan(tmp_path_factory.mktemp("models") / "Hy-MT2-tiny")
+
+
+@pytest.fixture(scope="session")
+def hunyuan_with_heads(tmp_path_factory):
+    from benchmarks.random_models import save_hunyuan
+
+    return functools.cache(lambda heads: save_hunyuan(tmp_path_factory.mktemp("models") / "Hy-MT2-tiny", heads))
 
 
 @pytest.fixture(scope="session")

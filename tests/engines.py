@@ -3,11 +3,12 @@
 import queue
 
 import torch
+from transformers import AutoModelForCausalLM
 
 from inference.core.settings import load_settings
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
-from inference.engines.protocol import Prompt
+from inference.engines.protocol import Decoding, Prompt
 from inference.serving.batcher import Batcher
 from inference.serving.waiting import Priority, Ticket
 
@@ -21,6 +22,8 @@ TEXTS = [
     "Wash the filter by hand and let it dry.",
 ]
 PROMPTS = [Prompt(INSTRUCTION if index % 3 else "Say this in French: ", text) for index, text in enumerate(TEXTS)]
+DECODINGS = [Decoding(20), Decoding(16, 1, 1.3), Decoding(14, 4, 1.05), Decoding(12, 2, 1.0, 8)]
+TASKS = [(prompt, decoding) for prompt in PROMPTS for decoding in DECODINGS]
 
 
 def builder_for(model, **given):
@@ -59,3 +62,12 @@ def generated_alone(model, codec, prompt, decoding):
         eos_token_id=codec.stop_ids,
     )
     return output[0, tokens.shape[1] :].tolist()
+
+
+def require_same_tokens(engine, model, tasks, codec=None):
+    """As transformers' own `generate` gives for each task alone, in one process."""
+    plain = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32)
+    outputs = run_tasks(engine, tasks)
+    expected = [generated_alone(plain, codec or engine.codec, *task) for task in tasks]
+    assert [list(output.tokens) for output in outputs] == expected
+    return outputs

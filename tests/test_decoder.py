@@ -6,24 +6,11 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from inference.engines.builds import Build
 from inference.engines.decoder import attention
 from inference.engines.decoder.int8 import quantise
-from inference.engines.protocol import Decoding, Prompt, RequestError
+from inference.engines.protocol import Build, Decoding, Prompt, RequestError
 from tests.conftest import SMOL
-from tests.engines import PROMPTS, TEXTS, builder_for, generated_alone, load_engine, run_tasks
-
-DECODINGS = [Decoding(20), Decoding(16, 1, 1.3), Decoding(14, 4, 1.05), Decoding(12, 2, 1.0, 8)]
-TASKS = [(prompt, decoding) for prompt in PROMPTS for decoding in DECODINGS]
-
-
-def require_same_tokens(engine, model, tasks):
-    plain = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).to(engine.device)
-    outputs = run_tasks(engine, tasks)
-    assert [list(output.tokens) for output in outputs] == [
-        generated_alone(plain, engine.codec, *task) for task in tasks
-    ]
-    return outputs
+from tests.engines import PROMPTS, TASKS, TEXTS, builder_for, load_engine, require_same_tokens, run_tasks
 
 
 def test_smollm2_gives_the_tokens_of_generate():
@@ -45,7 +32,7 @@ def test_hunyuan_gives_the_tokens_of_generate_whatever_else_is_in_the_batch(tiny
 
 
 def test_the_attention_that_a_gpu_uses_gives_the_same_tokens(tiny_hunyuan, monkeypatch):
-    monkeypatch.setattr(attention, "_InPlaceGroup", lambda chunks, cache, _: attention._GatheredGroup(chunks, cache))
+    monkeypatch.setattr(attention, "_InPlaceGroup", lambda chunks, keys, _: attention._GatheredGroup(chunks, keys))
     require_same_tokens(load_engine(tiny_hunyuan, precision="full"), tiny_hunyuan, TASKS[::3])
 
 
@@ -73,7 +60,7 @@ def test_the_instruction_is_computed_once_and_nothing_is_padded(tiny_hunyuan):
     embedded, scored = [], []
     model = engine._runner._model
     model.get_input_embeddings().register_forward_pre_hook(lambda _, inputs: embedded.append(inputs[0].numel()))
-    model.lm_head.register_forward_pre_hook(lambda _, inputs: scored.append(len(inputs[0])))
+    model.lm_head.register_forward_pre_hook(lambda _, inputs: scored.append(inputs[0].shape[1]))
     tasks = [(Prompt(PROMPTS[1].instruction, text), Decoding(1)) for text in TEXTS]
     run_tasks(engine, tasks[:3])
     run_tasks(engine, tasks[3:])
@@ -125,14 +112,3 @@ def test_int8_raises_perplexity_by_under_3_percent(ntrex):
     from benchmarks.decoder import perplexity
 
     assert perplexity(ntrex[::8], "int8") < 1.03 * perplexity(ntrex[::8], "full")
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_on_a_gpu(tiny_hunyuan):
-    require_same_tokens(
-        load_engine(tiny_hunyuan, precision="full", devices="cuda", kv_cache_mb=64), tiny_hunyuan, TASKS
-    )
-    engine = load_engine(SMOL, PROMPTS, devices="cuda", kv_cache_mb=512)
-    assert engine.precision in ("bf16", "fp16")
-    assert all(output.text for output in run_tasks(engine, TASKS))

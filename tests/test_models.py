@@ -4,7 +4,6 @@ import socket
 
 import huggingface_hub.constants
 import pytest
-import torch
 
 from inference.core.errors import DownloadError, InputError, ModelError
 from inference.core.settings import load_settings
@@ -76,9 +75,8 @@ def test_only_the_default_is_replaced_and_only_for_the_page(t5, monkeypatch):
 @pytest.mark.parametrize(
     ("device", "gigabytes", "size"), [("cpu", 200, "1.8B"), ("cuda", 12, "1.8B"), ("cuda", 23, "7B")]
 )
-def test_the_default_is_the_7b_only_on_a_gpu_with_room(monkeypatch, device, gigabytes, size):
-    monkeypatch.setattr(devices, "free_bytes", lambda _: gigabytes * 2**30)
-    assert devices.default_model(torch.device(device)) == f"tencent/Hy-MT2-{size}"
+def test_the_default_is_the_7b_only_on_a_gpu_with_room(device, gigabytes, size):
+    assert devices.default_model([devices.Device(device, gigabytes * 2**30, "bf16", "")]) == f"tencent/Hy-MT2-{size}"
 
 
 def test_wrong_folders_and_devices_are_named(tmp_path):

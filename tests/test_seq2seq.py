@@ -10,8 +10,7 @@ import transformers
 
 from inference.core.languages import all_languages
 from inference.engines import seq2seq
-from inference.engines.agreement import Mismatch
-from inference.engines.protocol import Decoding, Prompt
+from inference.engines.protocol import Decoding, Mismatch, Prompt
 from inference.translation.profile import describe
 from tests.conftest import T5
 from tests.engines import TEXTS, builder_for, load_engine, run_tasks

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from inference.core.message import Message
 
@@ -15,6 +16,10 @@ class DuiyiError(Exception):
     def __init__(self, message: str, zh: str = "") -> None:
         self.message = Message(message, zh) if zh else message
         super().__init__(self.message)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Errors cross from workers, and subclasses have constructors of their own."""
+        return type(self).__new__, (type(self), *self.args), self.__dict__
 
 
 class InputError(DuiyiError, ValueError):

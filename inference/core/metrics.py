@@ -31,5 +31,14 @@ CACHE_LOOKUPS = Counter(
 REDIS_UP = Gauge("duiyi_redis_up", "Whether Redis is in use and answers.", registry=REGISTRY)
 TOKENS = Counter("duiyi_tokens", "Tokens read (in) and written (out).", ["model", "direction"], registry=REGISTRY)
 FLAGS = Counter("duiyi_flags", "Translations flagged for review.", ["code"], registry=REGISTRY)
+WORKERS_UP = Gauge("duiyi_workers_up", "Workers, or groups of ranks, that take work.", ["model"], registry=REGISTRY)
+RESTARTS = Counter("duiyi_worker_restarts", "Workers that ended or fell silent.", ["model"], registry=REGISTRY)
+ON_FALLBACK = Gauge("duiyi_on_fallback", "Whether the fallback model is serving.", registry=REGISTRY)
+MIRRORED = Counter(
+    "duiyi_mirrored",
+    "Texts mirrored to the canary: same, different, failed or dropped.",
+    ["outcome"],
+    registry=REGISTRY,
+)
 MEMORY = Gauge("duiyi_memory_bytes", "Memory held: resident, or on the device.", ["kind"], registry=REGISTRY)
 RELEASES = Counter("duiyi_memory_releases", "Clean-ups: when idle, or at the watermark.", ["cause"], registry=REGISTRY)

@@ -2,15 +2,11 @@
 
 import torch
 
-from inference.core.errors import ModelError
+from inference.engines.protocol import Mismatch
 
 # Relative error of the logits, and mean KL divergence in nats. The first catches a model whose predictions are
 # flat, the second one whose predictions are sharp. Both leave several times the room that SmolLM2 needs.
 _TOLERANCES = {"fp32": (1e-3, 1e-3), "bf16": (0.2, 0.1), "fp16": (0.2, 0.1), "int8": (0.25, 0.1)}
-
-
-class Mismatch(ModelError):
-    """A tuned path does not compute what the model does."""
 
 
 def require_agreement(expected: torch.Tensor, found: torch.Tensor, precision: str) -> None:

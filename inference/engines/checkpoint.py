@@ -64,6 +64,21 @@ def revision_of(folder: Path) -> str:
     return hashlib.sha256(repr((str(folder.resolve()), sorted(stamps))).encode()).hexdigest()[:16]
 
 
+def weight_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob(_WEIGHT_FILES[not _has(folder, _WEIGHT_FILES[0])]))
+
+
+def fingerprint(folder: Path) -> str:
+    """Tells another machine's copy from another model, without reading every byte."""
+    digest = hashlib.sha256()
+    for path in (folder / "config.json", *weight_files(folder)):
+        with path.open("rb") as file:
+            for eighth in range(8):
+                file.seek(path.stat().st_size * eighth // 8)
+                digest.update(file.read(2**16))
+    return digest.hexdigest()[:16]
+
+
 def cache_revision(folder: Path, settings: Settings) -> str:
     """For cache keys. Those in Redis must be the same for every machine's copy, so they rest on the contents."""
     if not settings.redis:

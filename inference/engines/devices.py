@@ -3,8 +3,10 @@
 import contextlib
 import ctypes
 import mmap
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import psutil
 import torch
@@ -18,23 +20,66 @@ from inference.engines.protocol import OutOfMemory
 DTYPES = {"int8": torch.float32, "fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
-def choose_device(settings: Settings) -> torch.device:
+class Device(NamedTuple):
+    """What was found out about one, so that a process can plan for it without opening it."""
+
+    name: str
+    # Bytes.
+    free: int
+    half: str
+    hardware: str
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition(":")[0]
+
+
+def listed(settings: Settings) -> list[torch.device]:
+    """The devices that the settings allow. The CPU may be named several times, once for each process or stage."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     found = [f"{accelerator.type}:{index}" for index in range(torch.accelerator.device_count())] if accelerator else []
-    wanted = settings.devices.lower()
-    if wanted == "auto":
-        cards = [torch.device(name) for name in found]
-        return max(cards, key=free_bytes) if cards else torch.device("cpu")
-    if wanted.isdecimal():
-        wanted = f"cuda:{wanted}"
-    for name in ("cpu", *found):
-        if name in (wanted, f"{wanted}:0"):
-            return torch.device(name)
-    raise InputError(f"Cannot run on '{settings.devices}'. Choose one of: {', '.join(['auto', 'cpu', *found])}.")
+    if settings.devices.lower() == "auto":
+        return [torch.device(name) for name in found or ["cpu"]]
+    names = []
+    for wanted in re.split(r"\s*[,，\s]\s*", settings.devices.lower().strip(" ,，")):
+        name = f"cuda:{wanted}" if wanted.isdecimal() else re.sub(r"^cpu:\d+$", "cpu", wanted)
+        if name != "cpu" and name not in found and (name := f"{name}:0") not in found:
+            raise InputError(f"Cannot run on '{wanted}'. Choose one of: {', '.join(['auto', 'cpu', *found])}.")
+        if name != "cpu" and name in names:
+            raise InputError(f"--devices names {name} twice. This machine has: {', '.join(found)}.")
+        names.append(name)
+    if "cpu" in names and len(set(names)) > 1:
+        raise InputError("--devices cannot mix the CPU with other devices. Name one kind.")
+    return [torch.device(name) for name in names]
 
 
-def default_model(device: torch.device) -> str:
-    has_room = device.type == "cuda" and free_bytes(device) >= LARGE_MODEL_BYTES
+def choose_device(settings: Settings) -> torch.device:
+    """For a model that runs on one."""
+    allowed = listed(settings)
+    return max(allowed, key=free_bytes) if len(allowed) > 1 else allowed[0]
+
+
+def describe(devices: Sequence[torch.device], settings: Settings) -> list[Device]:
+    described = []
+    for device in devices:
+        is_cuda = device.type == "cuda"
+        # On the CPU the page cache and swap give way, so only the machine's size is a limit.
+        free = free_bytes(device) if is_cuda else host_bytes() // (len(devices) if device.type == "cpu" else 1)
+        hardware = torch.cuda.get_device_name(device) if is_cuda else device.type
+        described.append(
+            Device(str(device), min(free, settings.device_memory_mb * 2**20 or free), half_precision(device), hardware)
+        )
+    return described
+
+
+class Surveyor:
+    """For a child process."""
+
+    describe = staticmethod(describe)
+
+
+def default_model(devices: Sequence[Device]) -> str:
+    has_room = any(device.kind == "cuda" and device.free >= LARGE_MODEL_BYTES for device in devices)
     return DEFAULT_LARGE_MODEL if has_room else DEFAULT_MODEL
 
 
@@ -52,6 +97,11 @@ def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0]
     return int(min(psutil.virtual_memory().available, max(host_bytes() - psutil.Process().memory_info().rss, 0)))
+
+
+def use_threads(threads: int, *, is_asked: bool) -> None:
+    if is_asked or threads < torch.get_num_threads():  # torch does not see a container's quota
+        torch.set_num_threads(threads)
 
 
 def discard(tensor: torch.Tensor) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from sentence_transformers import SentenceTransformer
 
 from inference.core.cores import cpu_threads
@@ -18,7 +17,7 @@ from inference.engines import devices
 from inference.engines.checkpoint import Layout, locate_model, missing_file
 from inference.engines.memory import keep_freed_memory
 from inference.engines.padding import alike_in_length
-from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
+from inference.engines.protocol import Decoding, Ended, Output, Prompt, Request, RequestError
 from inference.engines.weights import quietly
 
 # No tokenizer packs more characters than this into a token, on average over a text.
@@ -51,8 +50,7 @@ class EmbeddingEngine:
     def __init__(self, name: str, settings: Settings) -> None:
         folder, device = locate_model(name, settings, _LAYOUT), devices.choose_device(settings)
         keep_freed_memory()
-        if settings.threads or cpu_threads(settings) < torch.get_num_threads():
-            torch.set_num_threads(cpu_threads(settings))
+        devices.use_threads(cpu_threads(settings), is_asked=bool(settings.threads))
         try:
             with quietly():
                 self._model: Any = SentenceTransformer(
@@ -90,8 +88,8 @@ class EmbeddingEngine:
     def cancel(self, request: Request) -> None:
         """Nothing is held between steps."""
 
-    def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
-        ended: list[tuple[Request, Output | RequestError]] = []
+    def step(self, requests: Sequence[Request]) -> Ended:
+        ended: Ended = []
         for alike in alike_in_length(requests, self.device, _PASS_TOKENS):
             vectors = self._encode([request.text for request in alike]).astype("<f4")
             for request, vector in zip(alike, vectors, strict=True):

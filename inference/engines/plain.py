@@ -11,10 +11,12 @@ from inference.engines.whole_batch import WholeBatchEngine
 
 
 class PlainEngine(WholeBatchEngine):
-    def __init__(self, model: Any, codec: Codec, precision: str) -> None:
-        rows = 32 if model.device.type == "cpu" else 128
+    def __init__(self, model: Any, codec: Codec, precision: str, device: torch.device | None = None) -> None:
+        """`device` is where the inputs go, for a model whose weights are not all there."""
+        self._inputs = device or model.device
+        rows = 32 if self._inputs.type == "cpu" else 128
         super().__init__(
-            codec, name="plain", precision=precision, device=str(model.device), capacity=rows * 96, max_rows=rows
+            codec, name="plain", precision=precision, device=str(self._inputs), capacity=rows * 96, max_rows=rows
         )
         self._model = model
         # Checkpoints ship sampling and length defaults, which would otherwise fill in whatever is not passed.
@@ -35,10 +37,10 @@ class PlainEngine(WholeBatchEngine):
             # Padding repeats a token of the prompt, so that the repetition penalty sees nothing new.
             tokens.append(prompt[:1] * gap + prompt if is_decoder else prompt + prompt[:1] * gap)
             mask.append([0] * gap + [1] * len(prompt) if is_decoder else [1] * len(prompt) + [0] * gap)
-        with torch.inference_mode():
+        with torch.no_grad():
             outputs = self._model.generate(
-                input_ids=torch.tensor(tokens, device=self._model.device),
-                attention_mask=torch.tensor(mask, device=self._model.device),
+                input_ids=torch.tensor(tokens, device=self._inputs),
+                attention_mask=torch.tensor(mask, device=self._inputs),
                 do_sample=False,
                 num_beams=decoding.beams,
                 repetition_penalty=decoding.repetition_penalty,

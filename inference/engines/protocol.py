@@ -1,8 +1,8 @@
 """What the batcher needs from an engine. An engine has no queue: it runs what it is told to, one step at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from inference.core.errors import ModelError
 
@@ -25,6 +25,8 @@ class Decoding(NamedTuple):
     beams: int = 1
     repetition_penalty: float = 1.0
     min_tokens: int = 0
+    # Only for an engine that has no beams, whose second attempt would otherwise repeat its first.
+    temperature: float = 0.0
 
 
 @dataclass(eq=False, slots=True)
@@ -63,12 +65,24 @@ class OutOfMemory(RequestError):
         super().__init__("The model ran out of memory on this text.", "模型处理这段文字时内存不足。")
 
 
-class Engine(Protocol):
-    name: str
-    precision: str
-    device: str
-    # Text that the model would read as a command to itself.
-    reserved_tokens: frozenset[str]
+class Mismatch(ModelError):
+    """A tuned path does not compute what the model does."""
+
+
+class WorkerLost(ModelError):
+    """The process that held these requests has ended, and they can be run again."""
+
+    def __init__(self, cause: str, *, in_step: bool = True) -> None:
+        super().__init__(f"The model's worker {cause}.")
+        self.cause = cause
+        # Otherwise it was lost before it saw them.
+        self.in_step = in_step
+
+
+Ended = list[tuple[Request, Output | ModelError]]
+
+
+class Stepper(Protocol):
     # Limits on the running requests: the sum of their costs, the sum of their beams,
     # and the prompt tokens that join in one step.
     capacity: int
@@ -77,13 +91,111 @@ class Engine(Protocol):
     # How many steps may run at once, each within those limits. With several, a step ends every request in it.
     lanes: int
 
-    def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
-        """Tokenise. Any thread may call this; the other methods belong to one thread for each lane."""
-
     def add(self, request: Request) -> None: ...
 
-    def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
+    def step(self, requests: Sequence[Request]) -> Ended:
         """Advance these added requests and return those that ended. After an exception, cancel them all."""
 
     def cancel(self, request: Request) -> None:
         """Forget a request, whether or not it is known."""
+
+
+class Engine(Stepper, Protocol):
+    name: str
+    precision: str
+    device: str
+    # Text that the model would read as a command to itself.
+    reserved_tokens: frozenset[str]
+
+    def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
+        """Tokenise. Any thread may call this; the other methods belong to one thread for each lane."""
+
+
+@runtime_checkable
+class Closing(Protocol):
+    """An engine that holds processes or connections."""
+
+    def close(self) -> None: ...
+
+
+class Part(Stepper, Protocol):
+    """One of the places where an engine runs requests."""
+
+    @property
+    def worker(self) -> object:
+        """Parts with the same worker are lost together."""
+
+    @property
+    def is_up(self) -> bool: ...
+
+
+@runtime_checkable
+class Spread(Protocol):
+    """An engine whose requests may run on any of its parts."""
+
+    @property
+    def parts(self) -> Sequence[Part]: ...
+
+    @property
+    def failure(self) -> ModelError | None:
+        """Why no part is up, once starting them again has failed too."""
+
+    def watch(self, changed: Callable[[], None]) -> None:
+        """`changed` is called whenever a part goes down or comes up."""
+
+
+# The decoder engine with a fused attention kernel, and CUDA graphs where it runs on one device.
+FUSED = "fused decoder"
+
+
+@dataclass(frozen=True)
+class Build:
+    engine: str
+    precision: str
+
+    def __str__(self) -> str:
+        return f"{self.engine} ({self.precision})"
+
+
+class Loader(Protocol):
+    """The ways to run one checkpoint, and how to load each."""
+
+    @property
+    def environment(self) -> str | None:
+        """Everything besides the checkpoint that decides whether a build works. None where that is not known."""
+
+    def builds(self) -> list[Build]:
+        """Fastest first."""
+
+    def has_room_for_full_precision(self) -> bool: ...
+
+    def load(self, build: Build, probes: Sequence[Prompt] = ()) -> Engine:
+        """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
+
+
+def reserve_output(request: Request, capacity: int) -> Request:
+    """For an engine with a KV cache. Reserving the worst case means that a running request never waits for a slot."""
+    beams = request.decoding.beams
+    room = (capacity - len(request.tokens)) // beams
+    if room < 1:
+        raise RequestError(
+            "The text does not fit the KV cache; raise --kv-cache-mb.",
+            "KV 缓存放不下这段文字，请调大 --kv-cache-mb。",
+        )
+    request.decoding = request.decoding._replace(max_tokens=min(request.decoding.max_tokens, room))
+    request.cost = len(request.tokens) + beams * request.decoding.max_tokens
+    return request
+
+
+def run_alone(engine: Engine, prompts: Sequence[Prompt], decoding: Decoding) -> list[Output]:
+    """On an engine that no batcher owns."""
+    requests = [engine.prepare(prompt, decoding) for prompt in prompts]
+    for request in requests:
+        engine.add(request)
+    outputs = {}
+    while running := [request for request in requests if request not in outputs]:
+        for request, outcome in engine.step(running):
+            if not isinstance(outcome, Output):
+                raise outcome
+            outputs[request] = outcome
+    return [outputs[request] for request in requests]

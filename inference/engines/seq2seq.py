@@ -9,11 +9,10 @@ from pathlib import Path
 import ctranslate2
 import torch
 
-from inference.engines.agreement import Mismatch
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.devices import side_by_side
-from inference.engines.protocol import Decoding, Prompt
+from inference.engines.protocol import Decoding, Mismatch, Prompt
 from inference.engines.weights import load_weights
 from inference.engines.whole_batch import WholeBatchEngine
 

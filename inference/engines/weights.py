@@ -27,7 +27,14 @@ def quietly() -> Iterator[None]:
             log.enable_progress_bar()
 
 
-def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch.device) -> Any:
+def model_class(checkpoint: Checkpoint) -> Any:
+    return AutoModelForSeq2SeqLM if checkpoint.is_encoder_decoder else AutoModelForCausalLM
+
+
+def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch.device | None, **options: Any) -> Any:
+    """With no device, the options or DeepSpeed say where the weights go."""
+    if device:
+        options["device_map"] = {"": device}
     config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
     quantisation = getattr(config, "quantization_config", None)
     if quantisation:
@@ -35,10 +42,9 @@ def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch
         if quantisation.get("quant_method") == "compressed-tensors" and "ignored_layers" in quantisation:
             # Hunyuan's older FP8 builds use a name that transformers does not read.
             quantisation["ignore"] = quantisation.pop("ignored_layers")
-    loader: Any = AutoModelForSeq2SeqLM if checkpoint.is_encoder_decoder else AutoModelForCausalLM
     # The dtype goes here: a later cast would also round the RoPE frequencies.
-    model, report = loader.from_pretrained(
-        checkpoint.folder, config=config, dtype=dtype, device_map={"": device}, output_loading_info=True
+    model, report = model_class(checkpoint).from_pretrained(
+        checkpoint.folder, config=config, dtype=dtype, output_loading_info=True, **options
     )
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"{checkpoint.name} lacks {len(missing)} of its weights, such as {missing[0]}.")

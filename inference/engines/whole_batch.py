@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from inference.engines.codec import Codec
 from inference.engines.devices import naming_out_of_memory
-from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
+from inference.engines.protocol import Decoding, Ended, Prompt, Request
 
 
 class WholeBatchEngine(ABC):
@@ -28,11 +28,11 @@ class WholeBatchEngine(ABC):
     def cancel(self, request: Request) -> None:  # noqa: B027
         """Nothing is held between steps."""
 
-    def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
+    def step(self, requests: Sequence[Request]) -> Ended:
         batches: dict[tuple[Decoding, int | None], list[Request]] = defaultdict(list)
         for request in requests:
             batches[request.decoding._replace(max_tokens=0), request.first_output].append(request)
-        ended: list[tuple[Request, Output | RequestError]] = []
+        ended: Ended = []
         for (decoding, first_output), batch in batches.items():
             longest = max(request.decoding.max_tokens for request in batch)
             with naming_out_of_memory():

@@ -29,14 +29,15 @@ _INTERACTIVE_PAIRS = 16
 
 class NeuralModel:
     def __init__(self, name: str, settings: Settings) -> None:
-        from inference.engines.pairs.loading import load_classifier, read_classifier
+        from inference.engines.pairs.loading import read_classifier
+        from inference.serving.crews import pair_engine
 
         name = MGEO if name.lower() == "mgeo" else name
         if name.startswith(("iic/", "damo/")):
             settings = replace(settings, hub="modelscope")
         classifier = read_classifier(name, settings)
         self._verdicts = _verdicts(name, classifier.labels, settings.match_labels, is_mgeo=classifier.is_mgeo)
-        engine = load_classifier(classifier, settings)
+        engine = pair_engine(classifier, settings)
         self._batcher = Batcher(engine, Bounds.of(settings), "pairs")
         # The cache holds the model's own outputs, so that --match-labels need not be part of the key.
         self._setup = ("pair", cache_revision(classifier.folder, settings), engine.name, engine.precision)
@@ -58,7 +59,7 @@ class NeuralModel:
         return [next(found) if wanted else None for wanted in is_asked]
 
     def classify(self, pairs: Sequence[tuple[str, str]]) -> list[Chances | None]:
-        """None for a pair that is too long for the model. It is not cut short."""
+        """None for a pair that is too long for the model (it is not cut short), or that keeps crashing it."""
         if not pairs:
             return []
         keys = [hashlib.blake2b(ascii((self._setup, pair)).encode(), digest_size=16).digest() for pair in pairs]

@@ -7,13 +7,25 @@ import queue
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
 from inference.core import metrics
 from inference.core.errors import ModelError
-from inference.engines.protocol import Decoding, Engine, OutOfMemory, Output, Prompt, Request, RequestError
+from inference.engines.protocol import (
+    Closing,
+    Decoding,
+    Engine,
+    OutOfMemory,
+    Output,
+    Prompt,
+    Request,
+    RequestError,
+    Spread,
+    WorkerLost,
+)
+from inference.serving.lanes import Lane, Lanes
 from inference.serving.pace import Bounds, Pace
+from inference.serving.quarantine import Quarantine, company
 from inference.serving.waiting import Outcome, Priority, Queue, Task, Ticket, Work
 
 logger = logging.getLogger(__name__)
@@ -26,20 +38,9 @@ _BULK_PATIENCE = 64
 _ATTENDED_SECONDS = 30
 # After running out of memory, the budget grows again by a quarter every so many good steps.
 _STEPS_TO_REGROW = 200
+# How soon a lane looks again when a suspect, which must run in little company, holds it back.
+_HELD_BACK_SECONDS = 0.05
 _ONE_PASS = Decoding(0)
-
-
-@dataclass(eq=False)
-class _Lane:
-    """One thread's turn at the engine."""
-
-    budget: int
-    running: dict[Request, Work] = field(default_factory=dict)
-    good_steps: int = 0
-    steps_without_bulk: int = 0
-
-    def holds(self, priority: Priority) -> list[Work]:
-        return [work for work in self.running.values() if work.priority is priority]
 
 
 class Batcher:
@@ -53,13 +54,29 @@ class Batcher:
         self._pace = Pace(self._bounds)
         self._attended = -math.inf
         self._closed = False
-        self._lanes = [_Lane(engine.capacity) for _ in range(engine.lanes)]
+        self._lanes = Lanes(engine)
+        self._quarantine = Quarantine()
+        self._spread = engine if isinstance(engine, Spread) else None
+        if self._spread:
+            self._spread.watch(self._wake)
         self._depths = [metrics.QUEUE_DEPTH.labels(name, priority.name.lower()) for priority in Priority]
         self._threads = [
             threading.Thread(target=self._work, args=[lane], name="duiyi-batcher", daemon=True) for lane in self._lanes
         ]
         for thread in self._threads:
             thread.start()
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    @property
+    def is_up(self) -> bool:
+        return any(lane.is_up for lane in self._lanes)
+
+    @property
+    def is_idle(self) -> bool:
+        return not any(map(len, self._queues)) and not any(lane.running for lane in self._lanes)
 
     def submit(self, tickets: Iterable[Ticket], priority: Priority) -> None:
         with self._changed:
@@ -68,9 +85,12 @@ class Batcher:
             call, now, waiting = next(self._calls), time.monotonic(), self._queues[priority]
             for ticket in tickets:
                 work = self._claimed.get(ticket.task)
-                if work is None:
+                if work is None or work.has_failed:
                     work = self._claimed[ticket.task] = Work(ticket.request, priority, call, now)
-                    waiting.add(work)
+                    if refusal := self._quarantine.refusal(ticket.task[0]):
+                        work.outcome, work.is_waiting = refusal, False
+                    else:
+                        waiting.add(work)
                 elif priority < work.priority:
                     work.priority = priority
                     if work.is_waiting:
@@ -115,7 +135,7 @@ class Batcher:
             self.submit(tickets, priority)
             for _ in tickets:
                 at, outcome = done.get()
-                if isinstance(outcome, ModelError):
+                if not isinstance(outcome, Output | RequestError):
                     raise outcome
                 outcomes[at] = outcome
         finally:
@@ -126,13 +146,15 @@ class Batcher:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+        if isinstance(self.engine, Closing):
+            self.engine.close()  # first, since a lane may be waiting for a frozen worker
         for thread in self._threads:
             thread.join()
         with self._changed:
             for work in self._claimed.values():
                 self._finish(work, _shut_down())
 
-    def _work(self, lane: _Lane) -> None:
+    def _work(self, lane: Lane) -> None:
         while True:
             with self._changed:
                 while not self._closed and (delay := self._delay(lane)) != 0:
@@ -141,42 +163,41 @@ class Batcher:
                     return
                 self._evict(lane, [work for work in lane.running.values() if not work.tickets])
                 batch, new = self._next_batch(lane)
+                if not batch and any(waiting.front() for waiting in self._queues):
+                    self._changed.wait(_HELD_BACK_SECONDS)
             if batch:
                 self._step(lane, batch, new)
 
-    @property
-    def _free_lanes(self) -> int:
-        """The last of several is not counted: it is kept for interactive work that finds bulk work in the others."""
-        return max(len(self._lanes) - 1, 1) - sum(bool(lane.running) for lane in self._lanes)
-
-    def _delay(self, lane: _Lane) -> float | None:
+    def _delay(self, lane: Lane) -> float | None:
         """How long this lane should wait before its next step. None is until something changes."""
+        if not lane.is_up and self._spread and (failure := self._spread.failure):
+            self._fail_waiting(failure)
         urgent, bulk = (waiting.front() for waiting in self._queues)
         for depth, waiting in zip(self._depths, self._queues, strict=True):
             depth.set(len(waiting))
         if lane.running:
             return 0
+        if not lane.is_up:
+            return None
         if not urgent:
-            return 0 if bulk and self._free_lanes > 0 else None
-        if self._free_lanes <= 0:
-            return 0 if any(other.holds(Priority.BULK) for other in self._lanes) else None
+            return 0 if bulk and lane.free_beside > 0 else None
+        if lane.free_beside <= 0:
+            return 0 if not self._lanes.free and any(other.holds(Priority.BULK) for other in lane.beside) else None
         now, waiting = time.monotonic(), self._queues[Priority.INTERACTIVE]
-        if waiting.tokens >= self.engine.step_tokens or len(waiting) >= self._max_rows:
+        if waiting.tokens >= lane.part.step_tokens or len(waiting) >= self._max_rows(lane):
             return 0
         return max(urgent.arrived + self._pace.wait(len(waiting.calls), now) - now, 0)
 
-    @property
-    def _max_rows(self) -> int:
-        return min(self.engine.max_rows, self._bounds.max_rows or self.engine.max_rows)
+    def _max_rows(self, lane: Lane) -> int:
+        return min(lane.part.max_rows, self._bounds.max_rows or lane.part.max_rows)
 
-    def _next_batch(self, lane: _Lane) -> tuple[list[Work], list[Work]]:
+    def _next_batch(self, lane: Lane) -> tuple[list[Work], list[Work]]:
         """The work for the next step, and the part of it that is new to the engine."""
-        sharers = 1 if lane.running else max(self._free_lanes, 1)
-        may_take_bulk = bool(lane.running) or self._free_lanes > 0
+        may_take_bulk = bool(lane.running) or lane.free_beside > 0
         new = []
         if lane.steps_without_bulk >= _BULK_PATIENCE and may_take_bulk and not lane.holds(Priority.BULK):
-            new += self._admit(lane, Priority.BULK, sharers)
-        new += self._admit(lane, Priority.INTERACTIVE, sharers)
+            new += self._admit(lane, Priority.BULK)
+        new += self._admit(lane, Priority.INTERACTIVE)
         urgent = lane.holds(Priority.INTERACTIVE)
         if urgent and lane.steps_without_bulk < _BULK_PATIENCE:
             lane.steps_without_bulk += 1
@@ -184,31 +205,37 @@ class Batcher:
         lane.steps_without_bulk = 0
         # Interactive work that is waiting for room gets it first.
         if may_take_bulk and not self._queues[Priority.INTERACTIVE].front():
-            new += self._admit(lane, Priority.BULK, sharers)
+            new += self._admit(lane, Priority.BULK)
         return list(lane.running.values()), new
 
-    def _admit(self, lane: _Lane, priority: Priority, sharers: int) -> list[Work]:
-        """`sharers` is how many lanes are free to take a part of what waits."""
+    def _admit(self, lane: Lane, priority: Priority) -> list[Work]:
         waiting, now = self._queues[priority], time.monotonic()
         share, paced = _BULK_SHARE, math.inf
         if priority is Priority.INTERACTIVE:
             share, paced = 1, self._pace.tokens(waiting.tokens)
             waiting.end_round()
-        elif len(self._lanes) == 1 and now - self._attended < _ATTENDED_SECONDS:
+        elif len(lane.beside) == 1 and now - self._attended < _ATTENDED_SECONDS:
             paced = self._pace.tokens(0)
-        paced = min(paced, waiting.tokens / sharers + 1)
+        if not waiting.front() or (fair := self._lanes.fair_share(lane, priority, waiting.tokens)) < 0:
+            return []
+        paced = min(paced, fair + 1)
         cost = sum(request.cost for request in lane.running)
         rows = sum(request.decoding.beams for request in lane.running)
-        prompt_tokens, max_cost, max_rows = 0, lane.budget * share, self._max_rows * share
+        prompt_tokens, max_cost, max_rows = 0, lane.budget * share, self._max_rows(lane) * share
+        at_worker = self._lanes.at_worker_of(lane)
+        together, strikes = len(at_worker), max((work.strikes for work in at_worker), default=0)
         admitted: list[Work] = []
         while work := waiting.front():
             request = work.request
             cost += request.cost
             rows += request.decoding.beams
             prompt_tokens += len(request.tokens) - request.shared
+            together, strikes = together + 1, max(strikes, work.strikes)
+            if strikes and together > company(strikes):
+                break
             if lane.running and (cost > max_cost or rows > max_rows):
                 break
-            if admitted and prompt_tokens > self.engine.step_tokens:
+            if admitted and prompt_tokens > lane.part.step_tokens:
                 break
             if prompt_tokens > paced and len(admitted) >= self._bounds.min_rows:
                 break
@@ -221,15 +248,18 @@ class Batcher:
             self._changed.notify_all()  # the spare lane may have something to do now
         return admitted
 
-    def _step(self, lane: _Lane, batch: list[Work], new: list[Work]) -> None:
+    def _step(self, lane: Lane, batch: list[Work], new: list[Work]) -> None:
         started = time.monotonic()
         try:
             for work in new:
-                self.engine.add(work.request)
-            ended = self.engine.step([work.request for work in batch])
+                lane.part.add(work.request)
+            ended = lane.part.step([work.request for work in batch])
         except OutOfMemory as error:
             with self._changed:
                 self._shrink(lane, error)
+        except WorkerLost as error:
+            with self._changed:
+                self._take_back(lane, batch if error.in_step else [])
         except Exception as error:
             logger.debug("The engine failed", exc_info=True)
             with self._changed:
@@ -241,7 +271,7 @@ class Batcher:
             self._count(batch, new, ended, started, now)
             lane.good_steps += 1
             if lane.good_steps % _STEPS_TO_REGROW == 0:
-                lane.budget = min(self.engine.capacity, lane.budget * 5 // 4 + 1)
+                lane.budget = min(lane.part.capacity, lane.budget * 5 // 4 + 1)
             with self._changed:
                 if new:
                     self._pace.timed(sum(len(work.request.tokens) - work.request.shared for work in new), now - started)
@@ -262,24 +292,44 @@ class Batcher:
         metrics.TOKENS.labels(name, "in").inc(sum(len(work.request.tokens) for work in new))
         metrics.TOKENS.labels(name, "out").inc(sum(len(own.tokens) for _, own in ended if isinstance(own, Output)))
 
-    def _shrink(self, lane: _Lane, error: RequestError) -> None:
+    def _shrink(self, lane: Lane, error: RequestError) -> None:
         """Start everything again under half the budget. Only a request that fails alone fails."""
         running = list(lane.running.values())
         self._evict(lane, running)
         if len(running) == 1:
             self._finish(running[0], error)
-            lane.budget = self.engine.capacity  # it was this request, not the size of the batch
+            lane.budget = lane.part.capacity  # it was this request, not the size of the batch
             return
         lane.budget = min(lane.budget, sum(work.request.cost for work in running)) // 2
         lane.good_steps = 0
         logger.warning("Out of memory: going on with smaller batches")
-        for work in running:
-            self._queues[work.priority].add(work, first=True)
+        self._queue_again(running)
 
-    def _evict(self, lane: _Lane, works: Iterable[Work]) -> None:
+    def _take_back(self, lane: Lane, suspects: list[Work]) -> None:
+        """The lane's worker was lost while it ran the suspects."""
+        running = list(lane.running.values())
+        self._evict(lane, running)
+        for work in suspects:
+            if verdict := self._quarantine.strike(work):
+                logger.warning("An input keeps crashing the %s model, and is set aside", self._name)
+                self._finish(work, verdict)
+        self._queue_again(work for work in running if work.outcome is None)
+
+    def _queue_again(self, works: Iterable[Work]) -> None:
+        for work in works:
+            self._queues[work.priority].add(work, first=True)
+        self._changed.notify_all()
+
+    def _fail_waiting(self, error: ModelError) -> None:
+        for waiting in self._queues:
+            while work := waiting.front():
+                work.is_waiting = False
+                self._finish(work, error)
+
+    def _evict(self, lane: Lane, works: Iterable[Work]) -> None:
         for work in works:
             del lane.running[work.request]
-            self.engine.cancel(work.request)
+            lane.part.cancel(work.request)
 
     def _finish(self, work: Work, outcome: Outcome) -> None:
         if work.outcome is None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from inference.core.errors import ModelError
-from inference.engines.protocol import Decoding, Output, Prompt, Request
+from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
 
 Task = tuple[Prompt, Decoding]
 Outcome = Output | ModelError
@@ -41,6 +41,13 @@ class Work:
     tickets: list[Ticket] = field(default_factory=list)
     outcome: Outcome | None = None
     is_waiting: bool = True
+    # How many workers were lost while they ran it.
+    strikes: int = 0
+
+    @property
+    def has_failed(self) -> bool:
+        """Through the model's fault and not its own, so that the next caller should have another try."""
+        return self.outcome is not None and not isinstance(self.outcome, Output | RequestError)
 
 
 class Queue:

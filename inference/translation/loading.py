@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from inference.core.catalogue import FALLBACK_MODEL
@@ -11,8 +12,12 @@ from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
+from inference.engines.parallel.cluster import Cluster
+from inference.engines.parallel.placement import Placement, place
 from inference.serving.cache import second_tier
+from inference.serving.crews import PoolBuilder, survey
 from inference.serving.pace import Bounds
+from inference.serving.pool import Pool
 from inference.translation.profile import describe
 from inference.translation.self_check import generate, load_checked, probes
 from inference.translation.translator import Translator
@@ -22,13 +27,16 @@ logger = logging.getLogger(__name__)
 
 def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Translator:
     """Only a default model that cannot be downloaded is ever replaced, and only if the caller allows it."""
-    checkpoint, notices = _choose(settings, may_fall_back)
+    cluster = Cluster(settings) if settings.cluster else None
+    found = [cluster.device] if cluster else survey(settings)
+    checkpoint, notices = _choose(settings, devices.default_model(found), may_fall_back)
+    placement = Placement("replicas", found) if cluster else place(checkpoint, found, settings)
     logger.info("Loading %s", checkpoint.name)
     try:
         # Each thread that runs torch keeps a pool of OpenMP workers, and a second pool slows the batcher's.
         # So loading gets a thread that ends.
         with ThreadPoolExecutor(1) as thread:
-            translator = thread.submit(_load, checkpoint, settings).result()
+            translator = thread.submit(_load, checkpoint, settings, placement, cluster).result()
     except DuiyiError:
         raise
     except Exception as error:
@@ -39,10 +47,9 @@ def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Trans
     return translator
 
 
-def _choose(settings: Settings, may_fall_back: bool) -> tuple[Checkpoint, list[str]]:
-    device = devices.choose_device(settings)
+def _choose(settings: Settings, default: str, may_fall_back: bool) -> tuple[Checkpoint, list[str]]:
     try:
-        return find_checkpoint(settings.model or devices.default_model(device), settings), []
+        return find_checkpoint(settings.model or default, settings), []
     except DownloadError as error:
         if settings.model:
             raise
@@ -61,17 +68,25 @@ def _choose(settings: Settings, may_fall_back: bool) -> tuple[Checkpoint, list[s
     return find_checkpoint(FALLBACK_MODEL, replace(settings, family="auto")), [notice]
 
 
-def _load(checkpoint: Checkpoint, settings: Settings) -> Translator:
-    builder = Builder(checkpoint, settings)
-    profile = describe(checkpoint, builder.codec.reserved_tokens)
-    engine, verdict = load_checked(builder, profile, settings.data_folder)
-    generate(engine, probes(profile, verdict.mask_style)[:1], 2)  # so that the first user does not pay for warming up
+def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, cluster: Cluster | None) -> Translator:
+    with ExitStack() as on_failure:
+        if placement.mode == "single":
+            builder = Builder(checkpoint, settings, placement)
+        else:
+            builder = on_failure.enter_context(closing(PoolBuilder(checkpoint, settings, placement, cluster)))
+        profile = describe(checkpoint, builder.codec.reserved_tokens)
+        engine, verdict = load_checked(builder, profile, settings.data_folder)
+        generate(
+            engine, probes(profile, verdict.mask_style)[:1], 2
+        )  # so that the first user does not pay for warming up
+        tier = second_tier(settings)
+        on_failure.pop_all()
     return Translator(
         engine,
         replace(profile, revision=cache_revision(checkpoint.folder, settings)),
         mask_style=verdict.mask_style,
         cache_size=settings.cache_size,
-        cache_tier=second_tier(settings),
+        cache_tier=tier,
         bounds=Bounds.of(settings),
-        warnings=verdict.warnings,
+        warnings=[*verdict.warnings, *(engine.warnings if isinstance(engine, Pool) else ())],
     )

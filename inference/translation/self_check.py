@@ -12,9 +12,7 @@ from inference.core.errors import InputError, ModelError
 from inference.core.languages import all_languages
 from inference.core.message import Message, chinese
 from inference.core.storage import write_whole
-from inference.engines.agreement import Mismatch
-from inference.engines.builds import Build, Builder
-from inference.engines.protocol import Decoding, Engine, Output, Prompt
+from inference.engines.protocol import Build, Decoding, Engine, Loader, Mismatch, Prompt, run_alone
 from inference.translation.masking import HOLE, MASK_STYLES
 from inference.translation.profile import Profile
 
@@ -36,16 +34,21 @@ class Verdict:
     warnings: tuple[str, ...] = ()
 
 
-def load_checked(builder: Builder, profile: Profile, home: Path) -> tuple[Engine, Verdict]:
+def load_checked(builder: Loader, profile: Profile, home: Path) -> tuple[Engine, Verdict]:
     """The verdict is kept, so later loads of the same files on the same software skip the check."""
     builds = builder.builds()
     identity = repr((profile.revision, profile.family.name, builder.environment, builds))
     path = home / "checks" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
-    if verdict := _read(path, builds):
-        return builder.load(verdict.build), verdict
+    if builder.environment and (verdict := _read(path, builds)):
+        try:
+            return builder.load(verdict.build), verdict
+        except InputError:
+            raise
+        except Exception:
+            logger.debug("The build that passed before does not load", exc_info=True)
     logger.info("Checking %s against its plain forward pass (first load only)", profile.name)
     engine, verdict, lasting = _check(builder, profile, builds)
-    if lasting:
+    if lasting and builder.environment:
         _write(path, verdict)
     return engine, verdict
 
@@ -64,7 +67,7 @@ def probes(profile: Profile, style: str) -> list[Prompt]:
     return [profile.prompt(MASK_STYLES[style].number(_SENTENCES[0][1]), source, languages[profile.targets[0]])]
 
 
-def _check(builder: Builder, profile: Profile, builds: Sequence[Build]) -> tuple[Engine, Verdict, bool]:
+def _check(builder: Loader, profile: Profile, builds: Sequence[Build]) -> tuple[Engine, Verdict, bool]:
     # Vocabularies built for single sentences often have no braces.
     styles = sorted(MASK_STYLES, key=lambda style: profile.family.sentence_at_a_time and style == "braces")
     warnings: list[str] = []
@@ -72,9 +75,11 @@ def _check(builder: Builder, profile: Profile, builds: Sequence[Build]) -> tuple
     # The fastest build whose logits are right, though it loses masks.
     fallback: tuple[Build, str] | None = None
     for build in builds:
+        if fallback and build.precision == fallback[0].precision:
+            continue
         engine = None  # Free the last build before loading the next.
         try:
-            engine = builder.load(build, probes(profile, styles[0]))
+            engine, built = builder.load(build, probes(profile, styles[0])), build
             style, survives = _best_style(engine, profile, styles)
         except InputError:
             raise
@@ -111,9 +116,9 @@ def _check(builder: Builder, profile: Profile, builds: Sequence[Build]) -> tuple
             "该模型经常丢失占位符。出现这种情况的行会被标记，并保留原文。",
         )
     )
-    if engine is None or build != fallback[0]:
+    if engine is None or built != fallback[0]:
         engine = None
-        engine = builder.load(fallback[0])
+        engine = builder.load(fallback[0], () if builder.environment else probes(profile, styles[0]))
     return engine, Verdict(*fallback, tuple(warnings)), lasting
 
 
@@ -140,16 +145,7 @@ def _best_style(engine: Engine, profile: Profile, styles: Sequence[str]) -> tupl
 
 def generate(engine: Engine, prompts: Sequence[Prompt], max_tokens: int, repetition_penalty: float = 1.0) -> list[str]:
     """Greedy answers from an engine that no batcher owns yet."""
-    requests = [engine.prepare(prompt, Decoding(max_tokens, 1, repetition_penalty)) for prompt in prompts]
-    for request in requests:
-        engine.add(request)
-    answers = {}
-    while running := [request for request in requests if request not in answers]:
-        for request, outcome in engine.step(running):
-            if not isinstance(outcome, Output):
-                raise outcome
-            answers[request] = outcome.text
-    return [answers[request] for request in requests]
+    return [output.text for output in run_alone(engine, prompts, Decoding(max_tokens, 1, repetition_penalty))]
 
 
 def _read(path: Path, builds: Sequence[Build]) -> Verdict | None:

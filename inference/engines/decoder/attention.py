@@ -1,9 +1,9 @@
 """Attention over the KV cache, for a step whose sequences lie end to end in one row."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -39,8 +39,8 @@ def _pad_slots(chunks: Sequence[Chunk], device: torch.device) -> torch.Tensor:
 class _GatheredGroup:
     """Sequences of similar length, padded to one batch for torch's fused attention."""
 
-    def __init__(self, chunks: Sequence[Chunk], cache: KVCache) -> None:
-        device = cache.keys.device
+    def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor) -> None:
+        device = keys.device
         self._slots = _pad_slots(chunks, device)  # [rows, context]
         new = torch.tensor([[len(chunk.tokens)] for chunk in chunks])
         old = torch.tensor([[len(chunk.slots) - len(chunk.tokens)] for chunk in chunks])
@@ -49,7 +49,7 @@ class _GatheredGroup:
         self._queries = (new.cumsum(0) - new + offsets).to(device)
         self._real = (steps < new).flatten().nonzero()[:, 0].to(device)
         visible = torch.arange(self._slots.shape[1]) <= (old + offsets)[:, None, :, None]
-        self._mask = torch.where(visible, 0.0, -torch.inf).to(device, cache.keys.dtype)
+        self._mask = torch.where(visible, 0.0, -torch.inf).to(device, keys.dtype)
 
     def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
         def gather(source: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
@@ -69,10 +69,10 @@ class _GatheredGroup:
 class _InPlaceGroup:
     """One new token a sequence, on the CPU, where gathering the cache would cost more than attending to it."""
 
-    def __init__(self, chunks: Sequence[Chunk], cache: KVCache, heads: int) -> None:
-        slots = _pad_slots(chunks, cache.keys.device)
+    def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor, heads: int) -> None:
+        slots = _pad_slots(chunks, keys.device)
         rows, context = slots.shape
-        key_heads = cache.keys.shape[2]
+        key_heads = keys.shape[1]
         key_head = torch.arange(heads) // (heads // key_heads)
         self._index = (slots[:, None] * key_heads + key_head[:, None]).flatten(0, 1)  # [rows * heads, context]
         lengths = torch.tensor([len(chunk.slots) for chunk in chunks]).repeat_interleave(heads)
@@ -82,7 +82,7 @@ class _InPlaceGroup:
                 torch.arange(rows * heads + 1) * context,
                 self._index.flatten(),
                 mask.flatten(),
-                (rows * heads, cache.size * key_heads),
+                (rows * heads, len(keys) * key_heads),
                 check_invariants=False,
             )
 
@@ -104,35 +104,48 @@ def _similar_lengths(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
     yield chunks[start:]
 
 
-class Step:
-    """Where one forward pass reads and writes the cache. Built once, for all layers, from chunks sorted by `order`."""
+class Reader(Protocol):
+    """How one step's queries read a layer of the cache."""
 
-    def __init__(self, chunks: Sequence[Chunk], cache: KVCache, heads: int) -> None:
-        self._cache = cache
-        written = [slot for chunk in chunks for slot in chunk.slots[-len(chunk.tokens) :]]
-        self._written = torch.tensor(written, device=cache.keys.device)
-        in_place = cache.keys.device.type == "cpu" and cache.keys.dtype == torch.float32
-        self._groups: list[_InPlaceGroup | _GatheredGroup] = []
+    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor: ...
+
+
+class Groups:
+    """With torch's own kernels, on any device. `keys` is a layer of the cache."""
+
+    def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor, heads: int) -> None:
+        in_place = keys.device.type == "cpu" and keys.dtype == torch.float32
+        self._groups: list[Reader] = []
         self._sizes = []
         for group in _similar_lengths(chunks):
             size = sum(len(chunk.tokens) for chunk in group)
             self._sizes.append(size)
             decoding_in_place = in_place and size == len(group)
-            self._groups.append(
-                _InPlaceGroup(group, cache, heads) if decoding_in_place else _GatheredGroup(group, cache)
-            )
+            self._groups.append(_InPlaceGroup(group, keys, heads) if decoding_in_place else _GatheredGroup(group, keys))
+
+    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
+        parts = zip(self._groups, query.split(self._sizes), strict=True)
+        outputs = [group.attend(part, keys, values, scale) for group, part in parts]
+        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+
+
+class Step:
+    """Where one forward pass writes and reads the cache. Built once, for all the layers on each device."""
+
+    def __init__(self, cache: KVCache, plans: Mapping[torch.device, tuple[torch.Tensor, Reader]]) -> None:
+        """A plan is the slot of each new token, and a reader."""
+        self._cache, self._plans = cache, plans
 
     def attend(
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
         """All tensors are [tokens, heads, width]."""
         keys, values = self._cache.keys[layer], self._cache.values[layer]
+        written, reader = self._plans[keys.device]
         # Writing comes first, so that a sequence can read an instruction that is computed in this same step.
-        keys.index_copy_(0, self._written, key)
-        values.index_copy_(0, self._written, value)
-        parts = zip(self._groups, query.split(self._sizes), strict=True)
-        outputs = [group.attend(part, keys, values, scale) for group, part in parts]
-        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+        keys.index_copy_(0, written, key)
+        values.index_copy_(0, written, value)
+        return reader.attend(query, keys, values, scale)
 
 
 def cached_attention(

@@ -12,7 +12,7 @@ from inference.engines.decoder.runner import Runner
 from inference.engines.decoder.scoring import best_candidates, best_tokens
 from inference.engines.decoder.search import Beam, Search
 from inference.engines.devices import naming_out_of_memory
-from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
+from inference.engines.protocol import Decoding, Ended, Output, Prompt, Request, RequestError, reserve_output
 
 
 @dataclass(slots=True)
@@ -21,6 +21,13 @@ class _Running:
     prefix: Prefix | None
     # The slots of all its beams, dead ones included.
     slots: list[int] = field(default_factory=list)
+
+
+def overflow() -> RequestError:
+    return RequestError(
+        "Half precision overflowed on this text; try --precision full.",
+        "半精度计算在这段文字上溢出，请尝试 --precision full。",
+    )
 
 
 class DecoderEngine:
@@ -32,24 +39,14 @@ class DecoderEngine:
         self.device = str(runner.device)
         self.reserved_tokens = codec.reserved_tokens
         allowance = min(runner.cache.size // 8, 4096)
-        self.capacity = runner.cache.size - allowance
+        self.capacity = runner.cache.free - allowance
         self.max_rows, self.step_tokens = (192, 1024) if runner.device.type == "cpu" else (512, 8192)
         self._runner = runner
         self._prefixes = Prefixes(runner.cache, allowance)
         self._running: dict[Request, _Running] = {}
 
     def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
-        request = self.codec.encode(prompt, decoding)
-        room = (self.capacity - len(request.tokens)) // decoding.beams
-        if room < 1:
-            raise RequestError(
-                "The text does not fit the KV cache; raise --kv-cache-mb.",
-                "KV 缓存放不下这段文字，请调大 --kv-cache-mb。",
-            )
-        request.decoding = request.decoding._replace(max_tokens=min(request.decoding.max_tokens, room))
-        # Reserving the worst case means that a running request never waits for a slot.
-        request.cost = len(request.tokens) + decoding.beams * request.decoding.max_tokens
-        return request
+        return reserve_output(self.codec.encode(prompt, decoding), self.capacity)
 
     def add(self, request: Request) -> None:
         prefix = self._prefixes.acquire(tuple(request.tokens[: request.shared])) if request.shared else None
@@ -64,7 +61,7 @@ class DecoderEngine:
             if running.prefix:
                 self._prefixes.release(running.prefix)
 
-    def step(self, requests: Sequence[Request]) -> list[tuple[Request, Output | RequestError]]:
+    def step(self, requests: Sequence[Request]) -> Ended:
         batch = sorted((self._running[request] for request in requests), key=lambda r: r.search.request.decoding.beams)
         with naming_out_of_memory():
             outcomes = self._advance([running.search for running in batch], self._forward(batch))
@@ -102,10 +99,7 @@ class DecoderEngine:
             else:
                 output = search.advance_beams([next(candidates) for _ in search.beams])
             if search in overflowed:
-                outcomes[search.request] = RequestError(
-                    "Half precision overflowed on this text; try --precision full.",
-                    "半精度计算在这段文字上溢出，请尝试 --precision full。",
-                )
+                outcomes[search.request] = overflow()
             elif output is not None:
                 outcomes[search.request] = self.codec.decode(output)
         return outcomes

@@ -4,16 +4,24 @@ A sequence is a list of slots, in any order. So a shared instruction or a forked
 and keys and values never move.
 """
 
+from collections import Counter
+from collections.abc import Sequence
+
 import torch
 
 from inference.engines.protocol import OutOfMemory
 
 
 class KVCache:
-    def __init__(self, slots: int, layers: int, heads: int, width: int, dtype: torch.dtype, device: torch.device):
+    def __init__(self, slots: int, devices: Sequence[torch.device], heads: int, width: int, dtype: torch.dtype):
+        """`devices` has that of each layer."""
         self.size = slots
-        self.keys = torch.empty(layers, slots, heads, width, dtype=dtype, device=device)
-        self.values = torch.empty_like(self.keys)
+        blocks = {
+            device: iter(torch.empty(2 * count, slots, heads, width, dtype=dtype, device=device))
+            for device, count in Counter(devices).items()
+        }
+        self.keys, self.values = ([next(blocks[device]) for device in devices] for _ in range(2))
+        self.nbytes = 2 * sum(layer.nbytes for layer in self.keys)
         # A stack: reusing the latest slots first leaves the rest untouched, and so out of resident memory.
         self._free = list(range(slots - 1, -1, -1))
 

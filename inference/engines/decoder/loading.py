@@ -1,21 +1,22 @@
 """Building the decoder engine from a checkpoint, and comparing it with the model's plain forward pass."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
 
+from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.agreement import require_agreement
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
-from inference.engines.decoder.attention import Chunk
+from inference.engines.decoder.attention import Chunk, Groups, Reader
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.int8 import quantise
-from inference.engines.decoder.runner import Runner
-from inference.engines.protocol import Decoding, Prompt
+from inference.engines.decoder.runner import Layout, Runner
+from inference.engines.protocol import FUSED, Build, Decoding, Prompt
 from inference.engines.weights import load_weights
 
 _ARCHITECTURES = ("hunyuan_v1_dense", "llama", "mistral", "qwen2", "qwen3")
@@ -32,26 +33,70 @@ def covers(checkpoint: Checkpoint) -> bool:
     return config.get("model_type") in _ARCHITECTURES and not rope_varies and not slides
 
 
-def load(
-    checkpoint: Checkpoint, codec: Codec, precision: str, device: torch.device, cache_mb: int, probes: Sequence[Prompt]
-) -> DecoderEngine:
-    dtype = devices.DTYPES[precision]
-    # For int8 the weights stay as they are stored, so that no fp32 copy of the whole model ever exists.
-    model = load_weights(checkpoint, "auto" if precision == "int8" else dtype, device)
-    prompts = [codec.encode(prompt, Decoding(1)).tokens for prompt in probes]
-    expected = [_plain_logits(model, tokens, dtype) for tokens in prompts]
-    if precision == "int8":
-        quantise(model)
+def cache_bytes(device: torch.device, settings: Settings, weights: int) -> int:
+    """For a device that now holds so many bytes of weights. The rest is for working memory, and other models."""
     free = devices.free_bytes(device)
-    usual = min(free // 4, _MAX_CPU_CACHE) if device.type == "cpu" else free // 2
-    runner = Runner(model, dtype, cache_mb * 2**20 or usual)
-    if prompts:
-        require_agreement(torch.cat(expected), _tuned_logits(runner, prompts), precision)
-    return DecoderEngine(runner, codec, precision)
+    if settings.device_memory_mb:
+        free = min(free, max(settings.device_memory_mb * 2**20 - weights, 2**20))
+    return settings.kv_cache_mb * 2**20 or (min(free // 4, _MAX_CPU_CACHE) if device.type == "cpu" else free // 2)
 
 
-@torch.inference_mode()
-def _plain_logits(model: Any, tokens: list[int], dtype: torch.dtype) -> torch.Tensor:
+def load(
+    checkpoint: Checkpoint,
+    codec: Codec,
+    build: Build,
+    device: torch.device,
+    settings: Settings,
+    probes: Sequence[Prompt],
+) -> DecoderEngine:
+    dtype = devices.DTYPES[build.precision]
+    # For int8 the weights stay as they are stored, so that no fp32 copy of the whole model ever exists.
+    model = load_weights(checkpoint, "auto" if build.precision == "int8" else dtype, device)
+    check = Check(model, codec, probes, build.precision, device)
+    weights = sum(parameter.nbytes for parameter in model.parameters())
+    if build.precision == "int8":
+        weights = model.num_parameters()
+        quantise(model)
+    layout = Layout.on(device, model)
+    cache = layout.new_cache(model, dtype, cache_bytes(device, settings, weights) // layout.slot_bytes(model, dtype))
+    if build.engine == FUSED:
+        from inference.engines.decoder.fused import FusedEngine
+        from inference.engines.decoder.graphs import GraphRunner
+
+        graphs = GraphRunner(model, cache, layout)
+        check.require(graphs)
+        return FusedEngine(graphs, codec, build.precision)
+    runner = Runner(model, cache, layout)
+    check.require(runner)
+    return DecoderEngine(runner, codec, build.precision)
+
+
+def reader_for(build: Build) -> Callable[[Sequence[Chunk], torch.Tensor, int], Reader]:
+    if build.engine != FUSED:
+        return Groups
+    from inference.engines.decoder.kernel import Tiles
+
+    return Tiles.of
+
+
+class Check:
+    """Made from the model as transformers loads it, before anything is changed."""
+
+    def __init__(
+        self, model: Any, codec: Codec, probes: Sequence[Prompt], precision: str, device: torch.device
+    ) -> None:
+        self._prompts, self._precision = [codec.encode(prompt, Decoding(1)).tokens for prompt in probes], precision
+        # Few CPUs are quick in half precision.
+        dtype = torch.float32 if device.type == "cpu" else devices.DTYPES[precision]
+        self._expected = [_plain_logits(model, tokens, dtype, device).cpu() for tokens in self._prompts]
+
+    def require(self, runner: Runner) -> None:
+        if self._prompts:
+            require_agreement(torch.cat(self._expected), _tuned_logits(runner, self._prompts).cpu(), self._precision)
+
+
+@torch.no_grad()
+def _plain_logits(model: Any, tokens: list[int], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
     """The model's own forward pass in `dtype`, widening the weights a slice at a time."""
 
     def widened(linear: nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
@@ -61,7 +106,7 @@ def _plain_logits(model: Any, tokens: list[int], dtype: torch.dtype) -> torch.Te
     narrow = [module for module in model.modules() if isinstance(module, nn.Linear) and module.weight.dtype != dtype]
     for linear in narrow:
         linear.__dict__["forward"] = partial(widened, linear)
-    embedded = model.get_input_embeddings()(torch.tensor([tokens], device=model.device)).to(dtype)
+    embedded = model.get_input_embeddings()(torch.tensor([tokens], device=device)).to(dtype)
     logits: torch.Tensor = model(inputs_embeds=embedded, use_cache=False, logits_to_keep=_PROBED_POSITIONS).logits[0]
     for linear in narrow:
         del linear.__dict__["forward"]

@@ -1,7 +1,9 @@
 """Loading a pair classifier, and refusing one that would run but be wrong."""
 
+import contextlib
 import importlib.util
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.checkpoint import locate_model, read_json
-from inference.engines.pairs.engine import Inputs, PairEngine
+from inference.engines.pairs.engine import Inputs, PairEncoder, PairEngine
 from inference.engines.protocol import Decoding, Prompt
 from inference.engines.weights import quietly
 
@@ -66,14 +68,35 @@ def read_classifier(name: str, settings: Settings) -> Classifier:
     )
 
 
-def _load_weights(classifier: Classifier) -> tuple[Any, Any]:
+@contextlib.contextmanager
+def _reading(classifier: Classifier) -> Iterator[None]:
+    try:
+        with quietly():
+            yield
+    except Exception as error:
+        raise ModelError(
+            f"Cannot load {classifier.name} as a classifier of pairs: {str(error).splitlines()[0]}"
+        ) from error
+
+
+def load_encoder(classifier: Classifier) -> PairEncoder:
+    loader: Any = transformers.BertTokenizer if classifier.is_mgeo else transformers.AutoTokenizer
+    with _reading(classifier):
+        tokenizer = loader.from_pretrained(classifier.folder, trust_remote_code=False)
+    # Some architectures spend two of their positions on padding.
+    positions = read_json(classifier.folder / "config.json").get("max_position_embeddings", 514) - 2
+    return PairEncoder(
+        tokenizer, min(tokenizer.model_max_length, positions, _MGEO_TOKENS if classifier.is_mgeo else 512)
+    )
+
+
+def _load_weights(classifier: Classifier) -> Any:
     folder, is_mgeo = classifier.folder, classifier.is_mgeo
     loader: Any = (
         transformers.BertForSequenceClassification if is_mgeo else transformers.AutoModelForSequenceClassification
     )
-    tokenizer: Any = transformers.BertTokenizer if is_mgeo else transformers.AutoTokenizer
     labels = {"id2label": dict(enumerate(classifier.labels)), "num_labels": len(classifier.labels)}
-    try:
+    with _reading(classifier):
         model, report = loader.from_pretrained(
             folder,
             dtype=torch.float32,
@@ -82,16 +105,11 @@ def _load_weights(classifier: Classifier) -> tuple[Any, Any]:
             trust_remote_code=False,
             **labels,
         )
-        loaded = model.eval().requires_grad_(False), tokenizer.from_pretrained(folder, trust_remote_code=False)
-    except Exception as error:
-        raise ModelError(
-            f"Cannot load {classifier.name} as a classifier of pairs: {str(error).splitlines()[0]}"
-        ) from error
     if missing := sorted(report["missing_keys"]):
         raise ModelError(
             f"{classifier.name} lacks {len(missing)} of the weights of a classifier of pairs, such as {missing[0]}."
         )
-    return loaded
+    return model.eval().requires_grad_(False)
 
 
 def load_classifier(classifier: Classifier, settings: Settings) -> PairEngine:
@@ -99,20 +117,15 @@ def load_classifier(classifier: Classifier, settings: Settings) -> PairEngine:
     has_onnx = all(map(importlib.util.find_spec, ("onnxruntime", "onnx", "onnxscript")))
     if settings.match_engine == "onnx" and not has_onnx:
         raise InputError("--match-engine onnx needs an extra. Install it with: ./launch.sh setup onnx")
-    if settings.threads or threads < torch.get_num_threads():
-        torch.set_num_threads(threads)
-    with quietly():
-        model, tokenizer = _load_weights(classifier)
-    # Some architectures spend two of their positions on padding.
-    limits = (tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2)
-    max_tokens = min(*limits, _MGEO_TOKENS if classifier.is_mgeo else 512)
+    devices.use_threads(threads, is_asked=bool(settings.threads))
+    model = _load_weights(classifier)
 
     def run(inputs: Inputs) -> Any:
         with torch.inference_mode():
             tensors = {name: torch.from_numpy(values).to(model.device) for name, values in inputs.items()}
             return model(**tensors).logits.float().cpu().numpy()
 
-    plain = PairEngine(tokenizer, max_tokens, run, "torch", "fp32", "cpu")
+    plain = PairEngine(load_encoder(classifier), run, "torch", "fp32", "cpu")
     if has_onnx and settings.match_engine != "torch":
         try:
             if converted := _on_onnx(classifier, model, plain, settings, device):

@@ -1,0 +1,1 @@
+"""Running a model in other processes: replicas, shards and clusters."""
