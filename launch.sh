@@ -10,7 +10,7 @@ usage() {
 ./launch.sh dedupe FILE --column NAME ...  group addresses; also match, link, parse and train
 ./launch.sh jobs | glossary | corrections  see to stored jobs, terms and corrections; also aliases
 ./launch.sh test [pytest's options]        run the tests
-./launch.sh setup [dev|modelscope|onnx]    only set up, with an extra if one is named
+./launch.sh setup [EXTRA]                  only set up; extras: dev, deepspeed, modelscope, onnx, ray
 ./launch.sh COMMAND --help                 the options of a command
 TEXT
 }
@@ -70,6 +70,17 @@ set_up() {
   echo "$wanted" | tee "$venv/.installed" >"$stamp"
 }
 
+# set_up_for OPTIONS: with the extra that they, or the variables, ask for.
+set_up_for() {
+  local asked
+  asked=$(printf ' %s' --parallel "${DUIYI_PARALLEL:-auto}" ${DUIYI_CLUSTER:+--cluster} "$@" "" | tr '=A-Z' ' a-z')
+  case $asked in
+    *" --parallel deepspeed "* | *" --parallel zero3 "*) set_up deepspeed ;;
+    *" --cluster "*) set_up ray ;;
+    *) set_up ;;
+  esac
+}
+
 # ---- The server ----
 
 # Process ids are reused, so the PID file also holds the start time. A process that has ended has none.
@@ -107,7 +118,7 @@ serve() {
     return
   fi
   rm -f "$url_file"
-  set_up
+  set_up_for "$@"
   local command=("$venv/bin/duiyi" serve --ready-file "$url_file" ${options[@]+"${options[@]}"})
   $detach || exec "${command[@]}"
 
@@ -172,7 +183,7 @@ case "${1:-}" in
     case "${1:-}" in
       serve) serve "${@:2}" ;;
       "" | -*) serve "$@" ;;
-      *) set_up; exec "$venv/bin/duiyi" "$@" ;;
+      *) set_up_for "$@"; exec "$venv/bin/duiyi" "$@" ;;
     esac
     ;;
 esac

@@ -1,7 +1,13 @@
 """transformers' `generate`, as people call it. The recipe is batches of 16 in input order, 4 beams, full precision."""
 
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, LogitsProcessorList
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    ContinuousBatchingConfig,
+    GenerationConfig,
+    LogitsProcessorList,
+)
 
 from benchmarks.harness import device, measure
 
@@ -59,3 +65,25 @@ def generate(folder, prompts, *, beams, by_length, lengths=None, repetition_pena
 
     run([0], limit=2)
     return measure(work, len(prompts))
+
+
+def generate_batch(folder, prompts, lengths):
+    """transformers' continuous batching, through its manager, so that each row has its own length.
+
+    It is greedy, in half precision on a GPU, and drops the repetition penalty.
+    """
+    on_gpu = device() == "cuda"
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16 if on_gpu else torch.float32).to(device())
+    sizes = ContinuousBatchingConfig() if on_gpu else ContinuousBatchingConfig(num_blocks=64, max_batch_tokens=512)
+    config = GenerationConfig(do_sample=False, eos_token_id=-1, max_new_tokens=max(lengths))
+    with model.continuous_batching_context_manager(config, continuous_batching_config=sizes) as manager:
+
+        def run(prompts, lengths):
+            for prompt, length in zip(prompts, lengths, strict=True):
+                manager.add_request(prompt, max_new_tokens=length)
+            outputs = [manager.get_result(timeout=300).generated_tokens for _ in prompts]
+            assert sorted(map(len, outputs)) == sorted(lengths)
+            return outputs
+
+        run(prompts[:1], [2])
+        return measure(lambda: run(prompts, lengths), len(prompts))

@@ -19,8 +19,11 @@ from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.codec import Codec
 from inference.engines.decoder.attention import Chunk
+from inference.engines.parallel.cluster import Cluster
+from inference.engines.parallel.placement import Placement, place
 from inference.engines.protocol import Decoding
 from inference.jobs.lines import LinesJob
+from inference.serving.crews import PoolBuilder, survey
 from inference.translation.layout import Piece, lay_out
 from inference.translation.profile import describe
 from inference.translation.self_check import probes
@@ -97,28 +100,37 @@ def force_lengths(translator, rows):
         for piece in lay_out(row["en"], translator.masker, each_sentence=False):
             if isinstance(piece, Piece):
                 answers[piece.masked] = style.number(translator.masker.hide(row["de"])[0])
-    prepare, step, texts = engine.prepare, engine.step, {}
+    prepare, texts, codec = engine.prepare, {}, Codec(find_checkpoint(translator.profile.name, Settings()))
 
     def forced_prepare(prompt, decoding):
-        length = forced_length(engine.codec, prompt.text)
+        length = forced_length(codec, prompt.text)
         request = prepare(prompt, decoding._replace(min_tokens=length, max_tokens=length))
         texts[request] = answers[prompt.text]
         return request
 
-    def answering_step(requests):
+    def answering_step(step, requests):
         ended = step(requests)
         generated.extend(output.tokens for _, output in ended)
         return [(request, output._replace(text=texts[request], cut_off=False)) for request, output in ended]
 
-    engine.prepare, engine.step = forced_prepare, answering_step
+    engine.prepare = forced_prepare
+    for part in getattr(engine, "parts", [engine]):
+        part.step = partial(answering_step, part.step)
     return generated
 
 
-def load_unchecked(settings):
+def load_unchecked(settings, *, in_process=False):
     """The first-load check spends minutes learning that random weights lose masks, so only logits are compared."""
 
     def load():
-        builder = Builder(find_checkpoint(settings.model, settings), settings)
+        checkpoint, cluster = find_checkpoint(settings.model, settings), Cluster(settings) if settings.cluster else None
+        placement = (
+            Placement("replicas", [cluster.device]) if cluster else place(checkpoint, survey(settings), settings)
+        )
+        if in_process or placement.mode == "single":
+            builder = Builder(checkpoint, settings)
+        else:
+            builder = PoolBuilder(checkpoint, settings, placement, cluster)
         profile = describe(builder.checkpoint, builder.codec.reserved_tokens)
         return Translator(builder.load(builder.builds()[0], probes(profile, "braces")), profile)
 
@@ -128,7 +140,7 @@ def load_unchecked(settings):
 
 def run_duiyi(model, rows):
     settings = Settings(model=model, quality="fast", cache=False)
-    translator = load_unchecked(settings)
+    translator = load_unchecked(settings, in_process=True)  # so that its memory is this process's
     generated = force_lengths(translator, rows)
     job = LinesJob(translator, settings, [row["en"] for row in rows], "en", "de")
     measured = measure(job.run_to_end, len(rows))

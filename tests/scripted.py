@@ -54,9 +54,9 @@ def text_of(request):
     return "".join(map(chr, request.tokens))
 
 
-def translator_on(engine, family="hy-mt3", **options):
+def translator_on(engine, family="hy-mt3", name="scripted", **options):
     codes = tuple(all_languages())
-    return Translator(engine, Profile("scripted", "0", FAMILIES[family], codes, codes), **options)
+    return Translator(engine, Profile(name, "0", FAMILIES[family], codes, codes), **options)
 
 
 def dictionary(entries):

@@ -15,6 +15,7 @@ from inference.core.settings import load_settings
 from inference.jobs.desk import Desk
 from inference.jobs.service import Service
 from inference.serving.pace import Bounds
+from inference.translation.lineup import Lineup
 from tests.conftest import program
 from tests.scripted import ScriptedEngine, translator_on
 from webui.access.accounts import Accounts
@@ -75,10 +76,14 @@ def submit(http, name, content, **fields):
 
 
 @contextlib.contextmanager
-def scripted_server(home, answer=german, family="hy-mt3", **options):
+def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=None, **options):
     settings = load_settings({"home": home, **options})
     translator, accounts = translator_on(ScriptedEngine(answer), family, bounds=Bounds.of(settings)), Accounts(settings)
-    with Desk(settings) as desk, contextlib.closing(Service(desk, translator)) as service:
+    others = {"fallback": fallback, "canary": canary}
+    lineup = Lineup(
+        translator, settings, *(own and translator_on(ScriptedEngine(own), name=role) for role, own in others.items())
+    )
+    with Desk(settings) as desk, contextlib.closing(Service(desk, lineup)) as service:
         listener = socket.create_server(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         server = Server(service, accounts, Origins(settings, is_loopback=True, has_accounts=accounts.are_required), url)
@@ -88,13 +93,13 @@ def scripted_server(home, answer=german, family="hy-mt3", **options):
         try:
             eventually(lambda: server.started)
             with client(url, settings.api_key) as http:
-                yield SimpleNamespace(url=url, http=http, engine=translator.engine, server=server)
+                yield SimpleNamespace(url=url, http=http, engine=translator.engine, server=server, lineup=lineup)
         finally:
             if isinstance(answer, Held):
                 answer.let_go.set()
             server.should_exit = True
             thread.join()
-            translator.close()
+            lineup.close()
 
 
 class Redis:

@@ -85,6 +85,17 @@ def test_the_manifests_fit_their_schemas_and_one_another():
     assert wanted == [rule["name"]["as"] for rule in rules]
 
 
+def test_the_kuberay_example_has_sound_pods_and_names_its_own_service():
+    cluster, front = yaml.safe_load_all((DEPLOY / "kuberay/ray-cluster.yaml").read_text())
+    groups = [cluster["spec"]["headGroupSpec"], *cluster["spec"]["workerGroupSpecs"]]
+    pods = [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, **group["template"]} for group in groups]
+    for manifest in (front, *pods):
+        kubernetes_validate.validate(manifest, kubernetes_validate.utils.latest_version(), strict=True)
+    variables = {own["name"]: own.get("value") for own in front["spec"]["template"]["spec"]["containers"][0]["env"]}
+    assert variables["DUIYI_CLUSTER"] == f"ray://{cluster['metadata']['name']}-head-svc:10001"
+    assert int(variables["DUIYI_CLUSTER_WORKERS"]) == groups[1]["replicas"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs systemd")
 def test_systemd_reads_the_unit(tmp_path):
     unit = (DEPLOY / "duiyi.service").read_text().replace("/opt/duiyi/.venv/bin", str(Path(sys.executable).parent))

@@ -47,6 +47,14 @@ def test_set_up_chooses_the_torch_build_and_runs_once(tmp_path, driver, configur
         assert launch("translate", "-", script=checkout / "launch.sh", **environment).stdout == "translate -\n"
     assert ("whl/cpu torch==" in calls.read_text()) == from_pytorch
     assert calls.read_text().count("--constraint") == 1
+    for options, variables, extra in (
+        (["--parallel", "replicas"], {}, None),
+        (["--parallel=ZeRO3"], {}, "deepspeed"),
+        ([], {"DUIYI_CLUSTER": "127.0.0.1:9"}, "ray"),
+    ):
+        before = calls.read_text()
+        launch("translate", "-", *options, script=checkout / "launch.sh", **environment, **variables)
+        assert calls.read_text().endswith(f"[{extra}]\n") if extra else calls.read_text() == before
 
 
 def test_detach_status_second_start_and_stop(t5, home):

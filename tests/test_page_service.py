@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browsing, run, serving, upload
+from tests.browser import action, browsing, choose, run, serving, upload
 from tests.conftest import T5
 from tests.servers import client, submit
 
@@ -66,3 +66,23 @@ def test_the_docs_work_with_no_other_host(server):
         route.get_by_role("button", name="Try it out").click()
         route.get_by_role("button", name="Execute").click()
         expect(route.locator(".live-responses-table")).to_contain_text('"text": "SKU-0042"')
+
+
+def test_a_canary_is_compared_and_promoted_on_the_status_tab(tmp_path, tiny_hunyuan):
+    options = "--model", T5, "--home", tmp_path, "--canary-model", tiny_hunyuan, "--canary-share", "1"
+    with serving(tmp_path, *options) as server, browsing() as open_page:
+        page = open_page(server.url)
+        page.locator("#paste-text textarea").fill("The house is red.")
+        run(page, "paste")
+        page.get_by_role("tab", name="Status").click()
+        expect(page.locator("#status .differences")).to_contain_text("Das Haus ist rot.")
+        expect(page.locator("#status .workers")).to_contain_text("cpu:0")
+        page.once("dialog", lambda dialog: dialog.accept())
+        action(page.locator("#status"), "Promote").click()
+        expect(page.locator("#status .success")).to_contain_text("now serves")
+        page.reload()
+        expect(page.locator("#masthead")).to_contain_text(tiny_hunyuan.name)
+        page.locator("#paste-text textarea").fill("The house is red.")
+        choose(page, "paste-to", "Japanese")
+        run(page, "paste")
+        expect(page.locator("#paste-status")).to_contain_text("1 / 1")

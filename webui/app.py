@@ -1,6 +1,7 @@
 """The page, and the routes that only it uses."""
 
 import asyncio
+from functools import partial
 from importlib.resources import files
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
 from inference.core.message import Message, printable
 from inference.jobs.service import Service
+from inference.translation.translator import Translating
 from webui import render
 from webui.access.accounts import Accounts
 from webui.access.gradio_guard import GradioGuard
@@ -38,19 +40,24 @@ def _account(request: gr.Request) -> str:
     return render.account(request.state.user)
 
 
+def _warnings(translator: Translating) -> dict[str, Any]:
+    shown = "".join(render.notice(warning, "warning") for warning in translator.warnings)
+    return {"value": shown, "visible": bool(shown)}
+
+
 def build_page(service: Service, labels: Labels, context: Context | None, *, has_logins: bool) -> gr.Blocks:
     """Without a `context` there is no translation."""
-    translator = context.translator if context else None
+    translator = service.translator
     with gr.Blocks(
         title="Duiyi 对译", analytics_enabled=False, delete_cache=(_HOUR, 24 * _HOUR), fill_width=True
     ) as page:
         with gr.Row(elem_id="masthead"):
-            gr.HTML(render.masthead(translator))
+            labels.live(gr.HTML, lambda: {"value": render.masthead(translator)})
             switch = gr.Radio(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
-        if translator and translator.warnings:
-            gr.HTML("".join(render.notice(warning, "warning") for warning in translator.warnings), elem_id="warnings")
+        if translator:
+            labels.live(gr.HTML, partial(_warnings, translator), elem_id="warnings")
         with gr.Tabs() as tabs:
             if context:
                 with labels.add(gr.Tab, label=Message("Paste", "粘贴"), id="paste"):
@@ -68,12 +75,12 @@ def build_page(service: Service, labels: Labels, context: Context | None, *, has
                 frame("status")
         address = gr.Textbox(visible=False)
         page.load(_open_linked_job, address, tabs, js="() => location.hash", **QUIET)
-        labels.follow(page, switch)
         if has_logins:
             page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
         if context:
-            gr.HTML(render.footer(context.translator))
+            labels.live(gr.HTML, lambda: {"value": render.footer(context.translator)})
             page.unload(context.pastes.leave)
+        labels.follow(page, switch, model_may_change=bool(translator and translator.may_change))
     # The batcher does the scheduling, so it has to see every user at once.
     page.queue(default_concurrency_limit=32, max_size=256, api_open=False)
     return page

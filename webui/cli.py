@@ -13,6 +13,7 @@ from inference.core.errors import DuiyiError
 from inference.core.memory import collect_less_often
 from inference.core.settings import Settings, load_settings
 
+_WORKERS = ("parallel", "cluster", "cluster_workers", "heartbeat_seconds")
 _CACHES = ("cache_size", "disk_cache_mb", "redis")
 
 
@@ -69,7 +70,7 @@ def _add_addresses(commands: Any) -> None:
         _add_settings(
             command,
             "model",
-            only=("precision", "devices", "threads", "hub", "hf_endpoint", "offline", "home", *_CACHES),
+            only=("precision", "devices", "threads", "hub", "hf_endpoint", "offline", "home", *_CACHES, *_WORKERS),
         )
         if name != "parse":
             _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days", "cache", "user"))

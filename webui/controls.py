@@ -11,7 +11,7 @@ from inference.core.message import Message
 from inference.core.settings import Settings
 from inference.jobs.service import Service
 from inference.jobs.workspace import Workspace
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 from webui.labels import Labels
 from webui.running import RunningJobs
 
@@ -31,26 +31,31 @@ def _choices(codes: Sequence[str]) -> list[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class Context:
-    translator: Translator
+    translator: Translating
     settings: Settings
     labels: Labels
     pastes: RunningJobs
     service: Service
 
     def source_picker(self, tab: str) -> gr.Dropdown:
-        choices = [(Message("Detect language", "自动检测"), "auto"), *_choices(self.translator.profile.sources)]
-        label = Message("From", "源语言")
-        return self.labels.add(
-            gr.Dropdown, label=label, choices=choices, value="auto", elem_id=f"{tab}-from", min_width=110, scale=2
+        detect, label = (Message("Detect language", "自动检测"), "auto"), Message("From", "源语言")
+        return self.labels.live(
+            gr.Dropdown,
+            lambda: {"choices": [detect, *_choices(self.translator.profile.sources)]},
+            label=label,
+            value="auto",
+            elem_id=f"{tab}-from",
+            min_width=110,
+            scale=2,
         )
 
     def target_picker(self, tab: str, *, several: bool) -> gr.Dropdown:
         targets = self.translator.profile.targets
         first = next(code for code in ("en", "de", *targets) if code in targets)
-        return self.labels.add(
+        return self.labels.live(
             gr.Dropdown,
+            lambda: {"choices": _choices(self.translator.profile.targets)},
             label=Message("To", "目标语言"),
-            choices=_choices(targets),
             value=[first] if several else first,
             multiselect=several,
             elem_id=f"{tab}-to",
@@ -71,23 +76,22 @@ class Context:
 
     def prompt_options(self, tab: str) -> tuple[gr.Textbox, gr.Number]:
         """Each is shown only if the model has a prompt for it."""
-        wording = self.translator.profile.family.wording
-        style = self.labels.add(
+        style = self.labels.live(
             gr.Textbox,
+            lambda: {"visible": bool(self.translator.profile.family.wording.with_style)},
             label=Message("Style", "风格"),
             placeholder=Message("Optional, such as: formal, for a manual", "选填，如：正式的说明书语气"),
             value=self.settings.style,
-            visible=bool(wording.with_style),
             max_lines=1,
             elem_id=f"{tab}-style",
             scale=2,
         )
-        preceding = self.labels.add(
+        preceding = self.labels.live(
             gr.Number,
+            lambda: {"visible": bool(self.translator.profile.family.wording.with_context)},
             label=Message("Preceding segments as context", "作为上下文的前文条数"),
             value=self.settings.context,
             precision=0,
-            visible=bool(wording.with_context),
             elem_id=f"{tab}-context",
             min_width=220,
         )

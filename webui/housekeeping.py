@@ -8,6 +8,7 @@ from contextlib import suppress
 from inference.core.errors import DuiyiError
 from inference.core.history import SECONDS_APART, History, Moment
 from inference.jobs.service import Service
+from inference.serving.pool import WorkerState
 from inference.serving.upkeep import MemoryKeeper
 
 logger = logging.getLogger(__name__)
@@ -19,10 +20,14 @@ _WORK = ("duiyi_requests_total", "duiyi_stage_seconds_count")
 
 class Housekeeper:
     def __init__(self, service: Service, history: History) -> None:
-        self._service, self._history, self._memory = service, history, MemoryKeeper(service.settings)
+        self._service, self._history, self._memory = service, history, MemoryKeeper(service.settings, self._workers)
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._work, name="duiyi-housekeeping", daemon=True)
         self._thread.start()
+
+    def _workers(self) -> list[WorkerState]:
+        lineup = self._service.translator
+        return [state for member in lineup.members.values() for state in member.workers] if lineup else []
 
     def _work(self) -> None:
         next_expiry = 0.0

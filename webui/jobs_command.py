@@ -50,7 +50,7 @@ def _list(desk: Desk) -> int:
 
 
 def _run(arguments: Namespace, desk: Desk, job: FileJob) -> int:
-    if arguments.model is None:
+    if arguments.model is None and arguments.endpoint is None:
         own = {name: value for name, value in job.plan.model_settings.items() if getattr(arguments, name, None) is None}
         desk.settings = desk.settings.changed(**own)
     if arguments.action == "retry":

@@ -30,6 +30,7 @@ def _in_language(value: Any, language: str) -> Any:
 class Labels:
     def __init__(self) -> None:
         self._worded: dict[Any, dict[str, Any]] = {}
+        self._live: dict[Any, Callable[[], dict[str, Any]]] = {}
 
     def add(self, kind: Callable[..., Block], **properties: Any) -> Block:
         """Make a component whose `Message` properties, choices included, follow the page's language."""
@@ -40,12 +41,24 @@ class Labels:
         }
         return block
 
-    def follow(self, page: gr.Blocks, switch: gr.Radio) -> None:
+    def live(self, kind: Callable[..., Block], current: Callable[[], dict[str, Any]], **properties: Any) -> Block:
+        """For one with properties that follow the model, which may be replaced while the server runs."""
+        block = self.add(kind, **current(), **properties)
+        self._live[block] = current
+        return block
+
+    def follow(self, page: gr.Blocks, switch: gr.Radio, *, model_may_change: bool) -> None:
         def relabel(language: str) -> list[dict[str, Any]]:
+            current = {block: read() for block, read in self._live.items()} if model_may_change else {}
             return [
-                gr.update(**{name: _in_language(value, language) for name, value in properties.items()})
-                for properties in self._worded.values()
+                gr.update(
+                    **{name: _in_language(value, language) for name, value in (own | current.get(block, {})).items()}
+                )
+                for block, own in self._worded.items()
             ]
 
+        quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
         page.load(None, None, switch, js=_FIRST_CHOICE)
-        switch.change(relabel, switch, list(self._worded), js=_APPLY, show_progress="hidden", api_visibility="private")
+        switch.change(relabel, switch, list(self._worded), js=_APPLY, **quiet)
+        if model_may_change:
+            page.load(relabel, switch, list(self._worded), js=_FIRST_CHOICE, **quiet)

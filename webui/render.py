@@ -11,7 +11,7 @@ from inference.core.segment import Note
 from inference.jobs.lines import LinesJob
 from inference.jobs.progress import Progress
 from inference.jobs.report import Report
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 
 ROWS_SHOWN = 300
 _CHARACTERS_SHOWN = 600
@@ -44,7 +44,7 @@ def say(text: str) -> str:
     return f'<span class="en">{escape(text)}</span><span class="zh" lang="zh">{escape(chinese(text))}</span>'
 
 
-def masthead(translator: Translator | None) -> str:
+def masthead(translator: Translating | None) -> str:
     icon = files("webui").joinpath("icon.svg").read_text(encoding="utf-8")
     tagline = Message("Bulk translation and address matching on your own hardware", "在自己的机器上批量翻译、匹配地址")
     model = f" · <b>{say(translator.profile.name)}</b>" if translator else ""
@@ -56,7 +56,7 @@ def account(user: str) -> str:
     return f'<form class="account" method="post" action="logout"><span>{escape(user)}</span>{button}</form>'
 
 
-def footer(translator: Translator) -> str:
+def footer(translator: Translating) -> str:
     licence = f"{say(Message('Model licence: ', '模型许可：'))}{say(translator.profile.family.licence)}"
     return f'<p class="small">{say(Message("Engine: ", "引擎："))}{say(translator.engine_label)} · {licence}</p>'
 
@@ -109,7 +109,7 @@ def lines_status(job: LinesJob, *, running: bool) -> str:
     )
 
 
-def _table(kind: str, title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], more: str = "") -> str:
+def table(kind: str, title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], more: str = "") -> str:
     head = "".join(f"<th>{say(header)}</th>" for header in headers)
     body = "".join("<tr>" + "".join(f'<td dir="auto">{say(cell)}</td>' for cell in row) + "</tr>" for row in rows)
     return (
@@ -128,14 +128,14 @@ def findings(report: Report) -> str:
     """The flagged rows, and what was left as it is."""
     rows = [(place(row.place), row.source, row.translation, row.reason) for row in report.flagged[:ROWS_SHOWN]]
     title, headers = Message("Rows to check", "需要检查的行"), (PLACE, SOURCE, TRANSLATION, REASON)
-    return _table("flagged", title, headers, rows, _more(len(report.flagged))) * bool(rows) + notes(
+    return table("flagged", title, headers, rows, _more(len(report.flagged))) * bool(rows) + notes(
         report.notes, len(report.notes)
     )
 
 
 def notes(shown: Sequence[Note], total: int) -> str:
     rows = ((place(note.place), note.source, note.reason) for note in shown)
-    return _table("notes", Message("Notes", "说明"), (PLACE, SOURCE, REASON), rows, _more(total)) if shown else ""
+    return table("notes", Message("Notes", "说明"), (PLACE, SOURCE, REASON), rows, _more(total)) if shown else ""
 
 
 def place(text: str) -> str:
@@ -151,9 +151,9 @@ def side_by_side(job: LinesJob) -> str:
         (str(at), line, result.text if result else "…") for at, (line, result) in enumerate(shown, 1) if line.strip()
     ]
     title = Message("Line by line", "逐行对照")
-    return _table("pairs", title, ("#", SOURCE, TRANSLATION), rows, _more(len(job.lines))) if len(rows) > 1 else ""
+    return table("pairs", title, ("#", SOURCE, TRANSLATION), rows, _more(len(job.lines))) if len(rows) > 1 else ""
 
 
 def preview(name: str, rows: Sequence[Sequence[str]], *, has_header: bool) -> str:
     headers, body = (rows[0], rows[1:]) if has_header and rows else ((), rows)
-    return _table("preview", name, headers, ([cell[:120] for cell in row] for row in body))
+    return table("preview", name, headers, ([cell[:120] for cell in row] for row in body))

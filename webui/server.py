@@ -7,7 +7,7 @@ import signal
 import socket
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import prometheus_client
@@ -20,7 +20,7 @@ from inference.core.settings import Settings
 from inference.core.storage import write_whole
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.desk import any_desk
-from inference.jobs.models import translator_for
+from inference.jobs.models import load_lineup
 from inference.jobs.service import Service
 from inference.jobs.terminology import glossary_file, require_target_languages
 from webui.access.accounts import Accounts
@@ -98,15 +98,19 @@ def serve(settings: Settings) -> int:
     _allow_many_connections()
     prometheus_client.disable_created_metrics()
     # The port is claimed first, so that a busy one is found before minutes of downloading.
-    with _claim(settings, accounts) as listener, any_desk(settings) as desk:
+    with _claim(settings, accounts) as listener, any_desk(settings) as desk, ExitStack() as models:
         address, port = listener.getsockname()[:2]
         origins = Origins(settings, is_loopback=_is_loopback(address), has_accounts=accounts.are_required)
         # A wrong glossary, alias file or match model is found now, not by the first user.
         require_target_languages(glossary_file(settings))
         matcher_for(settings, alias_table(settings, desk.home)).match(*_WARM_UP)
-        translator = translator_for(settings, may_fall_back=True) if settings.translation else None
-        if translator:
-            logger.info("Model: %s on %s", translator.profile.name, translator.engine_label)
+        translator = (
+            models.enter_context(closing(load_lineup(settings, is_server=True))) if settings.translation else None
+        )
+        for role, member in translator.members.items() if translator else ():
+            logger.info(
+                "%s: %s on %s", "Model" if role == "primary" else role.title(), member.profile.name, member.engine_label
+            )
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
         with closing(Service(desk, translator)) as service:
             if settings.preload_embeddings:

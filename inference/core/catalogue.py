@@ -40,6 +40,22 @@ HUNYUAN_FRAMES = {
     "<|extra_0|>": ("<|startoftext|>", "<|extra_0|>"),
 }
 _HUNYUAN_STOPS = ("<｜hy_place▁holder▁no▁2｜>", "<|eos|>", "<｜hy_eos｜>")
+# For a served model, whose tokenizer is not at hand: text that a chat model may read as a command to itself.
+CONTROL_TOKENS = frozenset(
+    {
+        *_HUNYUAN_STOPS,
+        *(
+            "<｜hy_begin▁of▁sentence｜>",
+            "<｜hy_User｜>",
+            "<｜hy_Assistant｜>",
+            "<|startoftext|>",
+            "<|extra_0|>",
+            "<|extra_4|>",
+        ),
+        *("<|im_start|>", "<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|start_header_id|>", "<|end_header_id|>"),
+        *("<start_of_turn>", "<end_of_turn>", "[INST]", "[/INST]", "<think>", "</think>"),
+    }
+)
 _HUNYUAN_38 = (
     *("zh", "en", "fr", "pt", "es", "ja", "tr", "ru", "ar", "ko", "th", "it", "de", "vi", "ms", "id", "tl", "hi"),
     *("zh-Hant", "pl", "cs", "nl", "km", "my", "fa", "gu", "ur", "te", "mr", "he", "bn", "ta", "uk", "bo"),
@@ -130,6 +146,10 @@ def _family_named_in(name: str) -> Family | None:
             if re.search(pattern, part, re.IGNORECASE):
                 return FAMILIES[family]
     return None
+
+
+def served_family(name: str) -> Family:
+    return _family_named_in(name) or FAMILIES["chat"]
 
 
 def find_family(name: str, architecture: str) -> Family:

@@ -40,5 +40,5 @@ MIRRORED = Counter(
     ["outcome"],
     registry=REGISTRY,
 )
-MEMORY = Gauge("duiyi_memory_bytes", "Memory held: resident, or on the device.", ["kind"], registry=REGISTRY)
+MEMORY = Gauge("duiyi_memory_bytes", "Memory held: resident, by workers, or on devices.", ["kind"], registry=REGISTRY)
 RELEASES = Counter("duiyi_memory_releases", "Clean-ups: when idle, or at the watermark.", ["cause"], registry=REGISTRY)

@@ -60,6 +60,10 @@ class RequestError(ModelError):
     """One request cannot be served; the engine is fine."""
 
 
+class Refused(RequestError):
+    """Another server will not take it, through no fault of that server."""
+
+
 class OutOfMemory(RequestError):
     def __init__(self) -> None:
         super().__init__("The model ran out of memory on this text.", "模型处理这段文字时内存不足。")
@@ -190,10 +194,12 @@ def reserve_output(request: Request, capacity: int) -> Request:
 def run_alone(engine: Engine, prompts: Sequence[Prompt], decoding: Decoding) -> list[Output]:
     """On an engine that no batcher owns."""
     requests = [engine.prepare(prompt, decoding) for prompt in prompts]
-    for request in requests:
-        engine.add(request)
-    outputs = {}
-    while running := [request for request in requests if request not in outputs]:
+    outputs: dict[Request, Output] = {}
+    running: list[Request] = []
+    while len(outputs) < len(requests):
+        before, running = running, [request for request in requests if request not in outputs][: engine.max_rows]
+        for request in (request for request in running if request not in before):
+            engine.add(request)
         for request, outcome in engine.step(running):
             if not isinstance(outcome, Output):
                 raise outcome

@@ -33,7 +33,16 @@ def briefing(
             home = stack.enter_context(Home(settings.user_folder))
         glossary = _glossary(Terms(home) if home else None, extra, source, target)
         corrections = partial(Corrections(home).find, language=target.code) if home else None
-        yield Brief(source, target, settings.quality, settings.cache, settings.style, glossary or None, corrections)
+        yield Brief(
+            source,
+            target,
+            settings.quality,
+            settings.cache,
+            settings.style,
+            glossary or None,
+            corrections,
+            settings.user,
+        )
 
 
 def _glossary(stored: Terms | None, extra: Sequence[Pair], source: Language | None, target: Language) -> Glossary:
@@ -46,12 +55,17 @@ def _glossary(stored: Terms | None, extra: Sequence[Pair], source: Language | No
 
 
 def unused_settings(profile: Profile, settings: Settings) -> list[Note]:
-    wording = profile.family.wording
+    wording, notes = profile.family.wording, []
+    if settings.quality == "best" and not profile.has_beams:
+        reason = Message(
+            "An endpoint has no beam search, so it decoded greedily.", "模型服务不支持束搜索，已改用贪心解码。"
+        )
+        notes.append(Note("quality", "best", reason))
     unused = [
         ("context", "上下文", settings.context, wording.with_context),
         ("style", "风格", settings.style, wording.with_style),
     ]
-    return [
+    return notes + [
         Note(
             name,
             str(value),

@@ -11,11 +11,11 @@ from inference.jobs.intake import Given
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.work import Work
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 
 
 def run(
-    job: FileJob, desk: Desk, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None
+    job: FileJob, desk: Desk, load: Callable[[], Translating], show: Callable[[Progress], None] | None = None
 ) -> list[Path]:
     """Gives what was written."""
     work = Work(job, desk.settings)

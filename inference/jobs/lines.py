@@ -17,14 +17,14 @@ from inference.serving.inbox import Inbox
 from inference.serving.waiting import Priority
 from inference.store.home import Home
 from inference.translation.brief import Item, Result
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 
 INTERACTIVE_LINES = 200
 
 
 class LinesJob:
     def __init__(
-        self, translator: Translator, settings: Settings, lines: Sequence[str], source: str | None, target: str
+        self, translator: Translating, settings: Settings, lines: Sequence[str], source: str | None, target: str
     ) -> None:
         self.translator, self.settings, self.lines = translator, settings, lines
         self.source, self.target = translator.profile.source(source), translator.profile.target(target)
@@ -60,6 +60,7 @@ class LinesJob:
                 for result in batch:
                     self.results[result.number] = result
                     self.progress.count(result.origin, 1, len(self.lines[result.number]))
+                    self.progress.credit(result.maker)
                     self.progress.flagged += result.flag is not None
                 self.progress.seconds = time.monotonic() - started
                 yield batch

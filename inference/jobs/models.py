@@ -1,22 +1,69 @@
 """The translators that this process has loaded, so that each model is loaded once."""
 
 import atexit
+import logging
 import threading
+from contextlib import ExitStack, closing
+from functools import partial
 
+from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
-from inference.translation.translator import Translator
+from inference.translation.lineup import Lineup
+from inference.translation.translator import Translating, Translator
+
+logger = logging.getLogger(__name__)
 
 _lock = threading.Lock()
-_loaded: dict[tuple[object, ...], Translator] = {}
+_loaded: dict[tuple[object, ...], Translating] = {}
 
 
-def translator_for(settings: Settings, *, may_fall_back: bool = False) -> Translator:
-    from inference.translation.loading import load_translator
-
-    key = (*settings.of_scope("model").values(), may_fall_back)
+def translator_for(settings: Settings) -> Translating:
+    key = tuple(settings.of_scope("model").values())
     with _lock:
         if key not in _loaded:
-            _loaded[key] = load_translator(settings, may_fall_back=may_fall_back)
+            has_fallback = settings.fallback_model or settings.fallback_endpoint
+            _loaded[key] = load_lineup(settings, is_server=False) if has_fallback else _load(settings)
             # A worker still inside a native kernel when the interpreter ends would crash it.
             atexit.register(_loaded[key].close)
         return _loaded[key]
+
+
+def load_lineup(settings: Settings, *, is_server: bool) -> Lineup:
+    fallback, canary = _companion(settings, "fallback"), _companion(settings, "canary") if is_server else None
+    load = partial(_load, settings, may_replace_default=is_server)
+    with ExitStack() as on_failure:
+        try:
+            primary = on_failure.enter_context(closing(load()))
+        except ModelError as error:
+            # Only another server may come up by itself.
+            if not (fallback and settings.endpoint):
+                raise
+            logger.warning("%s", error)
+            primary = None
+        others = [on_failure.enter_context(closing(_load(own))) if own else None for own in (fallback, canary)]
+        on_failure.pop_all()
+    return Lineup(primary or load, settings, *others)
+
+
+def _companion(settings: Settings, role: str) -> Settings | None:
+    """It runs in workers of its own, so that it cannot take the server down with it."""
+    model, endpoint, key, devices = (
+        getattr(settings, f"{role}_{name}") for name in ("model", "endpoint", "key", "devices")
+    )
+    if not (model or endpoint):
+        return None
+    own = {"model": model, "endpoint": endpoint, "endpoint_key": key, "devices": devices, "family": "auto"}
+    alone = {"cluster": "", "offload": False, "deepspeed_config": "", "fallback_model": "", "fallback_endpoint": ""}
+    return settings.changed(**own, **alone, parallel="auto" if endpoint else "replicas")
+
+
+def _load(settings: Settings, *, may_replace_default: bool = False) -> Translator:
+    if not settings.endpoint:
+        from inference.translation.loading import load_translator
+
+        return load_translator(settings, may_fall_back=may_replace_default)
+    if settings.parallel != "auto" and not settings.match_model:
+        raise InputError("With --endpoint, the other server runs the model, so --parallel has nothing to do.")
+    from inference.translation.served import load_served
+
+    return load_served(settings)

@@ -11,7 +11,7 @@ from inference.core.settings import Settings
 from inference.jobs.stored_fields import StoredFields
 
 _JOB_SETTINGS = ("quality", "cache", "replace", "encoding", "context", "style", "bilingual")
-_MODEL_SETTINGS = ("model", "family", "precision", "engine", "hub")
+_MODEL_SETTINGS = ("model", "family", "precision", "engine", "hub", "endpoint")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Plan(StoredFields):
     ) -> Self:
         is_detected = source is None or str(source).strip().lower() in ("", "auto")
         model = {name: getattr(settings, name) for name in _MODEL_SETTINGS}
-        if settings.model and Path(settings.model).is_dir():
+        if settings.model and not settings.endpoint and Path(settings.model).is_dir():
             model["model"] = str(Path(settings.model).absolute())
         return cls(
             "" if is_detected else known_language(source).code,

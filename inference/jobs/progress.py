@@ -1,10 +1,11 @@
 """How far a job has come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from inference.jobs.addresses.plan import AddressProgress
 from inference.jobs.stored_fields import StoredFields
 from inference.store.job_list import JobRecord
+from inference.translation.brief import Maker
 
 
 @dataclass
@@ -23,6 +24,15 @@ class Progress(StoredFields):
     files: int = 0
     files_read: int = 0
     seconds: float = 0.0
+    # How many segments each model made. `model` is the one that made most.
+    models: dict[str, int] = field(default_factory=dict)
+
+    def credit(self, maker: Maker | None, number: int = 1) -> None:
+        if maker:
+            # A new dictionary, since another thread may be showing the old one.
+            self.models = self.models | {maker.model: self.models.get(maker.model, 0) + number}
+            if self.models[maker.model] >= self.models.get(self.model, 0):
+                self.model, self.engine = maker
 
     def count(self, origin: str, number: int, characters: int) -> None:
         setattr(self, origin, getattr(self, origin) + number)

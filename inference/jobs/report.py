@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
+from inference.core.message import Message
 from inference.core.segment import Note
 from inference.jobs.progress import Progress
 
@@ -33,11 +34,24 @@ class Report:
     notes: list[Note] = field(default_factory=list)
     # Files that could not be translated, each with the reason.
     failed: list[str] = field(default_factory=list)
+    # How many segments each model made. `model` is the one that made most.
+    models: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, progress: Progress, flagged: list[Flagged], notes: list[Note]) -> Self:
         counts = (progress.done, progress.translated, progress.cached, progress.skipped)
-        return cls(progress.model, progress.engine, *counts, round(progress.seconds, 3), flagged, notes)
+        notes = notes + [
+            Note(
+                "model",
+                name,
+                Message(f"This other model translated {count:,} of the segments.", f"有 {count:,} 条由这个模型翻译。"),
+            )
+            for name, count in progress.models.items()
+            if name != progress.model
+        ]
+        return cls(
+            progress.model, progress.engine, *counts, round(progress.seconds, 3), flagged, notes, models=progress.models
+        )
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, indent=2) + "\n"

@@ -21,7 +21,7 @@ from inference.matching.parse import parse
 from inference.matching.scores import Match
 from inference.serving.admission import Admission
 from inference.serving.inbox import Inbox
-from inference.translation.translator import Translator
+from inference.translation.lineup import Lineup
 
 Value = TypeVar("Value")
 
@@ -34,7 +34,7 @@ _AT_ONCE = 4
 class Service:
     """Its coroutines belong to one event loop."""
 
-    def __init__(self, desk: Desk, translator: Translator | None) -> None:
+    def __init__(self, desk: Desk, translator: Lineup | None) -> None:
         """`desk` is that of the owner, the user with no name."""
         self.settings, self.translator = desk.settings, translator
         self.owner = Workspace(desk, translator)

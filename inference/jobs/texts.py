@@ -15,7 +15,7 @@ from inference.jobs.workspace import Workspace
 from inference.serving.inbox import Inbox
 from inference.translation.brief import Result
 from inference.translation.checks import UNUSABLE
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Translated(NamedTuple):
     text: str
     source: Language | None
     flag: Flag | None
+    model: str | None
 
 
 def translate_texts(
-    translator: Translator, workspace: Workspace, asked: Texts, inbox: Inbox
+    translator: Translating, workspace: Workspace, asked: Texts, inbox: Inbox
 ) -> Generator[list[Translated]]:
     snippets = [Snippet(text, asked.markup) for text in asked.texts] if asked.markup else []
     parts = [[segment.text for segment in own.segments] for own in snippets] or [[text] for text in asked.texts]
@@ -54,7 +55,10 @@ def translate_texts(
         text = snippets[number].rewritten(texts, Edition(job.target)) if snippets else texts[0]
         flags = [result.flag for result in own if result.flag]
         source = next(filter(None, (result.source for result in own)), job.source)
-        return Translated(number, text, source, max(flags, key=lambda flag: flag.code in UNUSABLE, default=None))
+        models = ", ".join(dict.fromkeys(result.maker.model for result in own if result.maker))
+        return Translated(
+            number, text, source, max(flags, key=lambda flag: flag.code in UNUSABLE, default=None), models or None
+        )
 
     yield [finished(number) for number, own in enumerate(parts) if not own]
     with closing(job.run(inbox)) as batches:

@@ -23,9 +23,9 @@ from inference.jobs.progress import Progress
 from inference.jobs.reading import read_file
 from inference.store.job_files import File, Output
 from inference.store.job_rows import Status, Task
-from inference.translation.brief import Brief, Item, Result
+from inference.translation.brief import Brief, Item, Maker, Result
 from inference.translation.checks import UNUSABLE
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 
 _TOO_LONG = Flag("too_long", Message("The translation is longer than a cell can hold.", "译文超出了单元格的容量。"))
 
@@ -41,7 +41,7 @@ class Work(Claim):
         # By language and file, how many segments have no result yet.
         self._missing: Counter[tuple[str, int]] = Counter()
 
-    def run(self, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None) -> None:
+    def run(self, load: Callable[[], Translating], show: Callable[[Progress], None] | None = None) -> None:
         """The model is loaded only once the files have been read."""
         for stage in (self._read, lambda: self._translate(load())):
             with closing(stage()) as steps:
@@ -83,7 +83,7 @@ class Work(Claim):
         for name in (name for name in job.plan.columns if fold(name) not in found):
             raise InputError(f"None of the tables has a column '{name}'.", f"所有表格中都没有名为“{name}”的列。")
 
-    def _translate(self, translator: Translator) -> Generator[None]:
+    def _translate(self, translator: Translating) -> Generator[None]:
         job, profile, self._clock = self._job, translator.profile, time.monotonic()
         source, targets = profile.source(job.plan.source), [profile.target(code) for code in job.plan.targets]
         self._count(translator)
@@ -109,13 +109,13 @@ class Work(Claim):
                     with writing(output.path, job.id) as file:
                         outputs.write(output, file)
                     self.written.append(output.path)
-        translator.cache.flush()
+        translator.flush()
         self._tick()
         if job.plan.report:
             job.jobs.set_progress(job.id, asdict(self.progress))
             write_output(Path(job.plan.report), job.report().to_json().encode())
 
-    def _count(self, translator: Translator) -> None:
+    def _count(self, translator: Translating) -> None:
         """From the rows themselves: the saved progress may be a moment behind them."""
         job, old, name = self._job, self.progress, translator.profile.name
         files, languages = job.files.files().values(), job.plan.targets
@@ -129,16 +129,19 @@ class Work(Claim):
         progress.total = self._missing.total() + progress.skipped
         progress.characters = len(languages) * sum(file.characters for file in files)
         progress.flagged = job.rows.flag_counts()[Status.OPEN]
-        for language, file, origin, count, characters in job.rows.finished():
+        for language, file, origin, model, count, characters in job.rows.finished():
+            progress.credit(
+                Maker(model, translator.engine_label if model == name else old.engine) if model else None, count
+            )
             progress.count(origin, count, characters)
             self._missing[language, file] -= count
         with job.database.transaction() as connection:
             job.files.set_notes(connection, 0, "settings", unused_settings(translator.profile, self._settings))
-            if old.model not in ("", name) and old.translated:
+            if old.model not in ("", name, *progress.models) and old.translated:
                 reason = Message("Some rows were translated by this other model.", "部分内容由这个模型翻译。")
                 job.files.set_notes(connection, 0, f"model {old.model}", [Note("model", old.model, reason)])
 
-    def _fill(self, translator: Translator, brief: Brief, files: Sequence[int]) -> Iterator[list[int]]:
+    def _fill(self, translator: Translating, brief: Brief, files: Sequence[int]) -> Iterator[list[int]]:
         """Translate what is missing in one language. Yields the files that have just been completed."""
         language = brief.target.code
         for file in files:
@@ -173,20 +176,22 @@ class Work(Claim):
         rows = [(task.id, *self._outcome(task, result, target.code)) for task, result in results]
         files = Counter(task.file for task, _ in results)
         self._job.rows.save(target.code, rows, files)
-        for (task, _), (_, _, origin, flag) in zip(results, rows, strict=True):
+        for (task, result), (_, _, origin, flag, _) in zip(results, rows, strict=True):
             self.progress.count(origin, 1, len(task.text))
+            self.progress.credit(result.maker)
             self.progress.flagged += flag is not None
         for file, count in files.items():
             self._missing[target.code, file] -= count
         return [file for file in files if self._missing[target.code, file] <= 0]
 
-    def _outcome(self, task: Task, result: Result, language: str) -> tuple[str, str, Flag | None]:
+    def _outcome(self, task: Task, result: Result, language: str) -> tuple[str, str, Flag | None, str]:
+        model = result.maker.model if result.maker else ""
         if task.room and len(result.text) > task.room:
-            return task.text, result.origin, _TOO_LONG
+            return task.text, result.origin, _TOO_LONG, model
         is_unusable = task.status and result.flag and result.flag.code in UNUSABLE
         if is_unusable and (old := self._job.rows.row(task.id, language)):
-            return old.translation, result.origin, old.flag
-        return result.text, result.origin, result.flag or (task.loss if result.text != task.text else None)
+            return old.translation, result.origin, old.flag, old.model
+        return result.text, result.origin, result.flag or (task.loss if result.text != task.text else None), model
 
     def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
         member = outputs.member(output, file)

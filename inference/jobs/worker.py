@@ -4,13 +4,14 @@ import logging
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
 
 from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError, WrongState
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk
 from inference.jobs.work import Work
-from inference.translation.translator import Translator
+from inference.translation.translator import Translating
 
 logger = logging.getLogger(__name__)
 
@@ -18,14 +19,17 @@ logger = logging.getLogger(__name__)
 _AT_ONCE = 4
 
 
-def require_translator(translator: Translator | None) -> Translator:
+Loaded = TypeVar("Loaded", bound=Translating)
+
+
+def require_translator(translator: Loaded | None) -> Loaded:
     if not translator:
         raise InputError("This server runs without translation.", "本服务未启用翻译。")
     return translator
 
 
 class Worker:
-    def __init__(self, desk: Desk, translator: Translator | None) -> None:
+    def __init__(self, desk: Desk, translator: Translating | None) -> None:
         self._desk, self._translator = desk, translator
         self._stop = threading.Event()
         # By job. A full disk has no room even for this.

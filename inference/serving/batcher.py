@@ -6,7 +6,7 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from inference.core import metrics
@@ -18,6 +18,7 @@ from inference.engines.protocol import (
     OutOfMemory,
     Output,
     Prompt,
+    Refused,
     Request,
     RequestError,
     Spread,
@@ -56,6 +57,8 @@ class Batcher:
         self._closed = False
         self._lanes = Lanes(engine)
         self._quarantine = Quarantine()
+        # Told of each text whether the model failed on it. It must not block.
+        self.on_outcome: Callable[[bool], None] | None = None
         self._spread = engine if isinstance(engine, Spread) else None
         if self._spread:
             self._spread.watch(self._wake)
@@ -73,10 +76,6 @@ class Batcher:
     @property
     def is_up(self) -> bool:
         return any(lane.is_up for lane in self._lanes)
-
-    @property
-    def is_idle(self) -> bool:
-        return not any(map(len, self._queues)) and not any(lane.running for lane in self._lanes)
 
     def submit(self, tickets: Iterable[Ticket], priority: Priority) -> None:
         with self._changed:
@@ -114,8 +113,10 @@ class Batcher:
                     if not work.tickets:
                         del self._claimed[ticket.task]
 
-    def read(self, prompts: Sequence[Prompt], priority: Priority) -> list[Output | RequestError]:
-        """For a model that reads and does not write: waits for each outcome. One it cannot take gives its error."""
+    def read(
+        self, prompts: Sequence[Prompt], priority: Priority, decoding: Decoding = _ONE_PASS
+    ) -> list[Output | RequestError]:
+        """Waits for each outcome, by default of a model that only reads. A prompt it cannot take gives its error."""
         done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
         outcomes: dict[int, Output | RequestError] = {}
         tickets = []
@@ -126,11 +127,11 @@ class Batcher:
         with metrics.STAGE_SECONDS.labels(self._name, "prepare").time():
             for at, prompt in enumerate(prompts):
                 try:
-                    request = self.engine.prepare(prompt, _ONE_PASS)
+                    request = self.engine.prepare(prompt, decoding)
                 except RequestError as error:
                     outcomes[at] = error
                 else:
-                    tickets.append(Ticket((prompt, _ONE_PASS), request, partial(report, at)))
+                    tickets.append(Ticket((prompt, decoding), request, partial(report, at)))
         try:
             self.submit(tickets, priority)
             for _ in tickets:
@@ -334,6 +335,8 @@ class Batcher:
     def _finish(self, work: Work, outcome: Outcome) -> None:
         if work.outcome is None:
             work.outcome = outcome
+            if (on_outcome := self.on_outcome) and not isinstance(outcome, Refused):
+                on_outcome(not isinstance(outcome, Output))
             for ticket in work.tickets:
                 ticket.on_done(outcome)
 

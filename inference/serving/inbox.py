@@ -20,6 +20,13 @@ class Inbox:
         if self._on_arrival:
             self._on_arrival()
 
+    def wake(self) -> None:
+        """For a caller who should look up, though nothing has arrived."""
+        self.put(None)
+
+    def clear(self) -> None:
+        self._items = queue.SimpleQueue()
+
     def take(self) -> list[Any]:
         """Everything that has arrived."""
         try:
@@ -27,4 +34,4 @@ class Inbox:
         except queue.Empty:
             self.is_starved = True
             return []
-        return [first, *(self._items.get() for _ in range(self._items.qsize()))]
+        return list(filter(None, (first, *(self._items.get() for _ in range(self._items.qsize())))))

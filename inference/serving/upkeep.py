@@ -2,12 +2,14 @@
 
 import gc
 import math
+from collections.abc import Callable, Sequence
 
 import psutil
 
 from inference.core import metrics
 from inference.core.settings import Settings
 from inference.engines import memory
+from inference.serving.pool import WorkerState
 
 # Where the models alone pass the watermark, a clean-up frees nothing. So the next waits for growth, and for this long.
 _PRESSURE_SECONDS = 30
@@ -15,7 +17,8 @@ _GROWTH = 0.01
 
 
 class MemoryKeeper:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, workers: Callable[[], Sequence[WorkerState]] = tuple) -> None:
+        self._workers = workers
         self._idle_seconds, self._watermark = settings.release_idle_seconds, settings.memory_watermark / 100
         self._process, self._host_bytes = psutil.Process(), memory.host_bytes()
         self._work, self._worked_at, self._is_clean = 0.0, 0.0, True
@@ -25,7 +28,9 @@ class MemoryKeeper:
         """Of the host's memory or of a device's, whichever is fuller."""
         resident, devices = self._process.memory_info().rss, memory.device_memory()
         metrics.MEMORY.labels("resident").set(resident)
-        metrics.MEMORY.labels("device").set(sum(held for held, _ in devices))
+        workers = self._workers()
+        metrics.MEMORY.labels("workers").set(sum(own.resident_bytes for own in workers))
+        metrics.MEMORY.labels("device").set(sum(held for held, _ in devices) + sum(own.device_bytes for own in workers))
         return float(max([resident / self._host_bytes, *(held / size for held, size in devices)]))
 
     def look(self, work: float, is_busy: bool, now: float) -> None:

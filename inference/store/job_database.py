@@ -67,6 +67,8 @@ _MIGRATIONS = (
         "CREATE TABLE address_state (name TEXT PRIMARY KEY, value NOT NULL)",
         "CREATE TABLE aliases (name TEXT NOT NULL, same_as TEXT NOT NULL)",
     ),
+    # The model that made a result. Empty where none did, or where that was not recorded.
+    ("ALTER TABLE results ADD COLUMN model TEXT NOT NULL DEFAULT ''",),
 )
 
 

@@ -13,8 +13,8 @@ from inference.store.job_database import JobDatabase
 
 _PAGE = 4096
 _JOINED = "FROM results JOIN segments ON id = segment"
-_ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status, code, reason, reason_zh
-    {_JOINED}"""
+_ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status,
+    code, reason, reason_zh, model {_JOINED}"""
 _TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
 
 
@@ -53,6 +53,7 @@ class Row(NamedTuple):
     room: int
     status: Status
     flag: Flag | None
+    model: str
 
     @property
     def is_flagged(self) -> bool:
@@ -69,7 +70,7 @@ def _stored(flag: Flag | None) -> tuple[str, str, str]:
 
 
 def _row(values: Sequence[Any]) -> Row:
-    return Row._make((*values[:7], Status(values[7]), _flag(*values[8:])))
+    return Row._make((*values[:7], Status(values[7]), _flag(*values[8:11]), values[11]))
 
 
 class JobRows:
@@ -121,23 +122,28 @@ class JobRows:
         )
         return Message(*reasons[0]) if reasons else None
 
-    def save(self, language: str, results: Iterable[tuple[int, str, str, Flag | None]], files: Iterable[int]) -> None:
+    def save(
+        self, language: str, results: Iterable[tuple[int, str, str, Flag | None, str]], files: Iterable[int]
+    ) -> None:
         """What a person has checked is never written over."""
         with self._database.transaction() as connection:
             connection.executemany(
-                """INSERT INTO results VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, 0)
+                """INSERT INTO results VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, 0, ?)
                 ON CONFLICT (language, segment) DO UPDATE SET
                 text = excluded.text, origin = excluded.origin, code = excluded.code, reason = excluded.reason,
-                reason_zh = excluded.reason_zh, status = 0 WHERE status != 1""",
-                ((language, segment, text, origin, *_stored(flag)) for segment, text, origin, flag in results),
+                reason_zh = excluded.reason_zh, status = 0, model = excluded.model WHERE status != 1""",
+                (
+                    (language, segment, text, origin, *_stored(flag), model)
+                    for segment, text, origin, flag, model in results
+                ),
             )
             connection.executemany(_TOUCH, ([file] for file in files))
 
-    def finished(self) -> list[tuple[str, int, str, int, int]]:
-        """For each language, file and origin: how many segments are finished, and their characters."""
+    def finished(self) -> list[tuple[str, int, str, str, int, int]]:
+        """For each language, file, origin and model: how many segments are finished, and their characters."""
         return self._database.rows(
-            f"SELECT language, file, origin, count(*), sum(length(segments.text)) {_JOINED} "
-            "WHERE status != 2 GROUP BY 1, 2, 3"
+            f"SELECT language, file, origin, model, count(*), sum(length(segments.text)) {_JOINED} "
+            "WHERE status != 2 GROUP BY 1, 2, 3, 4"
         )
 
     def flag_counts(self) -> dict[Status, int]:

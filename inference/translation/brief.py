@@ -21,6 +21,8 @@ class Brief:
     glossary: Glossary | None = None
     # For some texts, the corrections of each by its position.
     corrections: Callable[[Sequence[str]], Mapping[int, Sequence[Pair]]] | None = None
+    # Whose texts they are.
+    user: str = ""
 
 
 class Item(NamedTuple):
@@ -31,6 +33,11 @@ class Item(NamedTuple):
     context: str = ""
 
 
+class Maker(NamedTuple):
+    model: str
+    engine: str
+
+
 class Result(NamedTuple):
     number: int
     text: str
@@ -38,3 +45,5 @@ class Result(NamedTuple):
     origin: str
     flag: Flag | None = None
     source: Language | None = None
+    # None where no model had a part in it.
+    maker: Maker | None = None

@@ -9,6 +9,8 @@ from inference.translation.measure import weight
 # Tokenizers spell rarer scripts byte by byte.
 _TOKENS_PER_LETTER = {"Latn": 0.9, "Hans": 1.0, "Hant": 1.0, "Jpan": 1.3, "Hang": 1.6, "Cyrl": 1.6, "Arab": 2.2}
 _OTHER_SCRIPTS = 3.5
+# What Tencent recommends.
+_SAMPLING = 0.7
 
 
 def first_decoding(text: str, target: Language, quality: str, repetition_penalty: float) -> Decoding:
@@ -16,11 +18,13 @@ def first_decoding(text: str, target: Language, quality: str, repetition_penalty
     return Decoding(limit, 4 if quality == "best" else 1, repetition_penalty)
 
 
-def second_decoding(first: Decoding, attempt: Attempt, quality: str) -> Decoding | None:
+def second_decoding(first: Decoding, attempt: Attempt, quality: str, *, has_beams: bool) -> Decoding | None:
     """None where the first attempt stands."""
     if attempt.flag is None:
-        return first._replace(beams=4) if quality == "balanced" and attempt.doubtful else None
+        return first._replace(beams=4) if has_beams and quality == "balanced" and attempt.doubtful else None
     if attempt.flag.code == "loop":
         # A stronger penalty also hinders copying names and numbers, so it is kept for the fault that it cures.
-        return first._replace(repetition_penalty=1.3)
+        return first._replace(repetition_penalty=1.3, temperature=0 if has_beams else _SAMPLING)
+    if not has_beams:
+        return first._replace(temperature=_SAMPLING)
     return first._replace(beams={"fast": 2, "balanced": 4, "best": 1}[quality])

@@ -143,7 +143,9 @@ class Phrases(Generic[Asker]):
         if phrase.first is None:
             if not output.cut_off:
                 self.guard.observe(phrase.prompt.text, attempt.text)
-            if retry := second_decoding(phrase.tickets[0].task[1], attempt, brief.quality):
+            if retry := second_decoding(
+                phrase.tickets[0].task[1], attempt, brief.quality, has_beams=self._translator.profile.has_beams
+            ):
                 phrase.first = attempt
                 self._prepare(phrase, retry)
                 return

@@ -23,6 +23,7 @@ class Profile:
     sources: tuple[str, ...]
     targets: tuple[str, ...]
     language_tokens: Mapping[str, str] = field(default_factory=dict)
+    has_beams: bool = True
 
     @property
     def needs_source(self) -> bool:
@@ -37,6 +38,9 @@ class Profile:
 
     def target(self, name: str) -> Language:
         return choose_language(name, self.targets, role="into", model=self.name)
+
+    def serves(self, source: Language | None, target: Language) -> bool:
+        return target.code in self.targets and (source is None or source.code in self.sources)
 
     @property
     def takes_terms(self) -> bool:

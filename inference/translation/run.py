@@ -19,7 +19,7 @@ from inference.core.segment import Flag
 from inference.core.tags import TAG, has_tags, is_pair, is_sound
 from inference.serving.inbox import Inbox
 from inference.serving.waiting import Priority
-from inference.translation.brief import Brief, Item, Result
+from inference.translation.brief import Brief, Item, Maker, Result
 from inference.translation.checks import UNUSABLE, Attempt
 from inference.translation.formatting import (
     Removal,
@@ -71,6 +71,7 @@ class Run:
     ) -> None:
         self._profile, self._masker = translator.profile, translator.masker
         self._brief, self._stop = brief, stop
+        self._maker = Maker(translator.profile.name, translator.engine_label)
         self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, inbox, self._answer)
         self._style = self._masker.visible(brief.style)
         self._waiting = 0
@@ -194,7 +195,8 @@ class Run:
         origin = "translated" if entry.used_model else "cached" if outputs or text != item.text else "skipped"
         guard = self._phrases.guard
         is_suspect = not guard.satisfied and guard.answer in outputs
-        (self._held if is_suspect else self._ready).append(Result(item.number, text, origin, flag, entry.source))
+        result = Result(item.number, text, origin, flag, entry.source, self._maker if outputs else None)
+        (self._held if is_suspect else self._ready).append(result)
 
     def _simplify(self, entry: _Text) -> Removal | None:
         """The next way to ask, with fewer masks: without pairs and with terms written in, then without any tag."""

@@ -18,6 +18,10 @@ from inference.translation.profile import Profile
 
 logger = logging.getLogger(__name__)
 
+LOSES_MASKS = Message(
+    "This model often loses placeholders. Rows where it does are flagged and keep their source text.",
+    "该模型经常丢失占位符。出现这种情况的行会被标记，并保留原文。",
+)
 _RECORD_VERSION = 1
 _SENTENCES = (
     ("en", f"Your order {HOLE} has shipped and will arrive on {HOLE}."),
@@ -80,7 +84,7 @@ def _check(builder: Loader, profile: Profile, builds: Sequence[Build]) -> tuple[
         engine = None  # Free the last build before loading the next.
         try:
             engine, built = builder.load(build, probes(profile, styles[0])), build
-            style, survives = _best_style(engine, profile, styles)
+            style, survives = best_style(engine, profile, styles)
         except InputError:
             raise
         except Exception as error:
@@ -110,12 +114,7 @@ def _check(builder: Loader, profile: Profile, builds: Sequence[Build]) -> tuple[
             break
     if fallback is None:
         raise ModelError(f"{profile.name} cannot be run.")
-    warnings.append(
-        Message(
-            "This model often loses placeholders. Rows where it does are flagged and keep their source text.",
-            "该模型经常丢失占位符。出现这种情况的行会被标记，并保留原文。",
-        )
-    )
+    warnings.append(LOSES_MASKS)
     if engine is None or built != fallback[0]:
         engine = None
         engine = builder.load(fallback[0], () if builder.environment else probes(profile, styles[0]))
@@ -129,7 +128,7 @@ def _stepped_back(build: Build, cause: str) -> Message:
     )
 
 
-def _best_style(engine: Engine, profile: Profile, styles: Sequence[str]) -> tuple[str, bool]:
+def best_style(engine: Engine, profile: Profile, styles: Sequence[str]) -> tuple[str, bool]:
     """The first style whose masks all survive, or else the one that does best."""
     lost: Counter[str] = Counter()
     for group in (styles[:1], styles[1:]):

@@ -2,17 +2,46 @@
 
 import threading
 from collections.abc import Generator, Iterable, Sequence
+from typing import Protocol
 
 from inference.engines.protocol import Engine
 from inference.serving.batcher import Batcher
 from inference.serving.cache import PhraseCache, Tier
 from inference.serving.inbox import Inbox
 from inference.serving.pace import Bounds
+from inference.serving.pool import Pool, WorkerState
 from inference.serving.waiting import Priority
 from inference.translation.brief import Brief, Item, Result
 from inference.translation.masking import MASK_STYLES, Masker
 from inference.translation.profile import Profile
 from inference.translation.run import Run
+
+
+class Translating(Protocol):
+    """A translator, or a lineup of them."""
+
+    @property
+    def profile(self) -> Profile: ...
+
+    @property
+    def engine_label(self) -> str: ...
+
+    @property
+    def warnings(self) -> list[str]: ...
+
+    def translate(
+        self,
+        items: Iterable[Item],
+        brief: Brief,
+        *,
+        priority: Priority = Priority.BULK,
+        stop: threading.Event | None = None,
+        inbox: Inbox | None = None,
+    ) -> Generator[list[Result]]: ...
+
+    def flush(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Translator:
@@ -39,6 +68,10 @@ class Translator:
     def engine_label(self) -> str:
         return f"{self.engine.name} ({self.engine.precision}, {self.engine.device})"
 
+    @property
+    def workers(self) -> list[WorkerState]:
+        return self.engine.states() if isinstance(self.engine, Pool) else []
+
     def translate(
         self,
         items: Iterable[Item],
@@ -53,6 +86,9 @@ class Translator:
         Work is done only while the iterator is read. Closing it, or setting `stop`, cancels what is left.
         """
         return Run(self, brief, priority, stop or threading.Event(), inbox or Inbox()).results(items)
+
+    def flush(self) -> None:
+        self.cache.flush()
 
     def close(self) -> None:
         self.batcher.close()

@@ -11,7 +11,7 @@ from inference.jobs.service import Service
 from webui.access.accounts import Accounts
 from webui.api import deepl, deepl_documents, deepl_glossaries, libretranslate, openai, operations
 from webui.api.errors import EXPECTED, answer_to
-from webui.api.v1 import addresses, glossaries, jobs, texts
+from webui.api.v1 import addresses, glossaries, jobs, lineup, texts
 
 _DESCRIPTION = """Translation, address matching and embeddings. `/api/v1` is Duiyi's own. The other groups serve the
 clients of LibreTranslate, DeepL and OpenAI, and report errors as those do.
@@ -42,7 +42,7 @@ def create_api(service: Service, accounts: Accounts) -> FastAPI:
     app.state.service, app.state.accounts = service, accounts
     app.state.file_links = libretranslate.file_links()
     refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "Refused"}}
-    for module in (addresses, texts, jobs, glossaries):
+    for module in (addresses, texts, jobs, glossaries, lineup):
         app.include_router(module.router, responses=refused)
     for module in (openai, libretranslate, deepl, deepl_documents, deepl_glossaries, operations):
         app.include_router(module.router, responses={"4XX": {"description": "Refused"}})

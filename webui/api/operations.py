@@ -14,7 +14,8 @@ router = APIRouter(tags=["Operations"])
 @router.get("/health")
 async def health(request: Request) -> dict[str, str]:
     """The process is alive. It needs no key."""
-    translator = service_of(request).translator
+    lineup = service_of(request).translator
+    translator = lineup.serving if lineup else None
     model, engine = (translator.profile.name, translator.engine_label) if translator else ("", "")
     return {"status": "ok", "model": model, "engine": engine}
 

@@ -34,19 +34,19 @@ OwnPage = Annotated[str, Header(alias="X-Duiyi-Page")]
 
 def page_routes(service: Service, history: History) -> APIRouter:
     router = APIRouter(prefix="/page")
-    targets = service.translator.profile.targets if service.translator else ("en",)
 
     def desk_of(request: Request) -> Desk:
         return service.workspace(request.state.user).desk
 
     def answer(panel: Panel, request: Request, asked: Asked, upload: Path | None = None) -> Answer:
         workspace = service.workspace(request.state.user)
+        targets = service.translator.profile.targets if service.translator else ("en",)
         panels: dict[str, JobsPanel | TermsPanel | AliasesPanel | StatusPanel] = {
             "jobs": JobsPanel(workspace),
             "match": JobsPanel(workspace, has_list=False),
             "terms": TermsPanel(workspace.desk, targets),
             "aliases": AliasesPanel(workspace.desk),
-            "status": StatusPanel(history),
+            "status": StatusPanel(history, service.translator, request.state.user),
         }
         return panels[panel].answer(asked, upload)
 

@@ -1,4 +1,4 @@
-"""The Status tab: the metrics of the last five minutes, as small charts."""
+"""The Status tab: the models, and the metrics of the last five minutes, as small charts."""
 
 import math
 from collections.abc import Sequence
@@ -6,10 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from inference.core.errors import WrongState
 from inference.core.history import KEPT, SECONDS_APART, History, Measure, Span
 from inference.core.message import Message
+from inference.translation.lineup import Lineup
+from webui.panels import models
 from webui.panels.parts import Answer, Asked
-from webui.render import say
+from webui.render import notice, say
 
 _WIDTH, _HEIGHT = 300, 80
 # A figure beside a chart is the newest of so many points that has one.
@@ -87,6 +90,7 @@ _CHARTS = (
         Message("Memory, MB", "内存（MB）"),
         {
             Message("host", "主机"): _level("memory_bytes", 2**-20, kind="resident"),
+            Message("workers", "工作进程"): _level("memory_bytes", 2**-20, kind="workers"),
             Message("GPU", "显存"): _level("memory_bytes", 2**-20, kind="device"),
         },
     ),
@@ -97,16 +101,24 @@ _ABOUT = Message(f"The whole server, over the last {_MINUTES} minutes.", f"整�
 
 
 class StatusPanel:
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, history: History, lineup: Lineup | None, user: str) -> None:
+        self._history, self._lineup, self._user = history, lineup, user
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
+        regions, lineup = {}, self._lineup
+        if lineup and asked.action in ("promote", "dismiss") and not self._user:
+            regions["message"] = _change(lineup, asked.action)
         links = f'<a href="docs" target="_blank">{say(Message("API docs", "API 文档"))}</a>'
         links += ' · <a href="metrics" target="_blank">Prometheus</a>'
-        charts = "".join(map(self._chart, _CHARTS))
-        return Answer(
-            {"head": f'<p class="small">{say(_ABOUT)} {links}</p>', "rows": f'<div class="charts">{charts}</div>'}
+        charts = (
+            f'<p class="small">{say(_ABOUT)} {links}</p><div class="charts">{"".join(map(self._chart, _CHARTS))}</div>'
         )
+        canary = lineup.canary if lineup else None
+        # The buttons have a region to themselves, so that they are not drawn again under a click.
+        regions["head"] = models.lineup_view(lineup) if lineup else ""
+        regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else ""
+        regions["tools"] = models.comparison_view(canary.comparison(), self._user) if canary else ""
+        return Answer(regions | {"rows": charts})
 
     def _chart(self, chart: _Chart) -> str:
         series = {name: self._history[f"{chart.title} {name}"] for name in chart.lines}
@@ -122,6 +134,19 @@ class StatusPanel:
             f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">{lines}</svg>'
             f"<ul>{legend}</ul></figure>"
         )
+
+
+def _change(lineup: Lineup, action: str) -> str:
+    try:
+        (lineup.promote if action == "promote" else lineup.dismiss)()
+    except WrongState as error:
+        return notice(error.message)
+    name = lineup.profile.name
+    promoted = Message(
+        f"{name} now serves. Reload the page for its languages. To keep it after a restart, make it the --model.",
+        f"现由 {name} 提供服务。刷新页面可看到它支持的语言；要在重启后保留，请把它设为 --model。",
+    )
+    return notice(promoted, "success") if action == "promote" else ""
 
 
 def _round_up(value: float) -> float:

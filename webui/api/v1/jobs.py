@@ -62,6 +62,7 @@ class Job(BaseModel):
 
 class JobDetail(Job):
     counts: dict[str, int]
+    models: dict[str, int] = Field(description="How many segments each model made.")
     failed: list[str] = Field(description="Each file that could not be translated, with the cause.")
     notes: list[Note] = Field(description="Text that a format leaves as it is.")
 
@@ -77,6 +78,7 @@ class FlaggedRow(Flag):
     language: str
     source: str
     translation: str
+    model: str | None
 
 
 class DoubtfulPair(BaseModel):
@@ -124,11 +126,18 @@ def _detail(workspace: Workspace, job_id: str) -> dict[str, Any]:
     progress, summary = asdict(progress_of(record)), _summary(workspace, record)
     if not record.is_translation:
         counts = {name: progress[name] for name in ("rows", "matched", "not_addresses")}
-        return {**summary, "counts": counts, "failed": [], "notes": []}
+        return {**summary, "counts": counts, "models": {}, "failed": [], "notes": []}
     counts = {"segments": progress["total"], **{name: progress[name] for name in ("translated", "cached", "skipped")}}
     with workspace.desk.open(job_id) as job:
         notes = list(map(asdict, job.notes(_NOTES_SHOWN)))
-        return {**summary, "counts": counts, "flagged": job.progress.flagged, "failed": job.failures(), "notes": notes}
+        return {
+            **summary,
+            "counts": counts,
+            "models": progress["models"],
+            "flagged": job.progress.flagged,
+            "failed": job.failures(),
+            "notes": notes,
+        }
 
 
 @router.post("", status_code=202, response_model=JobDetail)
@@ -181,7 +190,12 @@ def flagged_rows(job_id: str, request: Request, start: Start = 0, limit: Limit =
     with desk.open(job_id) as job:
         rows = [
             {"row": f"{row.segment}:{row.language}", "place": job.place(row.file, row.place)}
-            | {"language": row.language, "source": row.source, "translation": row.translation}
+            | {
+                "language": row.language,
+                "source": row.source,
+                "translation": row.translation,
+                "model": row.model or None,
+            }
             | (flag_as_json(row.flag) or {})
             for row in job.rows.flagged(start, limit)
         ]

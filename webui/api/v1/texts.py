@@ -1,6 +1,7 @@
 """Translating a list of texts."""
 
 import json
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import asdict
@@ -46,6 +47,7 @@ class Translation(BaseModel):
     text: str
     source: str | None = Field(description="The language that it was translated from, where that is known.")
     flag: Flag | None = Field(description="Why a person should check it.")
+    model: str | None = Field(description="The model that made it. Null for a correction, or a text that needs none.")
 
 
 class Translations(BaseModel):
@@ -76,7 +78,9 @@ async def translate(asked: TranslateTexts, request: Request) -> object:
     about = {"model": profile.name, "notes": list(map(asdict, unused_settings(profile, settings)))}
     if not asked.stream:
         results = await unless_gone(request, service.translate_all(workspace, texts))
-        return {**about, "translations": list(map(_as_json, results))}
+        made = Counter(result.model for result in results if result.model)
+        model = max(made, key=made.__getitem__, default=profile.name)
+        return {**about, "model": model, "translations": list(map(_as_json, results))}
     batches = service.translate(workspace, texts)
     lines = _lines(await anext(batches), batches, about)
     # nginx would otherwise hold the lines back.
@@ -85,7 +89,13 @@ async def translate(asked: TranslateTexts, request: Request) -> object:
 
 def _as_json(result: Translated) -> dict[str, Any]:
     source = result.source and result.source.code
-    return {"index": result.number, "text": result.text, "source": source, "flag": flag_as_json(result.flag)}
+    return {
+        "index": result.number,
+        "text": result.text,
+        "source": source,
+        "flag": flag_as_json(result.flag),
+        "model": result.model,
+    }
 
 
 async def _close(batches: AsyncGenerator[list[Translated]]) -> None:

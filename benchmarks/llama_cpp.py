@@ -1,0 +1,78 @@
+"""llama.cpp's server on loopback, with SmolLM2 converted for it."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import time
+
+import gguf
+import httpx
+from safetensors.torch import load_file
+
+
+def write_gguf(folder, path):
+    """Q8_0, for a Llama with SmolLM2's tokenizer."""
+    config, tokenizer, settings = (
+        json.loads((folder / f"{name}.json").read_text()) for name in ("config", "tokenizer", "tokenizer_config")
+    )
+    writer, layers = gguf.GGUFWriter(path, "llama"), config["num_hidden_layers"]
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    writer.add_block_count(layers)
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads["q_proj"])
+    writer.add_head_count_kv(heads["k_proj"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+
+    vocabulary, special = tokenizer["model"]["vocab"], {token["content"] for token in tokenizer["added_tokens"]}
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types([gguf.TokenType.CONTROL if own in special else gguf.TokenType.NORMAL for own in tokens])
+    writer.add_token_merges([own if isinstance(own, str) else " ".join(own) for own in tokenizer["model"]["merges"]])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(settings["chat_template"])
+
+    names, kind = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers), gguf.GGMLQuantizationType.Q8_0
+    for name, weight in load_file(folder / "model.safetensors").items():
+        if count := heads.get(name.split(".")[-2]):
+            # llama.cpp rotates neighbouring channels, where transformers pairs the two halves of a head.
+            weight = weight.unflatten(0, (count, 2, -1)).transpose(1, 2).flatten(0, 2)
+        own, values = names.get_name(name, try_suffixes=[".weight"]), weight.float().numpy()
+        if values.ndim == 1:
+            writer.add_tensor(own, values)
+        else:
+            writer.add_tensor(own, gguf.quantize(values, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return path
+
+
+@contextlib.contextmanager
+def llama_server(program, model, slots, *options):
+    """Its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = [program, "-m", model, "--host", "127.0.0.1", "--port", port, "--offline", "--jinja", "--no-webui"]
+    command += ["--parallel", slots, "--ctx-size", 512 * slots, *options]
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None:
+                with contextlib.suppress(httpx.TransportError):
+                    if httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success:
+                        break
+                time.sleep(0.1)
+            else:
+                raise RuntimeError(f"llama-server ended with status {process.returncode}")
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
