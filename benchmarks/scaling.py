@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
@@ -18,39 +17,46 @@ from benchmarks.random_models import SHAPES, SMOL, save_hunyuan
 from inference.core.settings import Settings
 from inference.jobs.lines import LinesJob
 
-ROUNDS = 3
-# For each core or GPU.
-ROWS = 192
+ROUNDS = 4
+ROWS_A_CORE = 192
+_loaded = {}
 
 
-def run_duiyi(options, rows, rounds=ROUNDS, together=None):
-    """The start and end of each round, and what it ran on."""
+def _load(options, rows):
     settings = Settings(quality="fast", cache=False, **options)
-    with contextlib.closing(load_unchecked(settings)) as translator:
-        generated, spans = force_lengths(translator, rows), []
-        for _ in range(rounds):
-            if together:
-                together.wait()
-            started = time.time()
-            LinesJob(translator, settings, [row["en"] for row in rows], "en", "de").run_to_end()
-            spans.append((started, time.time()))
-        assert len(generated) >= 0.95 * rounds * len(rows) and not any(own.restarts for own in translator.workers)
-        return spans, translator.engine_label
+    translator = load_unchecked(settings)
+    _loaded.update(settings=settings, translator=translator, rows=rows, generated=force_lengths(translator, rows))
+    return translator.engine_label
 
 
-def rate_of(count, spans):
-    """Of the best round, since noise only ever slows one."""
-    return count / min(end - start for start, end in spans)
+def _run():
+    translator, lines = _loaded["translator"], [row["en"] for row in _loaded["rows"]]
+    _loaded["generated"].clear()
+    rate = measure(LinesJob(translator, _loaded["settings"], lines, "en", "de").run_to_end, len(lines)).rate
+    assert len(_loaded["generated"]) >= 0.95 * len(lines) and not any(own.restarts for own in translator.workers)
+    return rate
 
 
-def run_independent(options, halves):
-    """Two processes that know nothing of each other, each with half of the work. Their own rates are added."""
-    context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, ProcessPoolExecutor(2, context) as pool:
-        together = manager.Barrier(2)
-        runs = [pool.submit(run_duiyi, options, rows, ROUNDS, together) for rows in halves]
-        rounds = zip(*(run.result()[0] for run in runs), strict=True)
-        return max(sum(rate_of(len(rows), [own]) for rows, own in zip(halves, spans, strict=True)) for spans in rounds)
+def _close():
+    if _loaded:
+        _loaded["translator"].close()
+
+
+class Duiyi(ProcessPoolExecutor):
+    """A process that stays loaded, so that columns can take turns and meet the same noise."""
+
+    def __init__(self, options, rows):
+        super().__init__(1, multiprocessing.get_context("spawn"))
+        self.engine = self.submit(_load, options, rows).result()
+
+    def __exit__(self, *details):
+        self.submit(_close).result()
+        return super().__exit__(*details)
+
+
+def rate_of(*processes):
+    """Each runs its rows, all at once. Their own rates are added, so none pays for waiting for another."""
+    return sum(run.result() for run in [process.submit(_run) for process in processes])
 
 
 def run_generate_batch(model, rows):
@@ -86,22 +92,28 @@ def show(name, rate, baseline, remark=""):
     return rate
 
 
-def duiyi(name, options, rows, baseline, rounds=ROUNDS):
-    spans, engine = in_own_process(run_duiyi, options, rows, rounds)
-    rate = rate_of(len(rows), spans)
-    return show(name, rate, baseline or rate, engine)
+def duiyi(name, options, rows, baseline, rounds=2):
+    with Duiyi(options, rows) as process:
+        return show(name, fmean(rate_of(process) for _ in range(rounds)), baseline, process.engine)
 
 
 def on_cores(everything, targets):
-    rows = sample(everything, 2 * ROWS)
-    by_length = sorted(rows, key=lambda row: len(row["en"]))
-    halves, one_core = (by_length[::2], by_length[1::2]), {"model": SMOL, "threads": 1, "devices": "cpu"}
-    print("SmolLM2-135M, one core for each process")
-    one = duiyi("one process", one_core, halves[0], None, rounds=1)
-    independent = show("two independent processes", run_independent(one_core, halves), one)
-    replicas = duiyi("two replicas", one_core | {"devices": "cpu,cpu"}, rows, one)
+    rows = sample(everything, 2 * ROWS_A_CORE)
+    by_length, one_core = sorted(rows, key=lambda row: len(row["en"])), {"model": SMOL, "threads": 1, "devices": "cpu"}
+    print(f"SmolLM2-135M, one core for each process, the mean of {ROUNDS} rounds", flush=True)
+    with (
+        Duiyi(one_core, by_length[::2]) as first,
+        Duiyi(one_core, by_length[1::2]) as second,
+        Duiyi(one_core | {"devices": "cpu,cpu"}, rows) as pool,
+    ):
+        turns = [(rate_of(first), rate_of(first, second), rate_of(pool)) for _ in range(ROUNDS)]
+    one, independent, replicas = map(fmean, zip(*turns, strict=True))
+    show("one process", one, one, first.engine)
+    show("two independent processes", independent, one)
+    show("two replicas", replicas, one, f"by round: {', '.join(f'{own[2] / own[1]:.0%}' for own in turns)} of those")
+    # Afterwards, since an idle cluster would slow the other columns too.
     with contextlib.closing(LocalCluster()) as cluster:
-        ray = duiyi("two Ray nodes", one_core | {"cluster": cluster.address}, rows, one)
+        ray = duiyi("two Ray nodes", one_core | {"cluster": cluster.address}, rows, one, ROUNDS)
     targets.at_least("two replicas, share of two independent processes", 0.95, replicas / independent)
     targets.at_most("Ray's cost over local replicas, %", 15, 100 * (replicas / ray - 1))
 
@@ -116,14 +128,14 @@ def on_shape(shape, everything, targets):
         recipe = in_own_process(run_generate, model, sample(rows, 64), 4, False).rate
         show("recipe", recipe, recipe)
         theirs = show("generate_batch", in_own_process(run_generate_batch, model, rows).rate, recipe)
-        ours = duiyi("Duiyi fast", {"model": model, "devices": "cuda:0" if cards else "cpu"}, rows, recipe, 2)
+        ours = duiyi("Duiyi fast", {"model": model, "devices": "cuda:0" if cards else "cpu"}, rows, recipe)
         share = ours * flops_a_row(model, shape, rows) / in_own_process(card_flops)
         print(f"That is {share:.0%} of the device's rate on one large matrix product.", flush=True)
         if cards:
             targets.at_least(f"{shape}: times the recipe", 17.5, ours / recipe)
             targets.at_least(f"{shape}: times generate_batch", 1, ours / theirs)
         if cards > 1:
-            both = duiyi("Duiyi fast, two GPUs", {"model": model, "devices": "0,1"}, rows, recipe, 2)
+            both = duiyi("Duiyi fast, two GPUs", {"model": model, "devices": "0,1"}, rows, recipe)
             targets.at_least(f"{shape}: two GPUs, times one", 1.72, both / ours)
 
 
