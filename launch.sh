@@ -8,9 +8,10 @@ usage() {
 ./launch.sh status | stop                  ask about, or end, the running server
 ./launch.sh translate FILE --to LANG ...   translate from the command line
 ./launch.sh dedupe FILE --column NAME ...  group addresses; also match, link, parse and train
+./launch.sh run PIPELINE FILE -o OUT       run several steps on a file; pipelines gives examples
 ./launch.sh jobs | glossary | corrections  see to stored jobs, terms and corrections; also aliases
 ./launch.sh test [pytest's options]        run the tests
-./launch.sh setup [EXTRA]                  only set up; extras: dev, deepspeed, modelscope, onnx, ray
+./launch.sh setup [EXTRA]                  only set up; extras: dev, deepspeed, modelscope, onnx, piper, ray
 ./launch.sh COMMAND --help                 the options of a command
 TEXT
 }

@@ -116,7 +116,8 @@ def test_ragged_rows_keep_their_cells_and_get_the_new_ones_in_one_column(rows):
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([["id", "address", "note"], *[["1", "x", "y"]] * 8, *rows])
     records = read_records("a.csv", text.getvalue().encode(), ["address"])
     values = [[row.texts[0] + "!"] for row in records.rows()]
-    head, *written = csv.reader(io.StringIO(records.write(["new"], values, ".csv").decode("utf-8-sig"), newline=""))
+    records.write(output := io.BytesIO(), ["new"], values, ".csv")
+    head, *written = csv.reader(io.StringIO(output.getvalue().decode("utf-8-sig"), newline=""))
     assert [row[: len(own)] for row, own in zip(written[8:], rows, strict=True)] == rows
     assert all(row[head.index("new")] == row[1] + "!" for row in written)
 

@@ -92,8 +92,8 @@ def test_families(tmp_path, save, targets, source_token, target_token):
 
 def test_t5_is_converted_once(t5, monkeypatch):
     monkeypatch.setattr(seq2seq.ctranslate2.converters, "TransformersConverter", None)
-    task = (Prompt("translate English to French: ", "Thank you very much."), Decoding(20))
-    assert run_tasks(load_engine(T5), [task])[0].text == "Merci beaucoup."
+    task = (Prompt("translate English to French: ", "The house is red."), Decoding(20))
+    assert run_tasks(load_engine(T5), [task])[0].text == "La maison est rouge."
 
 
 def test_t5_offers_only_its_own_languages(t5):

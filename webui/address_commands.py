@@ -18,11 +18,10 @@ from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.plan import AddressPlan, AddressProgress
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk, any_desk
-from inference.jobs.intake import Given, as_given
-from inference.jobs.paths import check_outputs, read_stream, write_output
+from inference.jobs.paths import check_outputs, write_output
 from inference.matching import parse as parsing
 from inference.store.aliases import AliasList
-from webui.terminal import output_path, path_for, progress_bar, tell
+from webui.terminal import given_as, output_path, path_for, progress_bar, tell, tell_written
 
 _MATCHED = {"pairs": "exact", "dedupe": "repeat another", "link": "linked"}
 
@@ -65,12 +64,7 @@ def _run_new(
     wanted: str | None,
     settings: Settings,
 ) -> int:
-    inputs = [
-        Given(Path("-"), read_stream(sys.stdin.buffer, settings.max_file_mb))
-        if name == "-"
-        else as_given(Path(name), settings)
-        for name in names
-    ]
+    inputs = [given_as(name, settings) for name in names]
     first, name = inputs[0].path, output_name(kind, inputs[0].path.name)
     to_pipe = wanted == "-" or (names[0] == "-" and not wanted)
     out = None if to_pipe else path_for(wanted, name) if wanted else first.with_name(name)
@@ -102,9 +96,7 @@ def _run(job: AddressJob) -> None:
         raise
     tell(*(f"  {note.reason}" for _, note in job.files.notes(10)))
     _summarise(job, work.progress)
-    if job.plan.out:
-        path = Path(job.plan.out)
-        tell(f"Wrote {path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}")
+    tell_written([Path(job.plan.out)] if job.plan.out else [])
     if work.progress.flagged:
         tell(f"Decide the doubtful pairs in the Jobs tab, or start with: duiyi jobs review {job.id} -o review.xlsx")
 

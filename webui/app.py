@@ -13,12 +13,14 @@ from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
 from inference.core.message import Message, printable
 from inference.jobs.service import Service
+from inference.pipelines.service import Pipelines
 from inference.translation.translator import Translating
 from webui import render
 from webui.access.accounts import Accounts
 from webui.access.gradio_guard import GradioGuard
 from webui.controls import QUIET, Context
 from webui.labels import Labels
+from webui.panels import pipelines as editor
 from webui.panels.parts import frame
 from webui.panels.routes import page_routes
 from webui.running import RunningJobs
@@ -27,12 +29,12 @@ from webui.tabs import file, match, paste
 _HOUR = 3600
 # For a paste that has just finished to reach its page.
 _LAST_MESSAGE_SECONDS = 0.3
-_STYLES = ("page.css", "panels/panels.css", "panels/status.css", "match.css")
+_STYLES = ("page.css", "panels/panels.css", "panels/status.css", "panels/pipelines.css", "match.css")
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC"]
 
 
 def _open_linked_job(fragment: str) -> Any:
-    tab = {"#job": "jobs", "#match": "match"}.get(fragment.partition("=")[0])
+    tab = {"#job": "jobs", "#match": "match", "#run": "pipelines"}.get(fragment.partition("=")[0])
     return gr.Tabs(selected=tab) if tab else gr.skip()
 
 
@@ -66,6 +68,9 @@ def build_page(service: Service, labels: Labels, context: Context | None, *, has
                     file.build(context, tabs)
             with labels.add(gr.Tab, label=Message("Match", "地址匹配"), id="match"):
                 match.build(service, labels)
+            with labels.add(gr.Tab, label=Message("Pipelines", "流程"), id="pipelines"):
+                frame("run")
+                editor.frame()
             with labels.add(gr.Tab, label=Message("Jobs", "任务"), id="jobs"):
                 frame("jobs")
             if context:
@@ -87,12 +92,12 @@ def build_page(service: Service, labels: Labels, context: Context | None, *, has
 
 
 class Page:
-    def __init__(self, service: Service, accounts: Accounts, history: History) -> None:
+    def __init__(self, service: Service, pipelines: Pipelines, accounts: Accounts, history: History) -> None:
         settings, translator, labels = service.settings, service.translator, Labels()
         self.pastes = RunningJobs()
         context = Context(translator, settings, labels, self.pastes, service) if translator else None
         app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, exception_handlers={DuiyiError: _refuse})
-        app.include_router(page_routes(service, history))
+        app.include_router(page_routes(service, pipelines, history))
         # Plain font names, or the theme would fetch its fonts from another host.
         theme = gr.themes.Base(
             primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]

@@ -42,7 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"duiyi {version('duiyi')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    _add_action(commands, "serve", "serve the web page and the API", "server", "model", "job", "address")
+    _add_action(commands, "serve", "serve the web page and the API", "server", "model", "job", "address", "pipeline")
 
     translate = commands.add_parser("translate", help="translate files or standard input", allow_abbrev=False)
     translate.add_argument("files", nargs="+", metavar="FILE", help="a file, zip or folder; - for standard input")
@@ -54,6 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
     translate.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
     _add_settings(translate, "job", "model")
     _add_addresses(commands)
+    _add_pipelines(commands)
     _add_jobs(commands.add_parser("jobs", help="list, resume, correct and download jobs", allow_abbrev=False))
     for name, kinds in (("glossary", "csv, xlsx or tbx"), ("corrections", "tmx, csv or xlsx")):
         _add_pair_list(commands.add_parser(name, help=f"import or export the stored {name}", allow_abbrev=False), kinds)
@@ -100,6 +101,25 @@ def _add_addresses(commands: Any) -> None:
     train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write, for --match-model")
     for command in (match, train):
         command.add_argument("--columns", nargs=2, metavar="NAME", help="the two columns of addresses")
+
+
+def _add_pipelines(commands: Any) -> None:
+    run = _add_action(commands, "run", "run a pipeline on a file", "pipeline", "job", "address", "model")
+    _add_settings(run, "server", only=("embedding_model", "memory_watermark"))
+    run.add_argument("pipeline", metavar="PIPELINE", help="a YAML or JSON file")
+    run.add_argument("file", metavar="FILE", help="a table or a document; - for lines on standard input")
+    run.add_argument("-o", "--output", metavar="OUT", help="file, folder or - (default: NAME.out.EXT by the input)")
+    run.add_argument("--reference", metavar="FILE", help="the master list, for a link node")
+    run.add_argument("--check", action="store_true", help="only check the pipeline against the file")
+    run.add_argument("--report", metavar="FILE", help="write counts, times and flagged rows as JSON")
+    run.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
+    pipelines = commands.add_parser("pipelines", help="examples, nodes and the schema of pipelines", allow_abbrev=False)
+    actions = pipelines.add_subparsers(dest="action", required=True)
+    example = _add_action(actions, "example", "write an example with a file to run it on")
+    example.add_argument("name", choices=("orders", "catalogue", "subtitles"))
+    example.add_argument("-o", "--output", default=".", metavar="FOLDER", help="default: the current folder")
+    for name, explanation in (("nodes", "list the types of node and their options"), ("schema", "print the schema")):
+        _add_settings(_add_action(actions, name, explanation), "pipeline", only=("plugins",))
 
 
 def _add_action(actions: Any, name: str, explanation: str, *scopes: str) -> argparse.ArgumentParser:
@@ -173,11 +193,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             return int(getattr(address_commands, arguments.command)(arguments, settings))
 
+        if arguments.command in ("run", "pipelines"):
+            from webui import pipeline_commands
+
+            return int(getattr(pipeline_commands, arguments.command)(arguments, settings))
+
         from webui.jobs_command import jobs, pair_list
 
         return (jobs if arguments.command == "jobs" else pair_list)(arguments, settings)
     except DuiyiError as error:
-        for line in (*getattr(error, "__notes__", ()), error):
+        for line in (*getattr(error, "__notes__", ()), *str(error).split("\n")):
             print(f"duiyi: {line}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import sys
 import time
 from argparse import Namespace
+from importlib import import_module
 from pathlib import Path
 
 from inference.core.errors import InputError
@@ -13,7 +14,7 @@ from inference.jobs.file_job import FileJob
 from inference.jobs.paths import check_outputs, write_output, writing
 from inference.jobs.plan import Plan
 from inference.jobs.progress import progress_of
-from webui.terminal import output_path, run_with_progress, summarise, tell
+from webui.terminal import output_path, resumed, run_with_progress, summarise, tell
 
 
 def jobs(arguments: Namespace, settings: Settings) -> int:
@@ -24,10 +25,9 @@ def jobs(arguments: Namespace, settings: Settings) -> int:
             (desk.cancel if arguments.action == "cancel" else desk.delete)(arguments.id)
             tell(f"Job {arguments.id} is {'cancelled' if arguments.action == 'cancel' else 'deleted'}.")
             return 0
-        if not desk.jobs.get(arguments.id).is_translation:
-            from webui.address_commands import job_action
-
-            return job_action(arguments, desk)
+        if (kind := desk.jobs.get(arguments.id).kind) != "translate":
+            commands = import_module("webui.pipeline_commands" if kind == "pipeline" else "webui.address_commands")
+            return int(commands.job_action(arguments, desk))
         with desk.open(arguments.id) as job:
             actions = {"resume": _run, "retry": _run, "download": _download, "review": _review, "correct": _correct}
             return actions[arguments.action](arguments, desk, job)
@@ -40,7 +40,7 @@ def _list(desk: Desk) -> int:
     for record in records:
         progress, started = progress_of(record), time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created))
         share = 1 if record.state == "done" else progress.share
-        targets = ",".join(Plan.of(record.plan).targets) if record.is_translation else record.plan["kind"]
+        targets = ",".join(Plan.of(record.plan).targets) if record.is_translation else record.kind
         title = "".join(filter(str.isprintable, record.title)).encode(encoding, "replace").decode(encoding)
         print(
             f"{record.id}  {record.state:11}  {int(100 * share):3}%  {progress.flagged:7}  "
@@ -50,9 +50,7 @@ def _list(desk: Desk) -> int:
 
 
 def _run(arguments: Namespace, desk: Desk, job: FileJob) -> int:
-    if arguments.model is None and arguments.endpoint is None:
-        own = {name: value for name, value in job.plan.model_settings.items() if getattr(arguments, name, None) is None}
-        desk.settings = desk.settings.changed(**own)
+    desk.settings = resumed(desk.settings, job.plan.model_settings, arguments)
     if arguments.action == "retry":
         review.retry_flagged(job)
     written = run_with_progress(job, desk)

@@ -23,6 +23,8 @@ from inference.jobs.desk import any_desk
 from inference.jobs.models import load_lineup
 from inference.jobs.service import Service
 from inference.jobs.terminology import glossary_file, require_target_languages
+from inference.pipelines.catalogue import Catalogue
+from inference.pipelines.service import Pipelines
 from webui.access.accounts import Accounts
 from webui.access.gate import Gate
 from webui.access.login import Logins
@@ -48,9 +50,11 @@ class Server(uvicorn.Server):
         log_gradios_faults()
         self._service, self._settings, self._url = service, service.settings, url
         self.history = History(MEASURES)
-        self._page = Page(service, accounts, self.history)
+        pipelines = Pipelines(service)
+        self._page = Page(service, pipelines, accounts, self.history)
         logins = Logins(accounts, service.owner.desk.home.secret("sessions") if accounts.are_required else b"")
-        self._gate = Gate(create_api(service, accounts), self._page.app, self._settings, accounts, origins, logins)
+        api = create_api(service, pipelines, accounts)
+        self._gate = Gate(api, self._page.app, self._settings, accounts, origins, logins)
         super().__init__(
             uvicorn.Config(
                 self._gate,
@@ -101,7 +105,8 @@ def serve(settings: Settings) -> int:
     with _claim(settings, accounts) as listener, any_desk(settings) as desk, ExitStack() as models:
         address, port = listener.getsockname()[:2]
         origins = Origins(settings, is_loopback=_is_loopback(address), has_accounts=accounts.are_required)
-        # A wrong glossary, alias file or match model is found now, not by the first user.
+        # A wrong glossary, alias file, plug-in folder or match model is found now, not by the first user.
+        Catalogue(settings)
         require_target_languages(glossary_file(settings))
         matcher_for(settings, alias_table(settings, desk.home)).match(*_WARM_UP)
         translator = (

@@ -1,7 +1,8 @@
 """What the commands print while a job runs, and after it."""
 
 import sys
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +10,31 @@ from tqdm import tqdm
 
 from inference.core.errors import InputError
 from inference.core.message import printable
+from inference.core.settings import Settings
 from inference.jobs import direct
 from inference.jobs.api import FlaggedError
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
+from inference.jobs.intake import Given, as_given
 from inference.jobs.models import translator_for
-from inference.jobs.paths import check_outputs
+from inference.jobs.paths import check_outputs, read_stream
+from inference.jobs.plan import model_settings
 from inference.jobs.progress import Progress
 from inference.store.job_files import JobFiles
 
-_LINES_SHOWN = 10
+LINES_SHOWN = 10
 
 
 def tell(*lines: str) -> None:
     """File names and users' text may hold control characters, which a terminal would obey."""
     for line in lines:
         print("".join(own if own.isprintable() else " " for own in printable(line)), file=sys.stderr)
+
+
+def given_as(name: str, settings: Settings) -> Given:
+    if name == "-":
+        return Given(Path("-"), read_stream(sys.stdin.buffer, settings.max_file_mb))
+    return as_given(Path(name), settings)
 
 
 def path_for(wanted: str | None, name: str) -> Path:
@@ -37,6 +47,20 @@ def output_path(files: JobFiles, wanted: str | None, name: str) -> Path:
     path = path_for(wanted, name)
     check_outputs([path], [input.path for input in files.inputs().values()])
     return path
+
+
+def resumed(settings: Settings, stored: Mapping[str, object], arguments: Namespace) -> Settings:
+    """A job goes on with the model that it began with, unless the command names another."""
+    if arguments.model is not None or arguments.endpoint is not None:
+        stored = {name: value for name, value in stored.items() if name not in model_settings(settings)}
+    return settings.changed(**{name: own for name, own in stored.items() if getattr(arguments, name, None) is None})
+
+
+def tell_written(paths: Sequence[Path]) -> None:
+    here = Path.cwd()
+    tell(*(f"Wrote {path.relative_to(here) if path.is_relative_to(here) else path}" for path in paths[:LINES_SHOWN]))
+    if len(paths) > LINES_SHOWN:
+        tell(f"Wrote {len(paths) - LINES_SHOWN} more.")
 
 
 def progress_bar() -> "tqdm[Any]":
@@ -61,19 +85,16 @@ def summarise(job: FileJob, written: Sequence[Path], *, strict: bool = False, is
     """Gives the exit status."""
     report = job.report()
     tell(*(f"duiyi: {failure}" for failure in report.failed))
-    tell(*(f"  {row.place} [{row.language}] {row.code}: {row.reason}" for row in report.flagged[:_LINES_SHOWN]))
-    for note in report.notes[:_LINES_SHOWN]:
+    tell(*(f"  {row.place} [{row.language}] {row.code}: {row.reason}" for row in report.flagged[:LINES_SHOWN]))
+    for note in report.notes[:LINES_SHOWN]:
         tell("  " + ": ".join(filter(None, (note.place, note.source and repr(note.source[:40]), note.reason))))
-    if max(len(report.flagged), len(report.notes)) > _LINES_SHOWN:
+    if max(len(report.flagged), len(report.notes)) > LINES_SHOWN:
         tell("  ... --report FILE lists them all.")
     tell(
         f"{report.segments} segments in {report.seconds:.1f} s on {report.engine}: {report.translated} translated, "
         f"{report.cached} cached, {report.skipped} skipped, {len(report.flagged)} flagged."
     )
-    here = Path.cwd()
-    tell(*(f"Wrote {path.relative_to(here) if path.is_relative_to(here) else path}" for path in written[:_LINES_SHOWN]))
-    if len(written) > _LINES_SHOWN:
-        tell(f"Wrote {len(written) - _LINES_SHOWN} more.")
+    tell_written(written)
     if report.flagged and is_kept:
         tell(f"Correct the flagged rows in the Jobs tab, or start with: duiyi jobs review {job.id} -o review.xlsx")
     if report.failed:

@@ -13,6 +13,8 @@ from inference.core.errors import StorageError
 from inference.core.message import printable
 from inference.jobs.addresses.job import AddressJob, output_name
 from inference.jobs.desk import Desk
+from inference.pipelines.job import PipelineJob
+from inference.pipelines.plan import KIND as PIPELINE
 
 
 def upload_name(sent: str) -> str:
@@ -48,7 +50,11 @@ def attachment(desk: Desk, write: Callable[[IO[bytes]], str]) -> Response:
 
 def job_result(desk: Desk, job_id: str, *, in_chinese: bool = False) -> Response:
     def write(file: IO[bytes]) -> str:
-        if not desk.jobs.get(job_id).is_translation:
+        if (record := desk.jobs.get(job_id)).kind == PIPELINE:
+            with PipelineJob(desk, job_id) as run:
+                run.write(file, name := run.download_name(), in_chinese=in_chinese)
+                return name
+        if not record.is_translation:
             with AddressJob(desk, job_id) as addresses:
                 addresses.require_done()
                 file.write(addresses.result(addresses.settle(), in_chinese=in_chinese))

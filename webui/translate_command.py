@@ -9,8 +9,6 @@ from inference.core.errors import InputError, StorageError
 from inference.core.settings import Settings
 from inference.jobs import direct
 from inference.jobs.desk import any_desk
-from inference.jobs.intake import Given, as_given
-from inference.jobs.paths import read_stream
 from inference.jobs.plan import Plan
 from webui import terminal
 
@@ -26,10 +24,7 @@ def translate(arguments: Namespace, settings: Settings) -> int:
     if to_pipe and (len(names) > 1 or Path(names[0]).is_dir() or (len(plan.targets) > 1 and not is_one_table)):
         raise InputError("Standard output takes one file in one language. Name a folder with -o.")
     plan = plan.delivered_to(None if to_pipe else arguments.output, arguments.report)
-    if from_pipe:
-        inputs = [Given(Path("-"), read_stream(sys.stdin.buffer, settings.max_file_mb))]
-    else:
-        inputs = [as_given(Path(name), settings) for name in names]
+    inputs = [terminal.given_as(name, settings) for name in names]
 
     with (
         any_desk(settings) as desk,

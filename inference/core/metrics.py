@@ -40,5 +40,11 @@ MIRRORED = Counter(
     ["outcome"],
     registry=REGISTRY,
 )
+NODE_SECONDS = Histogram(
+    "duiyi_node_seconds", "One batch in a pipeline's node.", ["type"], registry=REGISTRY, buckets=_SECONDS
+)
+NODE_ROWS = Counter(
+    "duiyi_node_rows", "Rows that a node has done, or failed on.", ["type", "outcome"], registry=REGISTRY
+)
 MEMORY = Gauge("duiyi_memory_bytes", "Memory held: resident, by workers, or on devices.", ["kind"], registry=REGISTRY)
 RELEASES = Counter("duiyi_memory_releases", "Clean-ups: when idle, or at the watermark.", ["cause"], registry=REGISTRY)

@@ -74,5 +74,13 @@ MT2_ZH = Wording(
     with_style="请将以下文本翻译为 {target}。\n注意翻译的风格要严格符合【{style}】\n\n",
     style="注意翻译的风格要严格符合【{}】\n",
 )
+# Hunyuan-MT-Chimera's: what comes before the text, what comes after it, and one candidate.
+CHIMERA = (
+    "Analyze the following multiple {target} translations of the {source} segment surrounded in triple backticks and "
+    "generate a single refined {target} translation. Only output the refined translation, do not explain.\n\n"
+    "The {source} segment:\n```",
+    "```\n\nThe multiple `{target}` translations:",
+    "\n{}. ```{}```",
+)
 # A general model is not trained to follow a list of terms, so they are substituted.
 CHAT = MT2._replace(terms="", term="", with_terms="")

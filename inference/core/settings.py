@@ -26,7 +26,9 @@ def _setting(
 
 @dataclass(frozen=True)
 class Settings:
-    """A setting's scope says what it shapes: the loaded `model`, one `job`, `address` matching, or the `server`."""
+    """A setting's scope says what it shapes: the loaded `model`, one `job`, `address` matching, a `pipeline`,
+    or the `server`.
+    """
 
     model: str = _setting("", "model", "hub id or folder (default: Hy-MT2, in the size that suits this machine)")
     family: str = _setting(
@@ -100,6 +102,12 @@ class Settings:
         "auto", "address", "auto is ONNX Runtime where it is installed", choices=("auto", "torch", "onnx")
     )
     rerank: str = _setting("doubtful", "address", "the pairs that a neural model scores", choices=("doubtful", "all"))
+
+    plugins: str = _setting("", "pipeline", "folder of your own nodes (default: plugins, under home)")
+    pipeline_models: str = _setting(
+        "", "pipeline", "models and endpoints that an uploaded pipeline may name, such as large=ID,URL"
+    )
+    shared_memory_mb: int = _setting(64, "pipeline", "for the arrays of each isolated node", low=1, high=65_536)
 
     host: str = _setting("127.0.0.1", "server", "address to listen on")
     port: int = _setting(7860, "server", "port to listen on (0: any free one)", high=65535)

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +32,16 @@ def return_freed_memory() -> None:
         trim(0)
     if device_memory():
         sys.modules["torch"].cuda.empty_cache()
+
+
+def fullest(devices: Iterable[tuple[int, int]]) -> float:
+    return max((held / size for held, size in devices), default=0.0)
+
+
+def used_share() -> float:
+    """Of the host's memory or of a device's, whichever is fuller."""
+    host = psutil.virtual_memory().percent / 100, psutil.Process().memory_info().rss / host_bytes()
+    return max(*host, fullest(device_memory()))
 
 
 def device_memory() -> list[tuple[int, int]]:

@@ -1,10 +1,12 @@
 """CSV and TSV. Cells are kept as they were written, quotes and all, and only translated ones are written anew."""
 
+import codecs
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import IO
 
 from inference.core.segment import Note, Segment
 from inference.formats import table
@@ -18,6 +20,8 @@ _QUOTED = re.compile(r' *"((?:[^"]++|"")*+)" *')
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\n|\r|\Z)")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?:\r\n|\n|\r)', re.IGNORECASE)
 _FORMULA = re.compile(r'=(?:[A-Za-z][\w.]*\(|\$?[A-Z]{1,3}\$?\d|[\d"(])')
+# In a streamed file, a quote that is not closed within so many characters is text.
+_LONGEST_CELL = 2**20
 _NUMBER = re.compile(r"[-+][\d.,]*%?")
 
 
@@ -77,14 +81,12 @@ def _choose_delimiter(text: str, usual: str) -> str:
     return best if merit(best)[0] else usual
 
 
-def _uses_quoting(text: str) -> bool:
+def _uses_quoting(split: Callable[[bool], Iterator[Record]]) -> bool:
     """Many tools write TSV with no quoting, and then a quotation mark is the start of a quotation."""
-    if '"' not in text:
-        return True
-    cells = (cell for cells, _ in _records(text, "\t", True) for cell in cells if cell.startswith('"'))
+    cells = (cell for cells, _ in split(True) for cell in cells if cell.startswith('"'))
     if not any("\t" in cell or not _QUOTED.fullmatch(cell) for cell in cells):
         return True
-    return len({len(cells) for cells, _ in _records(text, "\t", False) if cells != [""]}) > 1
+    return len({len(cells) for cells, _ in split(False) if cells != [""]}) > 1
 
 
 def as_text(value: str) -> str:
@@ -99,18 +101,23 @@ class DelimitedFile:
     _usual_delimiter = ","
 
     def __init__(self, data: bytes, encoding: str = "") -> None:
-        text = decode(data, encoding)
+        self._begin(decode(data, encoding))
+
+    def _begin(self, text: str, *, is_whole: bool = True) -> None:
         hint = _EXCEL_HINT.match(text)
         self._preamble = hint[0] if hint else ""
         self._text = text = text[len(self._preamble) :]
         self.delimiter = hint[1] if hint and hint[1] not in '" \r' else _choose_delimiter(text, self._usual_delimiter)
-        self._quoting = self.delimiter != "\t" or _uses_quoting(text)
+        self._quoting = self.delimiter != "\t" or (is_whole and '"' not in text) or _uses_quoting(self._split)
         self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
         self.top = [self.row(cells) for cells, _ in islice(self.records(), 2 * table.HEADER_DEPTH)]
         self.columns: list[str] | None = table.header_names(self.top)
 
     def records(self) -> Iterator[Record]:
-        return _records(self._text, self.delimiter, self._quoting)
+        return self._split(self._quoting)
+
+    def _split(self, quoting: bool) -> Iterator[Record]:
+        return _records(self._text, self.delimiter, quoting)
 
     def row(self, cells: Iterable[str]) -> dict[int, str]:
         return {column: value for column, value in enumerate(map(self.value, cells)) if value.strip()}
@@ -132,10 +139,13 @@ class DelimitedFile:
 
     def write(self, records: Iterable[Record]) -> bytes:
         output = io.BytesIO()
+        self.write_to(output, records)
+        return output.getvalue()
+
+    def write_to(self, output: IO[bytes], records: Iterable[Record]) -> None:
         # Without the byte-order mark, Excel reads UTF-8 in the local code page.
         output.write(self._preamble.encode("utf-8-sig"))
         output.writelines((self.delimiter.join(cells) + ending).encode() for cells, ending in records)
-        return output.getvalue()
 
     def preview(self, rows: int) -> list[list[str]]:
         return table.preview_rows(self.top, rows)
@@ -148,6 +158,26 @@ class DelimitedFile:
 
 class TabbedFile(DelimitedFile):
     _usual_delimiter = "\t"
+
+
+class StreamedFile(DelimitedFile):
+    """It holds only the first part of its text, and reads the parts again for each pass."""
+
+    def __init__(self, parts: Callable[[], Iterable[bytes]], encoding: str, usual_delimiter: str) -> None:
+        self._parts, self._encoding, self._usual_delimiter = parts, encoding, usual_delimiter
+        self._begin(next(codecs.iterdecode(parts(), encoding), ""), is_whole=False)
+
+    def _split(self, quoting: bool) -> Iterator[Record]:
+        rest, position = "", len(self._preamble)
+        for text in codecs.iterdecode(self._parts(), self._encoding):
+            rest, position = (rest + text)[position:], 0
+            for cells, ending in _records(rest, self.delimiter, quoting):
+                end = position + sum(map(len, cells)) + len(cells) - 1 + len(ending)
+                if end > len(rest) - _LONGEST_CELL:
+                    break
+                yield cells, ending
+                position = end
+        yield from _records(rest[position:], self.delimiter, quoting)
 
 
 class _Cells:

@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections import deque
+from collections.abc import Callable, Iterable
 
 from inference.core.errors import InputError
 
@@ -26,8 +28,7 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 def decode(data: bytes, encoding: str = "") -> str:
-    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    name = marked or encoding or _guess(data)
+    name = _marked(data) or encoding or _guess(data)
     try:
         text = data.decode(name)
     except LookupError as error:
@@ -38,9 +39,39 @@ def decode(data: bytes, encoding: str = "") -> str:
             f"Line {line} is not valid {name}. Save the file as UTF-8, or name its encoding with --encoding.",
             f"第 {line} 行不是有效的 {name} 编码。请另存为 UTF-8，或用 --encoding 指定编码。",
         ) from error
-    if len(_BINARY.findall(text, 0, _SAMPLE)) > max(2, min(len(text), _SAMPLE) // 100):
+    if _is_binary(text):
         raise _not_text()
     return text
+
+
+def _marked(data: bytes) -> str:
+    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), "")
+
+
+def _is_binary(text: str) -> bool:
+    return len(_BINARY.findall(text, 0, _SAMPLE)) > max(2, min(len(text), _SAMPLE) // 100)
+
+
+def encoding_in_parts(parts: Callable[[], Iterable[bytes]], encoding: str = "") -> str:
+    """Of a file that is too long to hold. Empty where only `decode` can tell it, or can say what is wrong."""
+    head = next(iter(parts()), b"")
+    if not (name := _marked(head) or encoding):
+        if b"\0" in head:
+            return ""
+        sample = b""
+        for at, part in enumerate(parts()):
+            if len(sample) < _SAMPLE and not part.isascii():
+                sample += b"".join(line for line in part.splitlines(True)[bool(at) : -1] if not line.isascii())
+        name = _guess(sample)
+    try:
+        head.decode(name, "ignore")  # it refuses codecs that do not give text
+        texts = codecs.iterdecode(parts(), name)
+        if _is_binary(next(texts, "")):
+            return ""
+        deque(texts, maxlen=0)
+    except (LookupError, UnicodeError):
+        return ""
+    return name
 
 
 def trust_header(data: bytes, declared: str) -> str:

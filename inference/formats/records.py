@@ -1,15 +1,16 @@
 """A table as records: some columns of every row are read, and columns are added after the last."""
 
+import codecs
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple, Protocol
 
 from inference.core.errors import InputError
 from inference.formats import converted_name, extension_of, read_document, table
 from inference.formats.delimited import DelimitedFile, Record, as_text
+from inference.formats.document import Document
 from inference.formats.encoding import decode
 from inference.formats.office import ods
 from inference.formats.office.odf import read_content
@@ -17,12 +18,17 @@ from inference.formats.office.odf_text import OFFICE, TABLE, TEXT, count
 from inference.formats.package import Element, xml_text
 from inference.formats.xlsx.new_columns import add_columns
 from inference.formats.xlsx.new_workbook import rows_as_xlsx
+from inference.formats.xlsx.sheet import walk
 from inference.formats.xlsx.workbook import Workbook
 
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
+NEW_TABLES = (".csv", ".tsv", ".xlsx")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 _ROWS_REPEATED = f"{TABLE}number-rows-repeated"
 _MAX_REPEATS = 1000
+
+# The new cells of each row. None leaves the row out: a workbook hides it, so that no formula has to move.
+Values = Iterable[Sequence[str] | None]
 
 
 class Row(NamedTuple):
@@ -35,7 +41,7 @@ class Records(Protocol):
     def rows(self) -> Iterator[Row]:
         """Every row below the header that shows anything, whether or not the chosen cells do."""
 
-    def write(self, names: Sequence[str], values: Iterable[Sequence[str]], extension: str) -> bytes:
+    def write(self, output: IO[bytes], names: Sequence[str], values: Values, extension: str) -> None:
         """The file with new columns, given a value for each of `rows`."""
 
 
@@ -66,12 +72,30 @@ def read_records(name: str, data: bytes, columns: Sequence[str], encoding: str =
         raise InputError(
             f"Choose the column of addresses. The columns are: {listed}.", f"请选择地址列。现有的列：{listed}。"
         )
+    return records_of(document, extension_of(name), columns or choices)
+
+
+def read_reference(name: str, data: bytes, columns: Sequence[str], likely: Sequence[str], encoding: str) -> Records:
+    """With no `columns`, the `likely` ones, or else the only one that a master list has."""
+    try:
+        return read_records(name, data, columns or likely, encoding)
+    except InputError:
+        if columns or not likely:
+            raise
+        return read_records(name, data, (), encoding)
+
+
+def is_table(name: str) -> bool:
+    return extension_of(name) in (".csv", ".tsv", *_WORKBOOKS)
+
+
+def records_of(document: Document, extension: str, columns: Sequence[str]) -> Records:
     if isinstance(document, DelimitedFile):
-        return _Delimited(document, extension_of(name), columns or choices)
+        return _Delimited(document, extension, columns)
     if isinstance(document, Workbook):
-        return _Workbook(document, columns or choices)
+        return _Workbook(document, columns)
     assert isinstance(document, ods.Spreadsheet)
-    return _Spreadsheet(document, columns or choices)
+    return _Spreadsheet(document, columns)
 
 
 def _headers(
@@ -86,12 +110,17 @@ def _texts(row: table.Row, columns: Sequence[int | None]) -> list[str]:
     return ["" if column is None else row.get(column, "") for column in columns]
 
 
-def _converted(rows: Iterable[Sequence[str]], extension: str) -> bytes:
+def _convert(output: IO[bytes], rows: Iterable[Sequence[str]], extension: str) -> None:
     if extension == ".xlsx":
-        return rows_as_xlsx(rows)
-    output = io.StringIO()
-    csv.writer(output, delimiter="," if extension == ".csv" else "\t", lineterminator="\n").writerows(rows)
-    return output.getvalue().encode("utf-8-sig")
+        output.write(rows_as_xlsx(rows))
+    else:
+        text = codecs.getwriter("utf-8-sig")(output)
+        csv.writer(text, delimiter="," if extension == ".csv" else "\t", lineterminator="\n").writerows(rows)
+
+
+def write_new_table(output: IO[bytes], rows: Iterable[Sequence[str]], extension: str) -> None:
+    """As csv, tsv or xlsx."""
+    _convert(output, rows if extension == ".xlsx" else (list(map(as_text, row)) for row in rows), extension)
 
 
 class _Lines:
@@ -104,13 +133,12 @@ class _Lines:
     def rows(self) -> Iterator[Row]:
         return (Row(str(number), [line]) for number, line in enumerate(self._lines, 1))
 
-    def write(self, names: Sequence[str], values: Iterable[Sequence[str]], extension: str) -> bytes:
-        rows = zip(self._lines, values, strict=True)
-        if extension not in (".csv", ".tsv", ".xlsx"):
-            return "".join("\t".join((line, *map(as_text, own))) + "\n" for line, own in rows).encode()
-        guard = str if extension == ".xlsx" else as_text
-        cells = ([guard(line), *(own if extension == ".xlsx" else map(as_text, own))] for line, own in rows)
-        return _converted([["address", *names], *cells], extension)
+    def write(self, output: IO[bytes], names: Sequence[str], values: Values, extension: str) -> None:
+        rows = ([line, *own] for line, own in zip(self._lines, values, strict=True) if own is not None)
+        if extension in NEW_TABLES:
+            write_new_table(output, [["address", *names], *rows], extension)
+        else:
+            output.writelines(("\t".join((line, *map(as_text, own))) + "\n").encode() for line, *own in rows)
 
 
 class _Delimited:
@@ -137,24 +165,25 @@ class _Delimited:
     def rows(self) -> Iterator[Row]:
         return (Row(str(number), texts) for number, (*_, texts) in enumerate(self._read(), 1) if texts is not None)
 
-    def write(self, names: Sequence[str], values: Iterable[Sequence[str]], extension: str) -> bytes:
+    def write(self, output: IO[bytes], names: Sequence[str], values: Values, extension: str) -> None:
         file, unread, names = self._file, iter(values), self._header.unused_names(names)
         width = max(len(cells) for (cells, _), is_header, texts in self._read() if is_header or texts is not None)
 
         def records() -> Iterator[tuple[list[str], Sequence[str], str]]:
             for (cells, ending), is_header, texts in self._read():
                 new = names if is_header else () if texts is None else next(unread)
-                yield cells + [""] * (width - len(cells)) if new else cells, new, ending
+                if new is not None:
+                    yield cells + [""] * (width - len(cells)) if new else cells, new, ending
 
-        if extension in (".csv", ".tsv", ".xlsx") and extension != self._extension:
+        if extension in NEW_TABLES and extension != self._extension:
             rows = (
                 [*map(file.value, cells), *(new if extension == ".xlsx" else map(as_text, new))]
                 for cells, new, _ in records()
             )
-            return _converted(rows, extension)
-        return file.write(
-            ([*cells, *(file.cell(value, "") for value in new)], ending) for cells, new, ending in records()
-        )
+            _convert(output, rows, extension)
+        else:
+            whole = (([*cells, *(file.cell(value, "") for value in new)], ending) for cells, new, ending in records())
+            file.write_to(output, whole)
 
 
 class _Workbook:
@@ -170,15 +199,19 @@ class _Workbook:
                 if not header.is_repeated_by(row := sheet.shown(number)):
                     yield Row(f"{prefix}{number}", _texts(row, columns))
 
-    def write(self, names: Sequence[str], values: Iterable[Sequence[str]], extension: str) -> bytes:
+    def write(self, output: IO[bytes], names: Sequence[str], values: Values, extension: str) -> None:
         changed, unread = {}, iter(values)
         for sheet, header in self._sheets:
             first, *others = list(sheet.rows)[header.row :]
             source, own = header.chosen[0], header.unused_names(names)
             texts = {(at, source): own if header.is_repeated_by(sheet.shown(at)) else next(unread) for at in others}
             root = changed[sheet.part] = self._book.package.parse(sheet.part)
-            add_columns(root, [source], {(first, source): own, **texts}, len(names), beside=False)
-        return self._book.package.write(changed)
+            kept = {cell: new for cell, new in texts.items() if new is not None}
+            add_columns(root, [source], {(first, source): own, **kept}, len(names), beside=False)
+            for number, row, _ in walk(root) if len(kept) < len(texts) else ():
+                if texts.get((number, source), ()) is None:
+                    row.set("hidden", "1")
+        output.write(self._book.package.write(changed))
 
 
 class _Spreadsheet:
@@ -209,7 +242,7 @@ class _Spreadsheet:
             for copy in () if is_header else self._copies(row):
                 yield Row(f"{prefix}{row.number + copy}", _texts(row.shown, header.in_order(self._columns)))
 
-    def write(self, names: Sequence[str], values: Iterable[Sequence[str]], extension: str) -> bytes:
+    def write(self, output: IO[bytes], names: Sequence[str], values: Values, extension: str) -> None:
         root, unread = read_content(self._package), iter(values)
         lasts = {
             sheet: ods.last_column(sheet)
@@ -224,8 +257,11 @@ class _Spreadsheet:
                 elements[-2].addnext(elements[-1])
             for element in elements:
                 texts = header.unused_names(names) if is_header else next(unread)
-                ods.insert_cells(element, lasts[sheet], [_cell(element, text) for text in texts])
-        return self._package.write({"content.xml": root})
+                if texts is None:
+                    element.set(f"{TABLE}visibility", "collapse")
+                else:
+                    ods.insert_cells(element, lasts[sheet], [_cell(element, text) for text in texts])
+        output.write(self._package.write({"content.xml": root}))
 
 
 def _cell(row: Element, text: str) -> Element:

@@ -1,5 +1,6 @@
-"""The server's model of embeddings, loaded when it is first needed."""
+"""A model of embeddings, loaded when it is first needed."""
 
+import atexit
 import logging
 import threading
 import time
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 _INTERACTIVE_TEXTS = 64
 # Without this, each waiting caller would sit through a failing download of its own.
 _REST_SECONDS = 30
+_loaded: dict[tuple[object, ...], "Embedder"] = {}
 
 
 class Embedder:
@@ -52,8 +54,8 @@ class Embedder:
         self.dimensions = engine.dimensions
         return Batcher(engine, Bounds.of(self._settings), "embedding")
 
-    def embed(self, texts: Sequence[str]) -> list[Output]:
-        priority = Priority.INTERACTIVE if len(texts) <= _INTERACTIVE_TEXTS else Priority.BULK
+    def embed(self, texts: Sequence[str], *, is_bulk: bool = False) -> list[Output]:
+        priority = Priority.BULK if is_bulk or len(texts) > _INTERACTIVE_TEXTS else Priority.INTERACTIVE
         outputs = []
         for outcome in self.load().read([Prompt("", text) for text in texts], priority):
             if not isinstance(outcome, Output):
@@ -64,3 +66,12 @@ class Embedder:
     def close(self) -> None:
         if self._batcher:
             self._batcher.close()
+
+
+def embedder_for(settings: Settings) -> Embedder:
+    """One for the process, for each model and device."""
+    new = Embedder(settings)
+    embedder = _loaded.setdefault((settings.embedding_model, *settings.of_scope("model").values()), new)
+    if embedder is new:
+        atexit.register(new.close)
+    return embedder

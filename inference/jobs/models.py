@@ -50,11 +50,14 @@ def _companion(settings: Settings, role: str) -> Settings | None:
     model, endpoint, key, devices = (
         getattr(settings, f"{role}_{name}") for name in ("model", "endpoint", "key", "devices")
     )
-    if not (model or endpoint):
-        return None
+    return other_model(settings, model, endpoint, key, devices, "replicas") if model or endpoint else None
+
+
+def other_model(settings: Settings, model: str, endpoint: str, key: str, devices: str, parallel: str) -> Settings:
+    """Without the settings that are about the first model alone."""
     own = {"model": model, "endpoint": endpoint, "endpoint_key": key, "devices": devices, "family": "auto"}
     alone = {"cluster": "", "offload": False, "deepspeed_config": "", "fallback_model": "", "fallback_endpoint": ""}
-    return settings.changed(**own, **alone, parallel="auto" if endpoint else "replicas")
+    return settings.changed(**own, **alone, parallel="auto" if endpoint else parallel)
 
 
 def _load(settings: Settings, *, may_replace_default: bool = False) -> Translator:

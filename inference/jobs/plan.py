@@ -33,15 +33,12 @@ class Plan(StoredFields):
         cls, settings: Settings, source: str | None, targets: str | Sequence[str], columns: Sequence[str] = ()
     ) -> Self:
         is_detected = source is None or str(source).strip().lower() in ("", "auto")
-        model = {name: getattr(settings, name) for name in _MODEL_SETTINGS}
-        if settings.model and not settings.endpoint and Path(settings.model).is_dir():
-            model["model"] = str(Path(settings.model).absolute())
         return cls(
             "" if is_detected else known_language(source).code,
             list(dict.fromkeys(known_language(name).code for name in split_languages(targets))),
             list(columns),
             {name: getattr(settings, name) for name in _JOB_SETTINGS},
-            model,
+            model_settings(settings),
         )
 
     def delivered_to(self, out: object | None, report: str | None = None) -> Self:
@@ -53,6 +50,14 @@ class Plan(StoredFields):
             out_is_folder=str(out).endswith(("/", "\\")),
             report=report and str(Path(report).absolute()),
         )
+
+
+def model_settings(settings: Settings) -> dict[str, Any]:
+    """Those that say which model it is, wherever the job is resumed."""
+    model = {name: getattr(settings, name) for name in _MODEL_SETTINGS}
+    if settings.model and not settings.endpoint and Path(settings.model).is_dir():
+        model["model"] = str(Path(settings.model).absolute())
+    return model
 
 
 def split_languages(names: str | Sequence[str]) -> list[str]:

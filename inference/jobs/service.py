@@ -14,7 +14,7 @@ from inference.engines.protocol import Output
 from inference.jobs.desk import Desk, any_desk
 from inference.jobs.embedding import Embedder
 from inference.jobs.texts import Texts, Translated, translate_texts
-from inference.jobs.worker import require_translator
+from inference.jobs.worker import OpenWork, require_translator
 from inference.jobs.workspace import Workspace
 from inference.matching.neural import NeuralModel
 from inference.matching.parse import parse
@@ -37,7 +37,9 @@ class Service:
     def __init__(self, desk: Desk, translator: Lineup | None) -> None:
         """`desk` is that of the owner, the user with no name."""
         self.settings, self.translator = desk.settings, translator
-        self.owner = Workspace(desk, translator)
+        # For kinds of job that a higher layer adds.
+        self.other_work: dict[str, OpenWork] = {}
+        self.owner = Workspace(desk, translator, self.other_work)
         self.embedder = Embedder(self.settings)
         self._workspaces = {"": self.owner}
         self._desks, self._lock = ExitStack(), threading.Lock()
@@ -60,7 +62,8 @@ class Service:
         if user not in self._workspaces:
             with self._lock:
                 if user not in self._workspaces:
-                    opened = Workspace(self._desks.enter_context(any_desk(self._settings_of(user))), self.translator)
+                    desk = self._desks.enter_context(any_desk(self._settings_of(user)))
+                    opened = Workspace(desk, self.translator, self.other_work)
                     opened.worker.start()
                     self._workspaces[user] = opened
         return self._workspaces[user]

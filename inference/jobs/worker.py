@@ -2,9 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from typing import TypeVar
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Protocol, TypeVar
 
 from inference.core.errors import Cancelled, DuiyiError, InputError, StorageError, WrongState
 from inference.jobs.addresses.job import AddressJob
@@ -22,6 +23,23 @@ _AT_ONCE = 4
 Loaded = TypeVar("Loaded", bound=Translating)
 
 
+class Runnable(Protocol):
+    def claimed(self, *only_from: str) -> AbstractContextManager[None]: ...
+
+    def run(self) -> None: ...
+
+
+OpenWork = Callable[[Desk, str, threading.Event], AbstractContextManager[Runnable]]
+# By the kind of job.
+OtherWork = Mapping[str, OpenWork]
+
+
+@contextmanager
+def _address_work(desk: Desk, job: str, stop: threading.Event) -> Iterator[Runnable]:
+    with AddressJob(desk, job) as addresses:
+        yield AddressWork(addresses, stop)
+
+
 def require_translator(translator: Loaded | None) -> Loaded:
     if not translator:
         raise InputError("This server runs without translation.", "本服务未启用翻译。")
@@ -29,8 +47,8 @@ def require_translator(translator: Loaded | None) -> Loaded:
 
 
 class Worker:
-    def __init__(self, desk: Desk, translator: Translating | None) -> None:
-        self._desk, self._translator = desk, translator
+    def __init__(self, desk: Desk, translator: Translating | None, other_work: OtherWork) -> None:
+        self._desk, self._translator, self._other_work = desk, translator, other_work
         self._stop = threading.Event()
         # By job. A full disk has no room even for this.
         self.storage_errors: dict[str, str] = {}
@@ -69,11 +87,10 @@ class Worker:
             if self._stop.is_set() or (record := self._desk.jobs.get(job_id)).state != "queued":
                 return
             if not record.is_translation:
-                with AddressJob(self._desk, job_id) as addresses:
-                    matching = AddressWork(addresses, self._stop)
-                    with matching.claimed("queued"):
-                        has_started = True
-                        matching.run()
+                open_work = self._other_work.get(record.kind, _address_work)
+                with open_work(self._desk, job_id, self._stop) as other, other.claimed("queued"):
+                    has_started = True
+                    other.run()
                 return
             with self._desk.open(job_id) as job:
                 work = Work(job, self._desk.settings, self._stop)

@@ -20,7 +20,7 @@ from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
 from inference.jobs.plan import Plan
 from inference.jobs.terminology import glossary_file
-from inference.jobs.worker import Worker, require_translator
+from inference.jobs.worker import OtherWork, Worker, require_translator
 from inference.store.glossaries import Glossaries
 from inference.translation.translator import Translating
 
@@ -34,9 +34,9 @@ _JOB_ADVICE_SECONDS = 30
 
 
 class Workspace:
-    def __init__(self, desk: Desk, translator: Translating | None) -> None:
+    def __init__(self, desk: Desk, translator: Translating | None, other_work: OtherWork) -> None:
         self.desk, self.settings, self._translator = desk, desk.settings, translator
-        self.worker = Worker(desk, translator)
+        self.worker = Worker(desk, translator, other_work)
         self.glossaries = Glossaries(desk.home)
         # Since the server started.
         self.characters_translated = 0
@@ -59,23 +59,23 @@ class Workspace:
         plan = Plan.new(replace(settings, model=profile.name), source, targets, columns)
         languages = profile.source(plan.source), [profile.target(code) for code in plan.targets]
         terms = self.terms(glossaries, *languages)
-        with self._room_for_a_job():
+        with self.room_for_a_job():
             job = self.desk.submit(files, plan, "page", terms)
         self.worker.resume(job)
         return job
 
     def match_files(self, files: Sequence[Given], plan: AddressPlan) -> str:
-        with self._room_for_a_job():
+        with self.room_for_a_job():
             job = address_job.submit(self.desk, files, plan, "page")
         self.worker.resume(job)
         return job
 
     def resume(self, job: str) -> None:
-        with self._room_for_a_job():
+        with self.room_for_a_job():
             self.worker.resume(job)
 
     @contextmanager
-    def _room_for_a_job(self) -> Iterator[None]:
+    def room_for_a_job(self) -> Iterator[None]:
         """One at a time, because taking a file in holds it in memory."""
         with self._submitting:
             if self.desk.jobs.count_active() >= (limit := self.settings.max_jobs):

@@ -11,13 +11,13 @@ from typing import Any
 
 from inference.core.errors import DuiyiError, ModelError
 from inference.engines.parallel.child import Link, portable
-from inference.engines.parallel.host import Description, Pulse, Recipe
+from inference.engines.parallel.host import Description, Pulse
 from inference.engines.protocol import OutOfMemory, WorkerLost
 
 logger = logging.getLogger(__name__)
 
-# Starts the members of a worker, and puts on the stack what ends them.
-Launch = Callable[[ExitStack], Sequence[tuple[Link, Recipe]]]
+# Starts the members of a worker, each with what it is to load, and puts on the stack what ends them.
+Launch = Callable[[ExitStack], Sequence[tuple[Link, object]]]
 
 _MISSED_BEATS = 3
 # A step that outlasts a heartbeat counts as progress while it uses this much of a core, but not for ever:
@@ -123,7 +123,7 @@ class Worker:
                     self.restarts += 1
                 self._changed()
 
-    def _load(self, members: Sequence[tuple[Link, Recipe]]) -> Shift:
+    def _load(self, members: Sequence[tuple[Link, object]]) -> Shift:
         loads = [link.call("load", recipe) for link, recipe in members]
         links, heard = [link for link, _ in members], time.monotonic()
         pulses = [link.call("pulse") for link in links]

@@ -31,7 +31,7 @@ class MemoryKeeper:
         workers = self._workers()
         metrics.MEMORY.labels("workers").set(sum(own.resident_bytes for own in workers))
         metrics.MEMORY.labels("device").set(sum(held for held, _ in devices) + sum(own.device_bytes for own in workers))
-        return float(max([resident / self._host_bytes, *(held / size for held, size in devices)]))
+        return float(max(resident / self._host_bytes, memory.fullest(devices)))
 
     def look(self, work: float, is_busy: bool, now: float) -> None:
         """`work` is any count that rises whenever something has been done."""

@@ -69,6 +69,20 @@ _MIGRATIONS = (
     ),
     # The model that made a result. Empty where none did, or where that was not recorded.
     ("ALTER TABLE results ADD COLUMN model TEXT NOT NULL DEFAULT ''",),
+    (
+        # A pipeline's rows. `phase` is the pass that each waits for, and `state` is JSON; see pipelines/items.py.
+        """CREATE TABLE pipeline_rows (
+            id INTEGER PRIMARY KEY, place TEXT NOT NULL, phase INTEGER NOT NULL, state TEXT NOT NULL
+        )""",
+        # The flags and files of the rows that are finished.
+        """CREATE TABLE pipeline_flags (
+            row INTEGER NOT NULL, node TEXT NOT NULL, name TEXT NOT NULL, code TEXT NOT NULL,
+            reason TEXT NOT NULL, reason_zh TEXT NOT NULL, value TEXT NOT NULL
+        )""",
+        "CREATE INDEX pipeline_flags_by_row ON pipeline_flags (row)",
+        "CREATE TABLE pipeline_files (name TEXT PRIMARY KEY COLLATE NOCASE, data BLOB NOT NULL)",
+        "CREATE TABLE pipeline_state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    ),
 )
 
 

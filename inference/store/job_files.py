@@ -12,7 +12,7 @@ from inference.core.segment import Note
 from inference.store.job_database import JobDatabase
 
 ORIGINAL, CONVERTED = "original", "converted"
-_PART = 2**22
+PART = 2**22
 
 
 class Input(NamedTuple):
@@ -102,7 +102,7 @@ class JobFiles:
 
     def write(self, connection: Connection, file: int, edition: str, chunks: Iterable[bytes]) -> None:
         connection.execute("DELETE FROM contents WHERE file = ? AND edition = ?", (file, edition))
-        parts = (memoryview(chunk)[start : start + _PART] for chunk in chunks for start in range(0, len(chunk), _PART))
+        parts = (memoryview(chunk)[start : start + PART] for chunk in chunks for start in range(0, len(chunk), PART))
         connection.executemany(
             "INSERT INTO contents VALUES (?, ?, ?, ?)", ((file, edition, *part) for part in enumerate(parts))
         )

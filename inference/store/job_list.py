@@ -42,9 +42,13 @@ class JobRecord:
     error: str
 
     @property
+    def kind(self) -> str:
+        """ "translate", "pipeline", or a kind of address job."""
+        return str(self.plan.get("kind", "translate"))
+
+    @property
     def is_translation(self) -> bool:
-        """The others match addresses."""
-        return "kind" not in self.plan
+        return self.kind == "translate"
 
     @property
     def is_active(self) -> bool:

@@ -31,6 +31,8 @@ class Item(NamedTuple):
     text: str
     # The text that precedes it.
     context: str = ""
+    # Translations of it, which the model is to merge.
+    candidates: Sequence[str] = ()
 
 
 class Maker(NamedTuple):

@@ -12,7 +12,7 @@ from inference.engines.protocol import Output
 from inference.translation.detection import chinese_variant, detect, script_share, share
 from inference.translation.glossary import missing_terms
 from inference.translation.letters import HAN, LATIN_WORD, kinds, only_words
-from inference.translation.masking import MaskStyle
+from inference.translation.masking import Masker, MaskStyle
 from inference.translation.measure import expected_weight, weight
 from inference.translation.number_check import changed_numbers
 from inference.translation.quantities import has_same_figures
@@ -76,6 +76,17 @@ def check(
         or _garbled(source, output.text)
     )
     return Attempt(text, flag, doubtful=found < 0.86 * expected - 4)
+
+
+def check_finished(
+    source: str, translation: str, masker: Masker, source_language: Language | None, target: Language
+) -> Flag | None:
+    """For a translation that has come from anywhere."""
+    holed, spans = masker.hide(source)
+    masked = masker.masked_like(translation, spans, keep_others=True)
+    return check(
+        " ".join(masker.style.number(holed).split()), Output(masked), masker.style, source_language, target
+    ).flag
 
 
 def _flag(code: str, en: str, zh: str) -> Flag:

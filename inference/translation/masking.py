@@ -1,9 +1,11 @@
 """Hiding placeholders, tags, URLs and emoji from the model, and putting them back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import regex
 
@@ -116,6 +118,15 @@ class Masker:
             return HOLE
 
         return self._spans.sub(take, text), spans
+
+    def masked_like(self, text: str, spans: Sequence[str], *, keep_others: bool = False) -> str:
+        """A translation, with the masks of a source that has these spans. Other spans go, or get new numbers."""
+        holed, own = self.hide(text)
+        unused, others = defaultdict[str, list[int]](list), count(len(spans) + 1)
+        for number, span in reversed(list(enumerate(spans, 1))):
+            unused[span].append(number)
+        numbers = (unused[span].pop() if unused[span] else next(others) * keep_others for span in own)
+        return " ".join(fill_holes(holed, (self.style.mask(own) if own else " " for own in numbers)).split())
 
     def visible(self, text: str) -> str:
         """`text` without its protected spans, for a prompt's other parts, which are not given back."""

@@ -8,6 +8,7 @@ from functools import lru_cache
 from inference.core.catalogue import Family
 from inference.core.errors import ModelError
 from inference.core.languages import Language, all_languages, choose_language, find_language
+from inference.core.prompts import CHIMERA
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.protocol import Prompt
 
@@ -71,6 +72,15 @@ class Profile:
         # A model may have a prompt in Chinese only, and the language's name must match it.
         name = english if instruction.isascii() else chinese
         return Prompt(_filled(instruction, source, name, style), text, "", "", preface, ending)
+
+    def refining(self, text: str, candidates: Sequence[str], source: Language | None, target: Language) -> Prompt:
+        def name(language: Language) -> str:
+            return self.family.language_names.get(language.code, (language.english,))[0]
+
+        before, after, one = CHIMERA
+        names = {"source": name(source) if source else "source", "target": name(target)}
+        listed = "".join(one.format(*numbered) for numbered in enumerate(candidates, 1))
+        return Prompt(before.format(**names), text, ending=after.format(**names) + listed)
 
 
 @lru_cache(256)

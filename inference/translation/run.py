@@ -51,6 +51,14 @@ _PLACED = Flag(
 )
 _CROSSED = Flag("formatting", Message("HTML tags are out of order.", "HTML 标签的顺序有误。"))
 
+_NOT_MERGED = Flag(
+    "not_merged",
+    Message(
+        "The model cannot merge translations of a text this long, so the first was kept.",
+        "模型无法合并这么长的文本的译文，已保留第一个。",
+    ),
+)
+
 
 @dataclass(slots=True)
 class _Text:
@@ -150,6 +158,9 @@ class Run:
         if source == brief.target:
             self._ready.append(Result(item.number, item.text, "skipped", None, source))
             return
+        if item.candidates and pieces and (len(pieces) > 1 or each_sentence):
+            self._ready.append(Result(item.number, item.candidates[0], "skipped", _NOT_MERGED, source))
+            return
         entry = _Text(item, removal, text, layout, source, [None] * len(pieces), len(pieces), used_model=bool(removal))
         self._waiting += 1
         if not pieces:
@@ -157,6 +168,9 @@ class Run:
         context = self._masker.visible(item.context[-_MAX_CONTEXT:]) if item.context else ""
         for position, piece in enumerate(pieces):
             prompt = profile.prompt(piece.masked, source, brief.target, piece.terms, context, self._style)
+            if item.candidates:
+                candidates = [self._masker.masked_like(own, piece.spans) for own in item.candidates]
+                prompt = profile.refining(piece.masked, candidates, source, brief.target)
             self._phrases.ask((entry, position), prompt, source, piece.terms)
 
     def _answer(self, asker: tuple[_Text, int], attempt: Attempt, used_model: bool) -> None:

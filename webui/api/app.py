@@ -8,10 +8,12 @@ from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, Field
 
 from inference.jobs.service import Service
+from inference.pipelines.service import Pipelines
 from webui.access.accounts import Accounts
 from webui.api import deepl, deepl_documents, deepl_glossaries, libretranslate, openai, operations
 from webui.api.errors import EXPECTED, answer_to
 from webui.api.v1 import addresses, glossaries, jobs, lineup, texts
+from webui.api.v1 import pipelines as pipeline_routes
 
 _DESCRIPTION = """Translation, address matching and embeddings. `/api/v1` is Duiyi's own. The other groups serve the
 clients of LibreTranslate, DeepL and OpenAI, and report errors as those do.
@@ -28,7 +30,7 @@ class Error(BaseModel):
     error: Problem
 
 
-def create_api(service: Service, accounts: Accounts) -> FastAPI:
+def create_api(service: Service, pipelines: Pipelines, accounts: Accounts) -> FastAPI:
     app = FastAPIOffline(
         title="Duiyi",
         version=version("duiyi"),
@@ -39,10 +41,10 @@ def create_api(service: Service, accounts: Accounts) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
         redirect_slashes=False,
     )
-    app.state.service, app.state.accounts = service, accounts
+    app.state.service, app.state.pipelines, app.state.accounts = service, pipelines, accounts
     app.state.file_links = libretranslate.file_links()
     refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "Refused"}}
-    for module in (addresses, texts, jobs, glossaries, lineup):
+    for module in (addresses, texts, jobs, pipeline_routes, glossaries, lineup):
         app.include_router(module.router, responses=refused)
     for module in (openai, libretranslate, deepl, deepl_documents, deepl_glossaries, operations):
         app.include_router(module.router, responses={"4XX": {"description": "Refused"}})

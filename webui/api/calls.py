@@ -18,6 +18,7 @@ from inference.jobs.paths import naming, read_stream
 from inference.jobs.service import Service
 from inference.jobs.worker import require_translator
 from inference.jobs.workspace import Workspace
+from inference.pipelines.service import Pipelines
 from inference.store.job_list import JobRecord
 from inference.translation.profile import Profile
 from webui.transfers import upload_name
@@ -28,6 +29,11 @@ Value = TypeVar("Value")
 def service_of(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
+
+
+def pipelines_of(request: Request) -> Pipelines:
+    pipelines: Pipelines = request.app.state.pipelines
+    return pipelines
 
 
 def workspace_of(request: Request) -> Workspace:

@@ -3,7 +3,8 @@
 READY = "/ready"
 HEALTH = ("/health", READY)
 OPERATIONS = (*HEALTH, "/metrics")
-UPLOADS = ("/api/v1/jobs", "/v2/document", "/translate_file")
+PIPELINE_FILES = "/page/pipelines/files"
+UPLOADS = ("/api/v1/jobs", "/v2/document", "/translate_file", PIPELINE_FILES)
 _LIBRETRANSLATE = ("translate", "detect", "languages", "translate_file", "download_file", "frontend")
 # By the first step of the path. Anything else is the page's.
 _DIALECTS = {

@@ -35,6 +35,7 @@ _STATES = {
     "done": Message("Done", "已完成"),
 }
 _FAILURES_SHOWN = 20
+PIPELINE = Message("Pipeline", "流程")
 BACK = button(Message("‹ All jobs", "‹ 全部任务"), "show", kind="quiet", job="", search="", start=0)
 _DELETE = Message(
     "Delete this job and its stored files? Your corrections stay.", "删除这个任务及其保存的文件？已保存的修正会保留。"
@@ -52,7 +53,7 @@ def badge(record: JobRecord) -> str:
 
 def _targets(record: JobRecord) -> Message:
     if not record.is_translation:
-        return KINDS[record.plan["kind"]]
+        return KINDS.get(record.kind, PIPELINE)
     languages = [all_languages()[code] for code in Plan.of(record.plan).targets]
     return Message(", ".join(own.english for own in languages), "、".join(own.chinese for own in languages))
 
@@ -76,7 +77,8 @@ def delete_button(record: JobRecord) -> str:
 def job_list(records: Sequence[JobRecord], total: int, start: int, keep_days: int) -> str:
     if not total:
         empty = Message(
-            "No jobs yet. Start one in the Files or Match tab.", "还没有任务。请在“文件”或“地址匹配”页开始。"
+            "No jobs yet. Start one in the Files, Match or Pipelines tab.",
+            "还没有任务。请在“文件”、“地址匹配”或“流程”页开始。",
         )
         return f'<p class="empty">{say(empty)}</p>'
     rows = []

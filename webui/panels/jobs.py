@@ -10,9 +10,11 @@ from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.file_job import FileJob
 from inference.jobs.workspace import Workspace
+from inference.pipelines.job import PipelineJob
+from inference.pipelines.plan import KIND as PIPELINE
 from inference.store.job_list import JobRecord
 from webui import render
-from webui.panels import address_view, job_view
+from webui.panels import address_view, job_view, pipeline_view
 from webui.panels.parts import PAGE_ROWS, Answer, Asked
 
 _REFUSALS_SHOWN = 20
@@ -20,7 +22,7 @@ _REFUSALS_SHOWN = 20
 
 class JobsPanel:
     def __init__(self, workspace: Workspace, *, has_list: bool = True) -> None:
-        """The Match tab has no list: it shows the job that was started in it, or nothing."""
+        """The Match and Pipelines tabs have no list: each shows the job that was started in it, or nothing."""
         self._desk, self._worker, self._has_list = workspace.desk, workspace.worker, has_list
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
@@ -34,6 +36,9 @@ class JobsPanel:
         if asked.job and not (asked.action == "delete" and not message):
             try:
                 record = self._record(asked.job)
+                if record.kind == PIPELINE:
+                    with PipelineJob(self._desk, asked.job) as run:
+                        return pipeline_view.show(run, record, asked, answer, has_list=self._has_list)
                 if not record.is_translation:
                     with AddressJob(self._desk, asked.job) as addresses:
                         return address_view.show(addresses, record, asked, answer, has_list=self._has_list)

@@ -3,7 +3,7 @@ const root = element.querySelector("[data-panel]");
 const region = (name) => root.querySelector(`[data-region="${name}"]`);
 const view = { job: "", list: "glossary", search: "", start: 0, version: "" };
 // What stands before a job's id in the page's address, for the panels that show one.
-const key = { jobs: "job", match: "match" }[root.dataset.panel];
+const key = { jobs: "job", match: "match", run: "run" }[root.dataset.panel];
 const drawn = {};
 let latest = 0;
 let isActing = false;

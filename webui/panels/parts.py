@@ -13,7 +13,7 @@ from webui.render import notice, say
 
 PAGE_ROWS = 50
 _REGIONS = ("message", "head", "notes", "tools", "rows")
-_OFFLINE = Message(
+OFFLINE = Message(
     "The server does not answer. Jobs go on when it is back, and this page follows by itself.",
     "服务器没有响应。服务器恢复后任务会继续，本页也会自动更新。",
 )
@@ -52,7 +52,7 @@ class Answer:
 
 def frame(name: str) -> None:
     regions = "".join(f'<div data-region="{region}"></div>' for region in _REGIONS)
-    fixed = f'<div class="when-offline">{notice(_OFFLINE, "warning")}</div>'
+    fixed = f'<div class="when-offline">{notice(OFFLINE, "warning")}</div>'
     fixed += f'<div class="unsaved" hidden>{say(_UNSAVED)}</div>'
     script = files(__package__).joinpath("panel.js").read_text(encoding="utf-8")
     gr.HTML(f'<div class="panel-frame" data-panel="{name}">{fixed}{regions}</div>', js_on_load=script, elem_id=name)

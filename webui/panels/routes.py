@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import IO, Annotated, Literal
 
-from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Form, Header, HTTPException, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
+from pydantic import Json
 
 from inference.core.errors import InputError
 from inference.core.history import History
@@ -15,24 +16,30 @@ from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.alias_files import aliases_as_csv
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.desk import Desk
-from inference.jobs.paths import check_size
+from inference.jobs.intake import Given
+from inference.jobs.paths import check_size, read_stream
 from inference.jobs.service import Service
+from inference.pipelines.job import PipelineJob
+from inference.pipelines.plan import KIND as PIPELINE
+from inference.pipelines.service import Pipelines
 from inference.store.aliases import AliasList
 from webui import render
+from webui.api.paths import PIPELINE_FILES
 from webui.panels.aliases import AliasesPanel
 from webui.panels.jobs import JobsPanel
 from webui.panels.parts import Answer, Asked
+from webui.panels.pipelines import Edit, Edited, Editor
 from webui.panels.status import StatusPanel
 from webui.panels.terms import TermsPanel
 from webui.transfers import attachment, job_result, upload_name
 
 _MAX_ACTION_MB = 8
-Panel = Literal["jobs", "match", "terms", "aliases", "status"]
+Panel = Literal["jobs", "match", "run", "terms", "aliases", "status"]
 # A foreign page cannot send a header of its own choice without asking, and nothing here says yes.
 OwnPage = Annotated[str, Header(alias="X-Duiyi-Page")]
 
 
-def page_routes(service: Service, history: History) -> APIRouter:
+def page_routes(service: Service, pipelines: Pipelines, history: History) -> APIRouter:
     router = APIRouter(prefix="/page")
 
     def desk_of(request: Request) -> Desk:
@@ -44,11 +51,24 @@ def page_routes(service: Service, history: History) -> APIRouter:
         panels: dict[str, JobsPanel | TermsPanel | AliasesPanel | StatusPanel] = {
             "jobs": JobsPanel(workspace),
             "match": JobsPanel(workspace, has_list=False),
+            "run": JobsPanel(workspace, has_list=False),
             "terms": TermsPanel(workspace.desk, targets),
             "aliases": AliasesPanel(workspace.desk),
             "status": StatusPanel(history, service.translator, request.state.user),
         }
         return panels[panel].answer(asked, upload)
+
+    @router.post("/pipelines/edit")
+    def edit_pipeline(edit: Edit, request: Request, _: OwnPage) -> Edited:
+        return Editor(pipelines, service.workspace(request.state.user), edit).answer()
+
+    @router.post(PIPELINE_FILES.removeprefix("/page"))
+    def edit_with_files(
+        edit: Annotated[Json[Edit], Form()], file: list[UploadFile], request: Request, _: OwnPage
+    ) -> Edited:
+        limit = service.settings.max_file_mb
+        uploads = [Given(Path(upload_name(own.filename or "")), read_stream(own.file, limit)) for own in file[:2]]
+        return Editor(pipelines, service.workspace(request.state.user), edit).answer(uploads)
 
     @router.post("/{panel}")
     async def act(panel: Panel, request: Request, _: OwnPage) -> Answer:
@@ -72,10 +92,16 @@ def page_routes(service: Service, history: History) -> APIRouter:
 
     @router.get("/jobs/{job_id}/{what}")
     def download(
-        job_id: str, what: Literal["files", "review", "report"], request: Request, language: str = "en"
+        job_id: str, what: Literal["files", "review", "report", "pipeline"], request: Request, language: str = "en"
     ) -> Response:
         desk, in_chinese = desk_of(request), language == "zh"
-        is_translation = desk.jobs.get(job_id).is_translation
+        record = desk.jobs.get(job_id)
+        if what == "pipeline" or (what == "report" and record.kind == PIPELINE):
+            with PipelineJob(desk, job_id) as run:
+                if what == "report":
+                    return _file(desk, f"report-{job_id}.json", run.report())
+                return _file(desk, "pipeline.yaml", run.rows.state()["graph"].encode())
+        is_translation = record.is_translation
         if what == "files" or (what == "report" and not is_translation):
             return job_result(desk, job_id, in_chinese=in_chinese)
         if not is_translation:

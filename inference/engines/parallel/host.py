@@ -6,7 +6,7 @@ import socket
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
@@ -14,6 +14,8 @@ from inference.core.errors import ModelError
 from inference.core.memory import freeze_heap
 from inference.engines import memory
 from inference.engines.protocol import Decoding, Engine, Output, Prompt, Request, run_alone
+
+Value = TypeVar("Value")
 
 _WARM_UP = Prompt("Say: ", "Good morning.")
 
@@ -54,21 +56,48 @@ class Pulse(NamedTuple):
     cpu_seconds: float
     resident_bytes: int
     device_bytes: int
+    # Of the device that it has filled most.
+    device_share: float
 
 
-class Host:
+class Supervised:
+    """What a supervisor needs at the other end of a link."""
+
     def __init__(self) -> None:
-        self._parts: list[tuple[Engine, ThreadPoolExecutor]] = []
-        self._requests: dict[int, Request] = {}
         self._steps: dict[int, float] = {}
         self._numbers = itertools.count()
+        self._is_loaded = False
 
-    def load(self, recipe: Recipe) -> Future[Description]:
+    def load(self, recipe: Any) -> Future[Any]:
         # Each thread that runs torch keeps a pool of OpenMP workers, so loading gets a thread that ends.
         thread = ThreadPoolExecutor(1)
         loading = thread.submit(self._load, recipe)
         thread.shutdown(wait=False)
+        loading.add_done_callback(lambda _: setattr(self, "_is_loaded", True))
         return loading
+
+    def _load(self, recipe: Any) -> Any:
+        raise NotImplementedError
+
+    def _watched(self, threads: ThreadPoolExecutor, step: Callable[[], Value]) -> Future[Value]:
+        self._steps[own := next(self._numbers)] = time.monotonic()
+        stepping = threads.submit(step)
+        stepping.add_done_callback(lambda _: self._steps.pop(own))
+        return stepping
+
+    def pulse(self) -> Pulse:
+        now, devices = time.monotonic(), memory.device_memory() if self._is_loaded else []
+        oldest, resident = min(self._steps.copy().values(), default=now), psutil.Process().memory_info().rss
+        return Pulse(
+            now - oldest, time.process_time(), resident, sum(held for held, _ in devices), memory.fullest(devices)
+        )
+
+
+class Host(Supervised):
+    def __init__(self) -> None:
+        super().__init__()
+        self._parts: list[tuple[Engine, ThreadPoolExecutor]] = []
+        self._requests: dict[int, Request] = {}
 
     def _load(self, recipe: Recipe) -> Description:
         engines, share, warnings = recipe()
@@ -102,12 +131,4 @@ class Host:
                 del self._requests[number]
             return ended
 
-        self._steps[own := next(self._numbers)] = time.monotonic()
-        stepping = threads.submit(run)
-        stepping.add_done_callback(lambda _: self._steps.pop(own))
-        return stepping
-
-    def pulse(self) -> Pulse:
-        now, on_device = time.monotonic(), sum(held for held, _ in memory.device_memory()) if self._parts else 0
-        oldest = min(self._steps.copy().values(), default=now)
-        return Pulse(now - oldest, time.process_time(), psutil.Process().memory_info().rss, on_device)
+        return self._watched(threads, run)

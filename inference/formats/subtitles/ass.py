@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.formats.inline import Mark, Token
-from inference.formats.spliced import LINE_END, SplicedText, lines_of
+from inference.formats.spliced import LINE_END, lines_of
+from inference.formats.subtitles.timing import Subtitles
 from inference.formats.subtitles.wrapping import rewrap, unwrap
 
 _USUAL_FIELDS = 10
+_TIME = re.compile(r"\d{1,4}:\d\d:\d\d[.:]\d{1,3}")
 _OVERRIDE = re.compile(r"\{[^{}]*\}")
 _SWITCH = re.compile(r"\{\\([bius])([01])\}")
 _DRAWING = re.compile(r"\\p(\d+)")
@@ -17,7 +19,7 @@ _CUT_SHORT = Message("This line has too few fields.", "这一行缺少字段。"
 _BRACES = str.maketrans("{}", "()")
 
 
-class SubStation(SplicedText):
+class SubStation(Subtitles):
     def __init__(self, data: bytes, encoding: str = "") -> None:
         super().__init__(data, encoding)
         section, fields, number = "", _USUAL_FIELDS, 0
@@ -35,6 +37,8 @@ class SubStation(SplicedText):
                     self.skip(start, rest, _CUT_SHORT)
                 else:
                     self._add_cue(slice(start + len(line) - len(values[-1]), start + len(line)), f"cue {number}")
+                    if len(times := _TIME.findall(",".join(values[:-1]))) == 2:
+                        self.timings[f"cue {number}"] = times[0], times[1]
         if not section and not number and self.text.strip():
             raise InputError(
                 "There are no subtitles in this file: it has no [Events] section.",

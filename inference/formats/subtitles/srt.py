@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.formats.inline import Mark, Token
-from inference.formats.spliced import LINE_END, SplicedText, lines_of
+from inference.formats.spliced import LINE_END, lines_of
+from inference.formats.subtitles.timing import Subtitles
 from inference.formats.subtitles.wrapping import rewrap, unwrap
 
 _TIME = r"\d{1,4}[:：]\d{1,2}(?:[:：]\d{1,2})?(?:[,.:，]\d{1,6})?"
-_TIMING = re.compile(rf"\s*{_TIME} *--?> *{_TIME}")
+_TIMING = re.compile(rf"\s*({_TIME}) *--?> *({_TIME})")
 _MARKUP = re.compile(
     r"<(/?)(b|i|u|s|c|v|font|lang|ruby|rt|span)(?:[.\s][^<>]{0,300})?>|<\d[\d:.]{1,15}>|\{\\[^{}]{0,300}\}", re.I
 )
@@ -19,7 +20,7 @@ _OUTSIDE = Message("This text belongs to no cue.", "这段文字不属于任何�
 _VTT_BLOCK = re.compile(r"WEBVTT|NOTE\b|STYLE\b|REGION\b")
 
 
-class SubRip(SplicedText):
+class SubRip(Subtitles):
     _is_vtt = False
 
     def __init__(self, data: bytes, encoding: str = "") -> None:
@@ -39,6 +40,7 @@ class SubRip(SplicedText):
                 start, end = block[0][0], block[-1][0] + len(block[-1][1])
                 if number and (not self._is_vtt or (order == 0 and block[0] is own[0])):
                     self._add_cue(slice(start, end), f"cue {number}")
+                    self.timings[f"cue {number}"] = _TIMING.findall(lines[timing][1])[0]
                 elif not _VTT_BLOCK.match(block[0][1]):
                     self.skip(start, self.text[start:end], _OUTSIDE)
 

@@ -1,6 +1,7 @@
 """One stored address job: its tables, its pairs, and the file that they make."""
 
 import hashlib
+import io
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -8,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from inference.core.errors import InputError, WrongState
-from inference.core.message import printable
+from inference.core.message import chinese, printable
 from inference.formats import converted_name, extension_of, to_readable
-from inference.formats.records import Records, read_records, require_table
+from inference.formats.records import Records, read_reference, require_table
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.outcomes import Outcome, outcome_of
-from inference.jobs.addresses.plan import AddressPlan, AddressProgress
+from inference.jobs.addresses.plan import KINDS, AddressPlan, AddressProgress
 from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
 from inference.jobs.paths import check_outputs, naming, read_file
@@ -68,7 +69,7 @@ def submit(desk: Desk, inputs: Sequence[Given], plan: AddressPlan, origin: str) 
 class AddressJob:
     def __init__(self, desk: Desk, job: str) -> None:
         self.id, self.desk = job, desk
-        if self.record.is_translation:
+        if self.record.kind not in KINDS:
             raise InputError(f"Job {job} is not an address job.", f"任务 {job} 不是地址任务。")
         self.plan = AddressPlan.of(self.record.plan)
         self.settings = desk.settings.changed(**self.plan.settings)
@@ -94,12 +95,7 @@ class AddressJob:
         columns = self.plan.columns if file == TABLE else self.plan.reference_columns
         with naming(name), contained():
             data = self.files.read(file, ORIGINAL)
-            try:
-                return read_records(name, data, columns or self.plan.columns, self.settings.encoding)
-            except InputError:
-                if columns or not self.plan.columns:
-                    raise
-                return read_records(name, data, (), self.settings.encoding)  # a master list may have one column
+            return read_reference(name, data, columns, self.plan.columns, self.settings.encoding)
 
     def require_done(self) -> None:
         if self.record.state != "done":
@@ -128,6 +124,9 @@ class AddressJob:
 
     def result(self, outcome: Outcome, name: str = "", *, in_chinese: bool = False) -> bytes:
         """The table with its new columns, in the format that `name` has."""
-        records = self.records()
+        records, output = self.records(), io.BytesIO()
         with contained():
-            return records.write(outcome.columns, outcome.values(in_chinese), extension_of(name or self.name))
+            records.write(
+                output, outcome.columns, outcome.values(chinese if in_chinese else str), extension_of(name or self.name)
+            )
+        return output.getvalue()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
-from inference.core.message import Message, chinese, sentences
+from inference.core.message import Message, sentences
 from inference.formats.table import Figure
 from inference.jobs.addresses.plan import AddressProgress
 from inference.matching.address import Address
@@ -54,11 +54,13 @@ class Outcome(ABC):
     def _matched(self) -> int: ...
 
     @abstractmethod
-    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]: ...
+    def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+        """One for each row of the table. `say` chooses the language of its prose."""
 
-    def values(self, in_chinese: bool) -> Iterator[Sequence[str]]:
-        """One for each row of the table."""
-        return self._values(chinese if in_chinese else str)
+    def to_check(self) -> Iterator[bool]:
+        """For each row, whether it has a doubtful pair."""
+        doubted = {address for edge in self.doubtful for address in edge[:2]}
+        return (address in doubted for address in self._row_addresses)
 
     def counted(self, progress: AddressProgress) -> AddressProgress:
         rows, faults = len(self._row_addresses), sum(address < 0 for address in self._row_addresses)
@@ -90,7 +92,7 @@ class _Pairs(Outcome):
     def _matched(self) -> int:
         return sum(self._verdict(edge) == "exact" for edge in self._edges)
 
-    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+    def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
         for edge, (_, texts) in zip(self._edges, self._rows.reasons(), strict=True):
             opening = _TO_CHECK if self._is_doubtful(edge) else _DECIDED[edge.decision]
             reason = Message(*texts)
@@ -108,7 +110,7 @@ class _Groups(Outcome):
     def _matched(self) -> int:
         return sum(address >= 0 for address in self._row_addresses) - max(self._groups, default=0)
 
-    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+    def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
         grouping, groups = self._grouping, self._groups
         addresses = [own._replace(text="") for own in self._rows.addresses()]
         sizes = Counter(groups[address] for address in self._row_addresses if address >= 0)
@@ -164,7 +166,7 @@ class _Links(Outcome):
     def _matched(self) -> int:
         return sum(self._links[address].is_linked for address in self._row_addresses if address in self._links)
 
-    def _values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
+    def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
         places = [own.place for own in self._rows.addresses()]
         reasons = self._reasons((own.best for own in self._links.values() if own.best), say)
         for address in self._row_addresses:

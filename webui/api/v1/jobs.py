@@ -15,9 +15,12 @@ from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.plan import AddressPlan
 from inference.jobs.progress import progress_of
 from inference.jobs.workspace import Workspace
+from inference.pipelines.graph.source import MAX_BYTES, graph_text
+from inference.pipelines.job import PipelineJob
+from inference.pipelines.plan import KIND as PIPELINE
 from inference.store.job_list import JobRecord
 from webui.api.bodies import JsonRoute
-from webui.api.calls import ended, flag_as_json, given, workspace_of
+from webui.api.calls import ended, flag_as_json, given, pipelines_of, workspace_of
 from webui.api.v1.models import Asked, Flag, Level, Note, Quality
 from webui.transfers import job_result
 
@@ -25,14 +28,17 @@ router = APIRouter(prefix="/api/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
 _NOTES_SHOWN = 1000
 _SETTINGS = {"quality", "replace", "bilingual", "context", "style", "encoding", "level", "threshold"}
-Kind = Literal["translate", "dedupe", "link", "pairs"]
+Kind = Literal["translate", "dedupe", "link", "pairs", "pipeline"]
 Start = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 class NewJob(Asked):
-    file: list[UploadFile] = Field(description="One or more files or zips. An address job takes one table.")
-    kind: Kind = "translate"
+    file: list[UploadFile] = Field(
+        description="One or more files or zips. An address job or a pipeline takes one file."
+    )
+    kind: Kind | None = Field(None, description="Default: translate, or pipeline if one is sent.")
+    pipeline: UploadFile | None = Field(None, description="Its YAML or JSON file.")
     target: list[str] = Field([], description="Languages to translate into.")
     source: str = "auto"
     column: list[str] = Field([], description="Columns to translate, or those that hold the addresses.")
@@ -43,7 +49,7 @@ class NewJob(Asked):
     context: int | None = None
     style: str | None = None
     encoding: str | None = Field(None, pattern=r"^[\w\- ]{0,40}$")
-    reference: UploadFile | None = Field(None, description="For link: the master list.")
+    reference: UploadFile | None = Field(None, description="For link, as a job or a node: the master list.")
     reference_column: list[str] = Field([], description="If they are not called as in the table.")
     level: Level | None = None
     threshold: float | None = None
@@ -60,7 +66,19 @@ class Job(BaseModel):
     error: str | None
 
 
+class NodeFigures(BaseModel):
+    rows: int
+    failed: int
+    flagged: int
+    dropped: int
+    branches: dict[str, int]
+    waiting: int
+    seconds: float = Field(description="For which it had work.")
+
+
 class JobDetail(Job):
+    nodes: dict[str, NodeFigures] = Field({}, description="Of a pipeline, by id.")
+    bottleneck: str | None = Field(None, description="The node that has had work for longest.")
     counts: dict[str, int]
     models: dict[str, int] = Field(description="How many segments each model made.")
     failed: list[str] = Field(description="Each file that could not be translated, with the cause.")
@@ -91,9 +109,16 @@ class DoubtfulPair(BaseModel):
     reason: str
 
 
+class NodeFlag(Flag):
+    place: str
+    node: str
+    column: str
+    value: str
+
+
 class FlaggedRows(BaseModel):
     total: int
-    rows: list[FlaggedRow | DoubtfulPair]
+    rows: list[FlaggedRow | DoubtfulPair | NodeFlag]
 
 
 class Correction(Asked):
@@ -111,7 +136,7 @@ def _summary(workspace: Workspace, record: JobRecord) -> dict[str, Any]:
     unstored = workspace.worker.storage_errors.get(record.id) if record.state == "interrupted" else None
     return {
         "id": record.id,
-        "kind": record.plan.get("kind", "translate"),
+        "kind": record.kind,
         "title": record.title,
         "state": record.state,
         "created": datetime.fromtimestamp(record.created, UTC),
@@ -124,6 +149,12 @@ def _summary(workspace: Workspace, record: JobRecord) -> dict[str, Any]:
 def _detail(workspace: Workspace, job_id: str) -> dict[str, Any]:
     record = workspace.desk.jobs.get(job_id)
     progress, summary = asdict(progress_of(record)), _summary(workspace, record)
+    if record.kind == PIPELINE:
+        with PipelineJob(workspace.desk, job_id) as run:
+            notes, own = [asdict(note) for _, note in run.files.notes(_NOTES_SHOWN)], run.progress
+        counts = {"rows": own.rows, "done": own.done, "dropped": own.dropped}
+        figures = {"nodes": own.nodes, "bottleneck": own.bottleneck or None}
+        return {**summary, **figures, "counts": counts, "models": {}, "failed": [], "notes": notes}
     if not record.is_translation:
         counts = {name: progress[name] for name in ("rows", "matched", "not_addresses")}
         return {**summary, "counts": counts, "models": {}, "failed": [], "notes": []}
@@ -145,17 +176,25 @@ def submit_job(asked: Annotated[NewJob, Form(media_type="multipart/form-data")],
     """The job goes on after a restart, and shows in the page's Jobs tab."""
     workspace = workspace_of(request)
     settings = workspace.settings.changed(**asked.model_dump(include=_SETTINGS))
-    if bool(asked.reference) != (asked.kind == "link"):
-        raise InputError("A link job needs a reference file, and no other kind takes one.")
+    kind = asked.kind or (PIPELINE if asked.pipeline else "translate")
+    if bool(asked.reference) != (kind == "link") and kind != PIPELINE:
+        raise InputError("A link job needs a reference file, and only that or a pipeline takes one.")
+    if bool(asked.pipeline) != (kind == PIPELINE):
+        raise InputError("A pipeline job needs the file of its pipeline, and no other kind takes one.")
     uploads = [*asked.file, *[asked.reference] * bool(asked.reference)]
     files, columns = [given(upload, settings.max_file_mb) for upload in uploads], list(filter(None, asked.column))
-    if asked.kind == "translate":
+    if asked.pipeline:
+        if len(asked.file) != 1 or columns or asked.target or asked.glossary or asked.reference_column:
+            raise InputError("A pipeline takes one file, and names its own columns and languages.")
+        text = graph_text(asked.pipeline.file.read(MAX_BYTES + 1))
+        job = pipelines_of(request).start(workspace, text, files, settings)
+    elif kind == "translate":
         glossaries = [asked.glossary] if asked.glossary else []
         job = workspace.translate_files(files, settings, asked.source, asked.target, columns, glossaries)
-    elif len(asked.file) != 1 or (asked.kind == "pairs" and len(columns) != 2):
+    elif len(asked.file) != 1 or (kind == "pairs" and len(columns) != 2):
         raise InputError("An address job takes one file, and for pairs two columns.")
     else:
-        plan = AddressPlan.new(asked.kind, settings, columns, list(filter(None, asked.reference_column)))
+        plan = AddressPlan.new(kind, settings, columns, list(filter(None, asked.reference_column)))
         job = workspace.match_files(files, plan)
     return _detail(workspace, job)
 
@@ -179,7 +218,10 @@ async def get_job(job_id: str, request: Request, wait: Annotated[float, Query(ge
 def flagged_rows(job_id: str, request: Request, start: Start = 0, limit: Limit = 100) -> object:
     """The rows, or the doubtful pairs of addresses, that nobody has corrected yet."""
     desk = workspace_of(request).desk
-    if not desk.jobs.get(job_id).is_translation:
+    if (record := desk.jobs.get(job_id)).kind == PIPELINE:
+        with PipelineJob(desk, job_id) as run:
+            return {"total": run.rows.flag_count(), "rows": [own._asdict() for own in run.rows.flags(start, limit)]}
+    if not record.is_translation:
         with AddressJob(desk, job_id) as addresses:
             total, pairs = addresses.rows.listing("open", addresses.settings.threshold, start, limit)
         names = ("row", "place1", "address1", "place2", "address2", "score", "reason")
@@ -207,7 +249,9 @@ def correct_rows(job_id: str, asked: Corrections, request: Request) -> object:
     """All are taken, or none. They go into the next download, and are remembered for later work."""
     workspace = workspace_of(request)
     desk, corrections = workspace.desk, asked.corrections
-    if desk.jobs.get(job_id).is_translation:
+    if (record := desk.jobs.get(job_id)).kind == PIPELINE:
+        raise InputError("A pipeline's rows cannot be corrected here. Its output marks them, in the column 'flags'.")
+    if record.is_translation:
         with desk.open(job_id) as job:
             rows = [(review.row_named(job, own.row), own.translation or "") for own in corrections]
             review.correct(desk, job, [(row, review.checked(row, text)) for row, text in rows])

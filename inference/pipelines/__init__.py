@@ -1,0 +1,1 @@
+"""Several steps on one file: graph files, their nodes, and running them as stored jobs."""

@@ -1,0 +1,142 @@
+"""Nodes that read addresses: their parts, their groups, and their rows in a master list."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from inference.core.errors import Cancelled, InputError
+from inference.core.message import Message
+from inference.core.settings import Settings
+from inference.formats.records import read_reference
+from inference.formats.table import Figure
+from inference.jobs.addresses.candidates import Candidates
+from inference.jobs.addresses.matchers import matcher_for
+from inference.jobs.addresses.outcomes import outcome_of
+from inference.jobs.addresses.work import joined
+from inference.jobs.paths import naming
+from inference.jobs.reading import contained
+from inference.matching.parse import FAULTS, parse
+from inference.pipelines.context import Context
+from inference.pipelines.node import Node, Row, option
+from inference.store.address_rows import AddressRows
+from inference.store.aliases import Decisions
+from inference.store.home import Home
+from inference.store.job_database import JobDatabase
+
+PARTS = (
+    *("province", "city", "district", "town", "road", "number", "place"),
+    *("building", "unit", "floor", "room", "recipient", "phone"),
+)
+
+
+class _OnAddresses(Node):
+    column: list[str] = option(help=Message("The address, in one column or several.", "地址所在的一列或多列。"))
+    prefix: str = option("", Message("Goes before the new columns' names.", "新列名的前缀。"))
+
+    def _address(self, row: Row) -> str:
+        return joined([row.text(column) for column in self.column])
+
+    def _flag_fault(self, row: Row, fault: str) -> None:
+        if not any(flag.code == "no_address" and flag.column == self.column[0] for flag in row.flags):
+            row.flag("no_address", fault, self.column[0])
+
+
+class ParseAddress(_OnAddresses):
+    title = Message("Parse address", "拆分地址")
+    summary = Message("Writes the parts of a Chinese address.", "写入地址的省、市、区、道路、门牌等部分。")
+
+    parts: list[str] = option(list(PARTS[:11]), Message("The parts to write.", "要写入的部分。"), choices=PARTS)
+
+    def writes(self) -> list[str]:
+        return [self.prefix + part for part in self.parts]
+
+    def run(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            address = parse(self._address(row))
+            parts = address.parts()
+            for part in self.parts:
+                row[self.prefix + part] = parts[part]
+            if address.fault:
+                self._flag_fault(row, address.fault)
+
+
+class _Matching(_OnAddresses):
+    needs_all_rows = True
+
+    level: str = option(
+        "",
+        Message("The same door, or the same building or place.", "同一门牌房间，还是同一楼栋或地点。"),
+        choices=("door", "place"),
+    )
+    threshold: float | None = option(None, Message("The score from which two are the same.", "判定为相同的最低分。"))
+
+    def __post_init__(self) -> None:
+        Settings().changed(threshold=self.threshold)
+
+    def load(self, context: Context) -> None:
+        settings = context.settings.changed(
+            level=self.level or None,
+            threshold=self.threshold,
+            match_model=context.model or None,
+            devices=context.device or None,
+        )
+        self._context, self._matcher = context, matcher_for(settings, context.aliases)
+        self._references: list[list[tuple[str, str]]] = []
+
+    def _go_on(self, _: float) -> None:
+        if self._context.stop.is_set():
+            raise Cancelled
+
+    def run(self, rows: Sequence[Row]) -> None:
+        folder, decided = self._context.settings.user_folder, {}
+        if Home.exists_in(folder):
+            with Home(folder) as home:
+                decided = Decisions(home, self._matcher.level).all()
+        with tempfile.TemporaryDirectory() as scratch, JobDatabase(Path(scratch, "pairs")) as database:
+            stored, columns = AddressRows(database), self.writes()
+            candidates = Candidates(stored, self._matcher, self._go_on)
+            table = [(row.place, self._address(row)) for row in rows]
+            candidates.score(self.type, candidates.read([table, *self._references]), decided)
+            outcome = outcome_of(self.type, stored, self._matcher)
+            found = zip(
+                rows, outcome.values(lambda text: text), outcome.to_check(), stored.row_addresses(), strict=True
+            )
+            for row, values, is_doubtful, address in found:
+                for column, value in zip(columns, values, strict=True):
+                    row[column] = (int if value.isdecimal() else float)(value) if isinstance(value, Figure) else value
+                if address < 0:
+                    self._flag_fault(row, FAULTS[-address - 1])
+                elif is_doubtful:
+                    row.flag("doubtful", values[-1], self.column[0])
+
+
+class Dedupe(_Matching):
+    title = Message("De-duplicate", "地址去重")
+    summary = Message("Groups the rows that have the same address.", "把地址相同的行归为一组。")
+
+    def writes(self) -> list[str]:
+        return [self.prefix + name for name in ("group", "canonical", "score", "reason")]
+
+
+class Link(_Matching):
+    title = Message("Link", "关联地址")
+    summary = Message(
+        "Finds each address in the reference table that is given with the file.", "在随文件提供的参照表中查找每个地址。"
+    )
+
+    reference_column: list[str] = option(
+        [], Message("The reference's columns. Default: as the file's.", "参照表中的地址列；默认与本表相同。")
+    )
+
+    def writes(self) -> list[str]:
+        return [self.prefix + name for name in ("reference_row", "score", "verdict", "reason")]
+
+    def load(self, context: Context) -> None:
+        if not context.reference:
+            raise InputError("It needs a reference table. Give one with --reference.", "需要参照表，请与文件一起提供。")
+        (name, data), encoding = context.reference, context.settings.encoding
+        with naming(name), contained():
+            records = read_reference(name, data, self.reference_column, self.column, encoding)
+            table = [(row.place, joined(row.texts)) for row in records.rows()]
+        super().load(context)
+        self._references = [table]

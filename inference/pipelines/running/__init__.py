@@ -1,0 +1,1 @@
+"""Taking rows through a graph. Nothing here knows of files or jobs."""

@@ -1,0 +1,217 @@
+"""Doing whatever a stored pipeline job still lacks: reading its rows in, each pass over them, and its output."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from inference.core.errors import Cancelled, DuiyiError, InputError, ModelError, StorageError, WrongState
+from inference.core.message import Message, prefixed, sentences
+from inference.core.segment import Note
+from inference.engines import memory
+from inference.jobs.claim import Claim
+from inference.jobs.paths import naming
+from inference.jobs.reading import contained
+from inference.pipelines.catalogue import Catalogue
+from inference.pipelines.context import Context
+from inference.pipelines.finishing import finish
+from inference.pipelines.graph.model import Graph, Step
+from inference.pipelines.graph.permits import LARGE
+from inference.pipelines.graph.reading import read_graph
+from inference.pipelines.inputs import Input, Layout
+from inference.pipelines.job import PipelineJob
+from inference.pipelines.plan import PipelineProgress
+from inference.pipelines.running.items import Item
+from inference.pipelines.running.scheduler import Scheduler
+from inference.pipelines.running.station import Station
+from inference.pipelines.running.versions import Versions
+from inference.store.address_rows import AddressRows
+from inference.store.pipeline_rows import FINISHED
+
+_COMMIT_SECONDS, _COMMIT_ROWS = 0.2, 2000
+_NO_LARGE = Message(
+    "No model is listed as large in --pipeline-models, so the usual one ran.",
+    "--pipeline-models 中没有名为 large 的模型，因此使用了默认模型。",
+)
+
+
+class PipelineWork(Claim):
+    progress: PipelineProgress
+
+    def __init__(
+        self, job: PipelineJob, catalogue: Catalogue, stop: threading.Event | None = None, **usual: Any
+    ) -> None:
+        """`usual` has the models that a server has loaded, as `Context` takes them."""
+        super().__init__(job.desk.jobs, job.id, stop)
+        self._job, self._catalogue, self._usual, self.progress = job, catalogue, usual, job.progress
+        self._show: Callable[[PipelineProgress], object] | None = None
+        self._state = state = job.rows.state()
+        # By node and outcome: of the rows that are stored, and of all.
+        self._stored = Counter({(node, outcome): count for node, outcome, count in state.get("counts", ())})
+        self._counts = self._stored.copy()
+        self._before = {name: own["seconds"] for name, own in self.progress.nodes.items()}
+        self._stations: dict[str, Station] = {}
+        self.written: list[Path] = []
+        self._notes: dict[Note, None] = dict.fromkeys(note for _, note in job.files.notes())
+
+    def run(self, show: Callable[[PipelineProgress], object] | None = None) -> None:
+        job, self._show = self._job, show
+        if not self._state.get("is_finished"):
+            self._run_graph()
+        if job.plan.out:
+            self.written = job.deliver(Path(job.plan.out))
+        self._tick()
+
+    def _run_graph(self) -> None:
+        job, opened = self._job, self._job.open_input()
+        graph = read_graph(self._state["graph"], self._catalogue, job.permits, opened)
+        with naming(job.name):
+            layout = opened.layout(graph)
+        if self._state.get("layout", asdict(layout)) != asdict(layout):
+            raise WrongState(
+                "A plug-in's columns have changed since this job began. Delete the job, and start it again.",
+                "任务开始后，插件的列发生了变化。请删除任务后重新运行。",
+            )
+        with ExitStack() as stack:
+            self._load(graph, stack)
+            self._clock = time.monotonic()
+            if "layout" not in self._state:
+                self._read_in(opened, layout)
+            del opened
+            for number in range(len(layout.phases)):
+                self._pass(graph, layout, number)
+            self._save(is_finished=True)
+            self._advance()
+
+    def _load(self, graph: Graph, stack: ExitStack) -> None:
+        """Every node first, so that a wrong model is found before any work."""
+        job, stop = self._job, threading.Event()
+        aliases = AddressRows(job.database).aliases()
+        shared = Context(job.settings, terms=job.files.terms(), aliases=aliases, stop=stop, **self._usual)
+        stack.enter_context(stations := ExitStack())
+        stack.callback(stop.set)  # before the stations wait for their threads
+        for name in graph.order:
+            earlier = graph.before[name].union(loop.body if (loop := graph.loop_of.get(name)) else ())
+            sees = {step.id for own in earlier for step in graph.with_fallbacks(own)}
+            for step in graph.with_fallbacks(name):
+                self._clock = time.monotonic()
+                self._tick()
+                station = Station(step, self._versions(step, shared), sees, stop)
+                self._stations[step.id] = stations.enter_context(closing(station))
+        self._save()
+
+    def _versions(self, step: Step, shared: Context) -> Versions | None:
+        permits = self._job.permits
+        context = replace(
+            shared,
+            model=permits.model(step.model),
+            endpoint=permits.endpoint(step.endpoint),
+            device=step.device,
+            has_fallback=bool(step.fallback),
+            reference=self._job.reference() if step.kind.name == "link" else None,
+        )
+        if step.model == LARGE and not context.model:
+            self._note(step.id, _NO_LARGE)
+        try:
+            return Versions(step, context, self._catalogue, self._note)
+        except (Cancelled, StorageError):
+            raise
+        except DuiyiError as error:
+            if not (step.fallback and isinstance(error, ModelError)):
+                kind = InputError if isinstance(error, InputError) else ModelError
+                raise kind(prefixed(step.id, error.message)) from error
+            opening = Message(f"'{step.fallback}' did its work.", f"已由“{step.fallback}”代替。")
+            self._note(step.id, sentences(opening, error.message))
+            return None
+
+    def _note(self, node: str, reason: str) -> None:
+        self._notes = self._notes | {Note(node, "", reason): None}
+
+    def _read_in(self, opened: Input, layout: Layout) -> None:
+        job, count = self._job, 0
+        with naming(job.name), contained():
+            rows = ((at, own[0], Item(at, *own).to_json()) for at, own in enumerate(opened.rows(layout)))
+            while some := list(islice(rows, _COMMIT_ROWS)):
+                with job.database.transaction() as connection:
+                    job.rows.add(connection, some)
+                count = self._state["rows"] = count + len(some)
+                self._advance()
+        self._save(layout=asdict(layout), rows=count)
+
+    def _pass(self, graph: Graph, layout: Layout, number: int) -> None:
+        phase, rows = layout.phases[number], self._job.rows
+        following = number + 1 if number + 1 < len(layout.phases) else FINISHED
+        scheduler = Scheduler(graph, phase, self._stations, self._counts, self._is_short)
+        waiting: list[Item] = []
+        saved = time.monotonic()
+        # Of a pass that needs all rows, none may be stored without the others.
+        is_whole = graph.is_whole(phase[0])
+        try:
+            for finished in scheduler.run(Item.of(*row) for row in rows.in_phase(number)):
+                waiting += finished
+                if time.monotonic() - saved > _COMMIT_SECONDS or (len(waiting) >= _COMMIT_ROWS and not is_whole):
+                    if waiting and not is_whole:
+                        some, waiting = waiting, []
+                        self._store(some, layout, following)
+                    saved = time.monotonic()
+                    self._advance()
+        except (ModelError, Cancelled):
+            self._store([] if is_whole else waiting, layout, following)
+            raise
+        self._store(waiting, layout, following)
+
+    def _is_short(self) -> bool:
+        runners = (own.versions.runner for own in self._stations.values() if own.versions)
+        share = max((memory.used_share(), *(runner.device_share() for runner in runners)))
+        return share > self._job.settings.memory_watermark / 100
+
+    def _store(self, items: Sequence[Item], layout: Layout, phase: int) -> None:
+        job = self._job
+        stored = self._stored + Counter(own for item in items for own in item.passed)
+        totals = Counter[str](self._state.get("totals", {}))
+        totals["passes"] += len(items)
+        with job.database.transaction() as connection:
+            if phase == FINISHED:
+                add_file = partial(job.rows.add_file, connection)
+                job.rows.add_flags(connection, [flag for item in items for flag in finish(item, layout, add_file)])
+                totals.update(
+                    done=len(items),
+                    dropped=sum(item.is_dropped for item in items),
+                    flagged=sum(bool(item.flags) for item in items),
+                )
+            job.rows.move(connection, phase, ((item.number, item.to_json()) for item in items))
+            job.rows.set_state(connection, counts=[(*own, count) for own, count in stored.items()], totals=totals)
+            job.files.set_notes(connection, 0, "run", self._notes)
+        self._stored, self._state["totals"] = stored, totals
+
+    def _save(self, **state: object) -> None:
+        with self._job.database.transaction() as connection:
+            self._job.rows.set_state(connection, **state)
+            self._job.files.set_notes(connection, 0, "run", self._notes)
+        self._state |= state
+
+    def _advance(self) -> None:
+        progress, totals = self.progress, Counter[str](self._state.get("totals", {}))
+        progress.rows = self._state.get("rows", 0)
+        progress.done, progress.dropped, progress.flagged = totals["done"], totals["dropped"], totals["flagged"]
+        progress.share = totals["passes"] / (progress.rows * len(self._state.get("layout", {}).get("phases", ())) or 1)
+        progress.nodes = {name: self._figures(name, station) for name, station in self._stations.items()}
+        self._tick()
+        if self._show:
+            self._show(progress)
+
+    def _figures(self, name: str, station: Station) -> dict[str, Any]:
+        counts = {outcome: count for (node, outcome), count in self._counts.items() if node == name}
+        return {
+            "rows": sum(counts.values()),
+            **{outcome: counts.get(outcome, 0) for outcome in ("failed", "flagged", "dropped")},
+            "branches": {own: counts.get(f"branch {own}", 0) for own in station.step.node.branches},
+            "waiting": len(station.queue),
+            "seconds": round(self._before.get(name, 0) + station.busy_seconds, 3),
+        }
