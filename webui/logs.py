@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 import traceback
 from datetime import UTC, datetime
@@ -52,6 +53,8 @@ def set_up_log(settings: Settings) -> None:
     # Libraries stay at warnings: below that, they log URLs and bodies.
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
     logging.captureWarnings(True)
+    if settings.log_json:
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     # These quote the bytes of a form that they cannot read.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     for name in _OWN_LOGGERS:

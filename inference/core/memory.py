@@ -1,5 +1,6 @@
 """Python's garbage collector, for a process that is Duiyi's own. The library leaves it alone."""
 
+import atexit
 import gc
 
 
@@ -12,5 +13,6 @@ def freeze_heap() -> None:
     """For a server. Its libraries and models never die, and walking them would stall every request for 0.2 s."""
     gc.collect()
     gc.freeze()
+    atexit.register(gc.unfreeze)  # or Triton's bindings report their objects as leaks
     # Short pauses for young objects. The caches are walked only once millions of objects have piled up.
     gc.set_threshold(10_000, 1, 200)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import time
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -166,7 +167,9 @@ class PipelineJob:
         if extension == ".zip":
             with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 main = printable(output_name(self.name, layout.extensions[0]))
-                with archive.open(main, "w", force_zip64=True) as member:
+                entry = zipfile.ZipInfo(main, time.localtime()[:6])
+                entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+                with archive.open(entry, "w", force_zip64=True) as member:
                     self.write(member, main, in_chinese=in_chinese)
                 for own in self.rows.file_names():
                     archive.writestr(f"files/{own}", self.rows.file(own))

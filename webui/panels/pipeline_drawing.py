@@ -11,7 +11,8 @@ from inference.pipelines.graph.draft import Draft
 from inference.pipelines.graph.model import Edge
 from webui.render import say
 
-_WIDTH, _GAP, _ROW_GAP, _LANE, _MARGIN = 156, 16, 38, 18, 4
+_WIDTH, _GAP, _ROW_GAP, _LANE, _MARGIN, _TOP = 150, 16, 38, 18, 4, 16
+_ARROW = "m-4 -6l4 6 4 -6"
 BRANCHES = {"yes": Message("yes", "是"), "no": Message("no", "否")}
 _FALLBACK = Message("fallback", "备用")
 
@@ -83,26 +84,27 @@ def drawing(draft: Draft, cards: Mapping[str, Card], height: int, counts: Mappin
             labels.append(f'<span class="on-edge" style="left:{across:.0f}px;top:{top:.0f}px">{text}</span>')
 
     for edge, path in paths.items():
-        top = _MARGIN + rows[edge.source] * pitch + height
+        top = _TOP + rows[edge.source] * pitch + height
         line = f"M{x[path[0]]} {top}"
         label(edge, (x[path[0]] + x[path[1]]) / 2, top + _ROW_GAP / 2 - 2)
         for upper, lower in pairwise(path):
             middle = top + _ROW_GAP / 2
             line += f"C{x[upper]} {middle} {x[lower]} {middle - 6} {x[lower]} {top + _ROW_GAP - 6}v6"
             line, top = line + f"v{height}" * (not isinstance(lower, str)), top + pitch
-        lines.append((f"{line}m-4 -6l4 6 4 -6", "fallback" * (edge.line < 0)))
+        lines.append((line + _ARROW, "fallback" * (edge.line < 0)))
     for at, edge in enumerate(back):
-        start, end = (_MARGIN + rows[own] * pitch + height / 2 for own in edge[:2])
-        lane = right + 30 + at * _LANE
-        line = f"M{x[edge.source] + _WIDTH / 2} {start + 8}H{lane}V{end - 8}H{x[edge.target] + _WIDTH / 2}"
-        lines.append((f"{line}m6 -4l-6 4 6 4", "back"))
+        # Through the gaps between rows, so that it passes behind no node.
+        start, end = _TOP + rows[edge.source] * pitch + height, _TOP + rows[edge.target] * pitch
+        lane, side = right + 24 + at * _LANE, _WIDTH // 2 - 16
+        line = f"M{x[edge.source] + side} {start}v10H{lane}V{end - 14}H{x[edge.target] + side}v14"
+        lines.append((line + _ARROW, "back"))
         label(edge, lane, (start + end) / 2)
-    width = right + _MARGIN + (50 + _LANE * len(back)) * bool(back)
-    size = f"width:{width}px;height:{(max(rows.values()) + 1) * pitch - _ROW_GAP + 2 * _MARGIN}px"
+    width = right + _MARGIN + (34 + _LANE * len(back)) * bool(back)
+    size = f"width:{width}px;height:{(max(rows.values()) + 1) * pitch - _ROW_GAP + 2 * _TOP}px"
     svg = "".join(f'<path class="{kind}" d="{line}"/>' for line, kind in lines)
     nodes = "".join(
         f'<button type="button" class="node {card.classes}" data-node="{escape(name)}" style="width:{_WIDTH}px;'
-        f'height:{height}px;left:{x[name] - _WIDTH // 2}px;top:{_MARGIN + rows[name] * pitch}px">{card.html}</button>'
+        f'height:{height}px;left:{x[name] - _WIDTH // 2}px;top:{_TOP + rows[name] * pitch}px">{card.html}</button>'
         for name, card in cards.items()
     )
     return (

@@ -14,6 +14,7 @@ from webui.panels.parts import button
 from webui.panels.pipeline_drawing import BRANCHES
 from webui.render import say
 
+_TARGET = Message("Choose a node", "选择节点")
 _ID = Option("id", help=Message("Its name in the graph, and in flags.", "它在流程图和标记中的名称。"))
 _NAME = Option("name", help=Message("The pipeline's name.", "流程的名称。"))
 _RESULT = Option(
@@ -116,7 +117,8 @@ def _edges(draft: Draft, name: str, branches: Sequence[str]) -> str:
     targets = [(own, own) for own in draft.nodes if own not in (name, *draft.fallbacks.values())]
     ways = choices_of((own, BRANCHES.get(own, own)) for own in branches)
     branch = f'<select name="when" aria-label="when">{ways}</select>'
-    target = f'<select name="target" aria-label="to">{choices_of(targets)}</select>'
+    listed = choices_of([("", _TARGET), *targets])
+    target = f'<select name="target" aria-label="to">{listed}</select>'
     new = f'<div class="bar">{branch * bool(branches)} → {target}{button(Message("Connect", "连接"), "connect")}</div>'
     hint = Message("An edge to an earlier node makes a loop.", "连到前面的节点即构成循环。")
     title = f"<h3>{say(Message('Its rows go on to', '处理后的行流向'))}</h3>"

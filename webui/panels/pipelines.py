@@ -33,7 +33,7 @@ from webui.panels.pipeline_form import choices_of, graph_form, node_form
 from webui.render import say
 
 _HEIGHT = 56
-_REGIONS = ("start", "files", "message", "drawing", "form", "problems", "preview", "text")
+_REGIONS = ("start", "files", "message", "drawing", "form", "preview", "text")
 _EMPTY = Message(
     "A pipeline takes each row through several steps. Start from an example, or choose a file and add a node.",
     "流程会让文件的每一行依次经过多个步骤。可以从示例开始，也可以先选择文件，再添加节点。",
@@ -177,9 +177,8 @@ class Editor:
         return {
             "start": self._start(),
             "files": self._files(draft),
-            "drawing": self._graph(draft, {problem.node for problem in problems}),
+            "drawing": self._graph(draft, {own.node for own in problems}) + "".join(map(_problem, problems)),
             "form": self._form(draft) if draft.nodes else "",
-            "problems": "".join(map(_problem, problems)),
             "text": f'<details><summary>{summary}</summary><textarea spellcheck="false" aria-label="YAML">\n'
             f"{escape(edit.graph)}</textarea></details>",
         }

@@ -126,6 +126,11 @@ _Writer.yaml_implicit_resolvers = {
     first: [own for own in resolvers if own[0].endswith(":null")]
     for first, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
 }
+# The library would write some line breaks of Unicode as they are, and then read them as spaces.
+_Writer.add_representer(
+    str,
+    lambda writer, text: writer.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"'),
+)
 
 
 def write_tree(data: Any) -> str:
