@@ -25,6 +25,7 @@ from inference.translation.detection import detect
 
 TEXT, FLAGS = "text", "flags"
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_SLICE = 2**19
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,13 @@ class Input(Protocol):
 def open_input(name: str, parts: Callable[[], Iterable[bytes]], settings: Settings) -> Input:
     """A long csv or tsv is never held whole."""
     extension, document = formats.extension_of(name), None
-    is_long = extension in _DELIMITERS and len(list(islice(parts(), 2))) > 1
-    if is_long and (encoding := encoding_in_parts(parts, settings.encoding)):
-        document = StreamedFile(parts, encoding, _DELIMITERS[extension])
+
+    def slices() -> Iterator[bytes]:
+        return (part[start : start + _SLICE] for part in parts() for start in range(0, len(part), _SLICE))
+
+    is_long = extension in _DELIMITERS and len(list(islice(slices(), 5))) > 4
+    if is_long and (encoding := encoding_in_parts(slices, settings.encoding)):
+        document = StreamedFile(slices, encoding, _DELIMITERS[extension])
     read = document or formats.read_document(name, b"".join(parts()), settings.encoding)
     extension = formats.extension_of(formats.converted_name(name))
     return _Table(read, extension) if is_table(name) else _Document(read, extension, settings.bilingual)
