@@ -58,7 +58,7 @@ def test_the_plain_engine_gives_the_tokens_of_generate(tiny_hunyuan):
 def test_the_instruction_is_computed_once_and_nothing_is_padded(tiny_hunyuan):
     engine = load_engine(tiny_hunyuan, precision="full")
     embedded, scored = [], []
-    model = engine._runner._model
+    model = engine._runner.model
     model.get_input_embeddings().register_forward_pre_hook(lambda _, inputs: embedded.append(inputs[0].numel()))
     model.lm_head.register_forward_pre_hook(lambda _, inputs: scored.append(inputs[0].shape[1]))
     tasks = [(Prompt(PROMPTS[1].instruction, text), Decoding(1)) for text in TEXTS]
@@ -78,7 +78,7 @@ def test_no_slot_leaks_through_many_instructions_and_cancellations(tiny_hunyuan)
     engine.step([request])
     engine.step([request])
     engine.cancel(request)
-    assert engine._runner.cache.free == engine.capacity + engine._prefixes._room
+    assert len(engine._runner.cache.take(engine.capacity)) == engine.capacity, "every slot is free or can be freed"
     with pytest.raises(RequestError, match="--kv-cache-mb"):
         engine.prepare(Prompt("", "好" * 2000), Decoding(4))
 
@@ -86,7 +86,7 @@ def test_no_slot_leaks_through_many_instructions_and_cancellations(tiny_hunyuan)
 def test_half_precision_overflow_fails_the_row(tiny_hunyuan):
     engine = builder_for(tiny_hunyuan).load(Build("decoder", "fp16"), PROMPTS[:2])
     assert len(run_tasks(engine, TASKS[:1])[0].tokens) == 20
-    engine._runner._model.model.layers[0].mlp.down_proj.weight.mul_(60_000)
+    engine._runner.model.model.layers[0].mlp.down_proj.weight.mul_(60_000)
     assert all("overflowed" in str(outcome) for outcome in run_tasks(engine, TASKS[:3]))
 
 

@@ -91,7 +91,7 @@ def test_bursts_give_the_tokens_of_generate(tiny_hunyuan, quick_kernel, seed):
     greedy = [(prompt, Decoding(most, 1, chance.choice([1, 1.3]), most // 2 * (most % 2))) for prompt, most in limits]
     outputs = require_same_tokens(engine, tiny_hunyuan, list(dict.fromkeys(greedy + chance.sample(TASKS, 4))))
     assert len({len(output.tokens) for output in outputs}) > 6
-    assert engine._runner.cache.free == engine.capacity + engine._prefixes._room
+    assert len(engine._runner.cache.take(engine.capacity)) == engine.capacity, "every slot is free or can be freed"
 
 
 class Operations(TorchDispatchMode):
@@ -126,7 +126,7 @@ def test_half_precision_overflow_in_a_burst_fails_the_row(tiny_hunyuan, quick_ke
     request = engine.prepare(PROMPTS[0], Decoding(30))
     engine.add(request)
     assert not engine.step([request])
-    engine._runner._model.model.layers[0].mlp.down_proj.weight.mul_(60_000)
+    engine._runner.model.model.layers[0].mlp.down_proj.weight.mul_(60_000)
     assert "overflowed" in str(engine.step([request])[0][1])
 
 

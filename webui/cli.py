@@ -27,7 +27,8 @@ def _add_settings(parser: argparse.ArgumentParser, *scopes: str, only: Sequence[
             if spec.type is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=explanation)
             else:
-                shown = "|".join(spec.metadata["choices"]) or ("N" if spec.type in (int, float) else spec.name.upper())
+                number = ["N"] * (spec.type in (int, float, int | str))
+                shown = "|".join((*number, *spec.metadata["choices"])) or spec.name.upper()
                 default = f" (default: {spec.default})" if spec.default else ""
                 group.add_argument(flag, metavar=shown, help=explanation + default)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -9,6 +10,8 @@ import gradio as gr
 from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.settings import Settings
+from inference.jobs.backgrounds import DOCUMENT, text_of_file
+from inference.jobs.intake import Given
 from inference.jobs.service import Service
 from inference.jobs.workspace import Workspace
 from inference.translation.translator import Translating
@@ -22,6 +25,10 @@ QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 def workspace_of(service: Service, request: gr.Request) -> Workspace:
     """The gate has said who is calling."""
     return service.workspace(request.state.user)
+
+
+def with_background(settings: Settings, upload: str | None) -> Settings:
+    return settings.changed(background_text=text_of_file(Given(Path(upload)), settings)) if upload else settings
 
 
 def _choices(codes: Sequence[str]) -> list[tuple[str, str]]:
@@ -74,7 +81,7 @@ class Context:
             gr.Radio, label=label, choices=choices, value=self.settings.quality, min_width=300, scale=2
         )
 
-    def prompt_options(self, tab: str) -> tuple[gr.Textbox, gr.Number]:
+    def prompt_options(self, tab: str) -> tuple[gr.Textbox, gr.Dropdown]:
         """Each is shown only if the model has a prompt for it."""
         style = self.labels.live(
             gr.Textbox,
@@ -86,16 +93,31 @@ class Context:
             elem_id=f"{tab}-style",
             scale=2,
         )
+        counts = sorted({1, 2, 5, 10, 20, *[own for own in [self.settings.context] if own and isinstance(own, int)]})
+        choices = [
+            (Message("None", "不使用"), "0"),
+            *((Message(f"{own} preceding", f"前 {own} 条"), str(own)) for own in counts),
+            (Message("The whole document", "整篇文档"), DOCUMENT),
+        ]
         preceding = self.labels.live(
-            gr.Number,
-            lambda: {"visible": bool(self.translator.profile.family.wording.with_context)},
-            label=Message("Preceding segments as context", "作为上下文的前文条数"),
-            value=self.settings.context,
-            precision=0,
+            gr.Dropdown,
+            self._if_it_has_context,
+            label=Message("Context", "上下文"),
+            choices=choices,
+            value=str(self.settings.context),
+            filterable=False,
             elem_id=f"{tab}-context",
             min_width=220,
         )
         return style, preceding
+
+    def _if_it_has_context(self) -> dict[str, Any]:
+        return {"visible": bool(self.translator.profile.family.wording.with_context)}
+
+    def background_picker(self, tab: str) -> gr.File:
+        label = Message("A background file, such as a style guide", "背景资料（如写作规范）")
+        with self.labels.live(gr.Accordion, self._if_it_has_context, label=label, open=False):
+            return gr.File(show_label=False, elem_id=f"{tab}-background", elem_classes="upload")
 
     def start_button(self, tab: str) -> gr.Button:
         label = Message("Translate", "翻译")

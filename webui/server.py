@@ -19,6 +19,7 @@ from inference.core.memory import freeze_heap
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
 from inference.jobs.addresses.matchers import alias_table, matcher_for
+from inference.jobs.backgrounds import reference_text
 from inference.jobs.desk import any_desk
 from inference.jobs.models import load_lineup
 from inference.jobs.service import Service
@@ -105,8 +106,9 @@ def serve(settings: Settings) -> int:
     with _claim(settings, accounts) as listener, any_desk(settings) as desk, ExitStack() as models:
         address, port = listener.getsockname()[:2]
         origins = Origins(settings, is_loopback=_is_loopback(address), has_accounts=accounts.are_required)
-        # A wrong glossary, alias file, plug-in folder or match model is found now, not by the first user.
+        # A wrong file, plug-in folder or match model is found now, not by the first user.
         Catalogue(settings)
+        reference_text(settings)
         require_target_languages(glossary_file(settings))
         matcher_for(settings, alias_table(settings, desk.home)).match(*_WARM_UP)
         translator = (

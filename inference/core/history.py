@@ -75,5 +75,9 @@ class History:
                 self._values[name].append(measure(Span(self._last, moment)))
         self._last = moment
 
+    @property
+    def latest(self) -> Moment:
+        return self._last or Moment(0, {})
+
     def __getitem__(self, name: str) -> list[float | None]:
         return list(self._values[name].copy())

@@ -40,6 +40,22 @@ MIRRORED = Counter(
     ["outcome"],
     registry=REGISTRY,
 )
+BACKGROUND_TOKENS = Counter(
+    "duiyi_background_tokens",
+    "Tokens of backgrounds, by where their keys and values came from: cache, host, disk, blended or computed.",
+    ["level"],
+    registry=REGISTRY,
+)
+ATTENTION_TEXTS = Counter(
+    "duiyi_attention_texts", "Texts on which a method acted, or why not.", ["method", "outcome"], registry=REGISTRY
+)
+ATTENTION_BLOCKS = Counter(
+    "duiyi_attention_blocks",
+    "Blocks chosen out of the total, and prefetched out of those wanted.",
+    ["method", "kind"],
+    registry=REGISTRY,
+)
+ATTENTION_SECONDS = Counter("duiyi_attention_choice_seconds", "Time spent choosing.", ["method"], registry=REGISTRY)
 NODE_SECONDS = Histogram(
     "duiyi_node_seconds", "One batch in a pipeline's node.", ["type"], registry=REGISTRY, buckets=_SECONDS
 )

@@ -33,6 +33,21 @@ class Wording(NamedTuple):
             instruction = self.with_style
         return preface, instruction, ending
 
+    def around(
+        self, chunks: tuple[str, ...], terms: Sequence[tuple[str, str]], context: str, style: str
+    ) -> tuple[tuple[str, ...], str, str]:
+        """A shared background with its heading, a preface, and what leads to the instruction.
+
+        Here the terms follow the background, since they differ from text to text.
+        """
+        heading, _, closing = self.background.partition("{}")
+        preface = context + closing if context else ""
+        if not context:
+            chunks = (*chunks[:-1], chunks[-1].removesuffix("\n") + closing)
+        if terms and self.term:
+            preface += self.terms.format("".join(starmap(self.term.format, terms)))
+        return (heading, *chunks), preface, self.style.format(style) if style else ""
+
 
 # For models that are steered by language tokens.
 NONE = Wording("")

@@ -64,6 +64,22 @@ class Settings:
     probe_seconds: float = _setting(10.0, "model", "how often a failed model is tried again", low=0.1, high=3600)
     threads: int = _setting(0, "model", "CPU threads for each copy of the model (0: share out the cores)", high=1024)
     kv_cache_mb: int = _setting(0, "model", "size of the decoder's KV cache (0: from free memory)")
+    kv_reuse: bool = _setting(True, "model", "compute what prompts start with only once")
+    kv_host_mb: int = _setting(4000, "model", "host memory for KV blocks that leave a GPU")
+    kv_disk_mb: int = _setting(4000, "model", "disk for KV blocks that leave memory (0: none)")
+    attention: str = _setting(
+        "dense", "model", "an approximate method for long backgrounds", choices=("dense", "esa", "gsa", "hash", "blend")
+    )
+    approximate: bool = _setting(True, "model", "with --no-approximate, attention is dense whatever is set")
+    attention_ratio: float = _setting(
+        0, "model", "share of blocks read, or of tokens recomputed (default: 0.3; blend 0.1)", low=0.01, high=1
+    )
+    attention_min_tokens: int = _setting(1024, "model", "a shorter background stays exact", low=128)
+    attention_block: int = _setting(32, "model", "tokens in a block that is chosen", low=4, high=1024)
+    attention_local: int = _setting(2, "model", "last blocks that are always read", low=1, high=1024)
+    attention_min_blocks: int = _setting(4, "model", "fewest blocks that are chosen", low=1, high=1024)
+    attention_stride: int = _setting(0, "model", "steps between choices (default: esa 5, gsa 3, hash 1)", high=1024)
+    attention_profile: bool = _setting(False, "model", "time a method's parts exactly, and log them for each text")
     hub: str = _setting("huggingface", "model", "where models come from", choices=("huggingface", "modelscope"))
     hf_endpoint: str = _setting("", "model", "URL of a Hugging Face mirror (default: HF_ENDPOINT)")
     offline: bool = _setting(False, "model", "use only models that are already on disk")
@@ -83,7 +99,12 @@ class Settings:
     replace: bool = _setting(False, "job", "write over the chosen columns instead of adding neighbours")
     encoding: str = _setting("", "job", "encoding of text input (default: detected)")
     glossary: str = _setting("", "job", "a csv, xlsx or tbx file of terms, used with the stored glossary")
-    context: int = _setting(0, "job", "how many preceding segments the model sees with each one", high=20)
+    context: int | str = _setting(
+        0, "job", "the preceding segments that the model sees, or the whole document", choices=("document",), high=20
+    )
+    background: str = _setting("", "job", "a reference, such as a style guide, that the model sees with every segment")
+    background_text: str = _setting("", "job", "the same as text, in place of the file")
+    context_tokens: int = _setting(4096, "job", "room for the background and the document", low=256, high=262_144)
     style: str = _setting("", "job", "how the translation should read, such as 'formal, for a manual'", high=300)
     bilingual: bool = _setting(False, "job", "keep the source above each translation, in documents and subtitles")
     max_file_mb: int = _setting(200, "job", "largest file accepted", low=1)
@@ -199,10 +220,16 @@ def _parse(spec: Field[Any], value: object, label: str) -> object:
         if text.lower() in _BOOLEANS:
             return _BOOLEANS[text.lower()]
         wanted = "true or false"
-    elif spec.type is int:
+    elif spec.type in (int, int | str):
+        if text.lower() in choices:
+            return text.lower()
         if text.isdecimal() and len(text) < 16 and int(text) >= low and (not high or int(text) <= high):
             return int(text)
-        wanted = f"a whole number from {low}" + (f" to {high}" if high else " up")
+        wanted = (
+            f"a whole number from {low}"
+            + (f" to {high}" if high else " up")
+            + "".join(f", or {own}" for own in choices)
+        )
     elif spec.type is float:
         if text.replace(".", "", 1).isdecimal() and low <= float(text) <= high:
             return float(text)

@@ -25,7 +25,7 @@ class Builder:
     def __init__(self, checkpoint: Checkpoint, settings: Settings, placement: Placement | None = None) -> None:
         self.checkpoint, self._settings = checkpoint, settings
         with quietly():
-            self.codec = Codec(checkpoint)
+            self.codec = Codec(checkpoint, reuses=settings.kv_reuse)
         self.placement = placement or Placement("single", devices.describe([devices.choose_device(settings)], settings))
 
     @property

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from itertools import accumulate, chain
 from typing import Any
 
 from cachetools import LRUCache
@@ -10,16 +11,19 @@ from transformers import AutoTokenizer
 from inference.core.catalogue import HUNYUAN_FRAMES
 from inference.core.errors import ModelError
 from inference.engines.checkpoint import Checkpoint
-from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError
+from inference.engines.protocol import Decoding, Output, Prompt, Request, RequestError, shorten_background
 
 
 class Codec:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, *, reuses: bool = True) -> None:
+        """Unless it `reuses`, no two requests share keys and values."""
+        self.reuses, self.revision = reuses, f"{checkpoint.folder} {checkpoint.revision}"
         self.tokenizer: Any = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False)
         self._is_encoder_decoder = checkpoint.is_encoder_decoder
         # Fast tokenizers change their own settings on each call.
         self._lock = threading.Lock()
         self._prefixes: LRUCache[str, list[int]] = LRUCache(256)
+        self._chunks: LRUCache[str, list[int]] = LRUCache(2048)
         config = checkpoint.config
         self._context: int = config.get("max_position_embeddings") or config.get("n_positions") or 4096
 
@@ -59,9 +63,8 @@ class Codec:
 
     def encode(self, prompt: Prompt, decoding: Decoding) -> Request:
         with self._lock:
-            tokens = self._tokenize(
-                self._before + prompt.preface + prompt.instruction + prompt.text + prompt.ending + self._after
-            )
+            before = "" if prompt.background else self._before
+            tokens = self._tokenize(before + prompt.own_part + self._after)
             shared, first_output = 0, None
             if self._is_encoder_decoder:
                 steer = [self.tokenizer.convert_tokens_to_ids(prompt.source_token)] if prompt.source_token else []
@@ -69,19 +72,38 @@ class Codec:
                 if prompt.target_token:
                     first_output = self.tokenizer.convert_tokens_to_ids(prompt.target_token)
             elif not prompt.preface:
-                if prompt.instruction not in self._prefixes:
+                if (start := before + prompt.instruction) not in self._prefixes:
                     # The last tokens may merge with the text that follows them.
-                    self._prefixes[prompt.instruction] = self._tokenize(self._before + prompt.instruction)[:-2]
-                prefix = self._prefixes[prompt.instruction]
+                    self._prefixes[start] = self._tokenize(start)[:-2]
+                prefix = self._prefixes[start]
                 shared = len(prefix) if tokens[: len(prefix)] == prefix else 0
+            request = Request(tokens, decoding, 0, shared, first_output)
+            if prompt.background:
+                tokens = self._add_background(request, prompt.background).tokens
         room = self._context - (2 if self._is_encoder_decoder else len(tokens))
         if len(tokens) >= self._context:
             raise RequestError(
                 f"The text needs {len(tokens)} tokens, and the model reads {self._context}.",
                 f"这段文字需要 {len(tokens)} 个词元，而模型最多读取 {self._context} 个。",
             )
-        decoding = decoding._replace(max_tokens=min(decoding.max_tokens, room))
-        return Request(tokens, decoding, len(tokens) * decoding.beams, shared, first_output)
+        request.decoding = decoding._replace(max_tokens=min(decoding.max_tokens, room))
+        request.cost = len(tokens) * decoding.beams
+        return request
+
+    def _add_background(self, request: Request, background: Sequence[str]) -> Request:
+        chunks = []
+        for text in filter(None, (self._before + background[0], *background[1:])):
+            if text not in self._chunks:
+                self._chunks[text] = self._tokenize(text)
+            chunks.append(self._chunks[text])
+        request.cuts = list(accumulate(map(len, chunks)))
+        request.tokens = [*chain.from_iterable(chunks), *request.tokens]
+        request.shared += request.background
+        # The first leaves most prompts the same background. The second is for a long text.
+        for room in (self._context - self._context // 64, self._context - request.size - request.decoding.max_tokens):
+            shorten_background(request, room)
+        request.group = hash((background, request.background)) if self.reuses else None
+        return request
 
     def _tokenize(self, text: str) -> list[int]:
         # A frame already holds its beginning-of-sequence token.

@@ -1,14 +1,19 @@
 """What the batcher needs from an engine. An engine has no queue: it runs what it is told to, one step at a time."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from inference.core.errors import ModelError
+from inference.core.message import Message
+
+logger = logging.getLogger(__name__)
 
 
 class Prompt(NamedTuple):
-    """The model reads the preface, the instruction, the text and the ending."""
+    """The model reads the background, the preface, the instruction, the text and the ending."""
 
     instruction: str
     text: str
@@ -18,6 +23,12 @@ class Prompt(NamedTuple):
     # Terms or context. Unlike the instruction, it differs from text to text.
     preface: str = ""
     ending: str = ""
+    # Long text that other prompts have too, in chunks that are tokenised apart. The first is only its heading.
+    background: tuple[str, ...] = ()
+
+    @property
+    def own_part(self) -> str:
+        return self.preface + self.instruction + self.text + self.ending
 
 
 class Decoding(NamedTuple):
@@ -37,13 +48,56 @@ class Request:
     decoding: Decoding
     # The share of the engine's capacity that it holds while it runs.
     cost: int
-    # How many of the leading tokens are the instruction, which other requests have too.
+    # How many of the leading tokens are the background and the instruction, which other requests have too.
     shared: int = 0
     first_output: int | None = None
     # For a classifier of pairs: which of the two texts each token belongs to.
     sides: Sequence[int] = ()
     # For an engine whose library tokenises for itself.
     text: str = ""
+    # Where each chunk of the background ends.
+    cuts: Sequence[int] = ()
+    # The same for requests with the same background. An engine with a KV cache holds that once, outside `cost`.
+    group: int | None = None
+
+    @property
+    def background(self) -> int:
+        return self.cuts[-1] if self.cuts else 0
+
+    @property
+    def size(self) -> int:
+        """Its own part."""
+        return len(self.tokens) - self.background
+
+
+REASONS = {
+    "no_background": Message("It has no background.", "没有背景内容。"),
+    "short": Message("Its background is shorter than attention_min_tokens.", "背景内容短于 attention_min_tokens。"),
+    "few_blocks": Message("Its background has too few blocks to choose from.", "背景内容的块数太少。"),
+    "exact": Message("Its whole background was there already.", "整个背景内容已在缓存中。"),
+    "nothing_cached": Message("No chunk of its background has been seen elsewhere.", "背景内容中没有见过的片段。"),
+    "zero_gain": Message(
+        "This model has a key gain of 0, so keys cannot be moved.", "该模型有为 0 的键增益，无法移动键。"
+    ),
+}
+
+
+class Trace(NamedTuple):
+    """What was done about one request's background."""
+
+    method: str
+    # Why the method did not act: a key of `REASONS`.
+    reason: str
+    # Its tokens, by where their keys and values came from.
+    found: Mapping[str, int]
+    seconds_choosing: float
+    # For each layer, how much of each stretch of the background was chosen, from 0 to 255.
+    picture: Sequence[bytes]
+    # Blocks, summed over layers and steps.
+    chosen: int = 0
+    total: int = 0
+    prefetched: int = 0
+    wanted: int = 0
 
 
 class Output(NamedTuple):
@@ -54,6 +108,7 @@ class Output(NamedTuple):
     # From a classifier, the probability of each label. From an encoder, the vector and how many tokens went into it.
     scores: Sequence[float] = ()
     read: int = 0
+    trace: Trace | None = None
 
 
 class RequestError(ModelError):
@@ -177,9 +232,35 @@ class Loader(Protocol):
         """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
 
 
+def held_by(requests: Iterable[Request]) -> int:
+    """Of an engine's capacity."""
+    cost, backgrounds = 0, {}
+    for request in requests:
+        cost += request.cost
+        if request.group is not None:
+            backgrounds[request.group] = request.background
+    return cost + sum(backgrounds.values())
+
+
+def shorten_background(request: Request, room: int) -> Request:
+    """By its first chunks, the heading aside. The text itself is never cut."""
+    if request.background > room and len(cuts := request.cuts) > 1:
+        end = next((cut for cut in cuts if request.background - cut + cuts[0] <= room), cuts[-1])
+        del request.tokens[cuts[0] : end]
+        request.cuts = [cut - end + cuts[0] for cut in cuts if cut >= end]
+        request.shared -= end - cuts[0]
+        _warn_of_length(room)
+    return request
+
+
+@cache
+def _warn_of_length(room: int) -> None:
+    logger.warning("A background is cut to %d tokens. Lower --context-tokens, or raise --kv-cache-mb.", room)
+
+
 def reserve_output(request: Request, capacity: int) -> Request:
     """For an engine with a KV cache. Reserving the worst case means that a running request never waits for a slot."""
-    beams = request.decoding.beams
+    beams = shorten_background(request, capacity * 3 // 4).decoding.beams
     room = (capacity - len(request.tokens)) // beams
     if room < 1:
         raise RequestError(
@@ -187,7 +268,9 @@ def reserve_output(request: Request, capacity: int) -> Request:
             "KV 缓存放不下这段文字，请调大 --kv-cache-mb。",
         )
     request.decoding = request.decoding._replace(max_tokens=min(request.decoding.max_tokens, room))
-    request.cost = len(request.tokens) + beams * request.decoding.max_tokens
+    request.cost = (
+        len(request.tokens) if request.group is None else request.size
+    ) + beams * request.decoding.max_tokens
     return request
 
 

@@ -52,7 +52,7 @@ class RemoteEngine:
             return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
-        text = prompt.preface + prompt.instruction + prompt.text + prompt.ending
+        text = "".join(prompt.background) + prompt.own_part
         size = len(text.encode("utf-8", "replace")) // _BYTES_A_TOKEN + 1
         return Request([0] * size, decoding._replace(beams=1), size, text=text)
 

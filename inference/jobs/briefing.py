@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 
 from cachetools import LRUCache
 
@@ -63,6 +64,7 @@ def unused_settings(profile: Profile, settings: Settings) -> list[Note]:
         notes.append(Note("quality", "best", reason))
     unused = [
         ("context", "上下文", settings.context, wording.with_context),
+        ("background", "背景", settings.background_text[:40] or Path(settings.background).name, wording.with_context),
         ("style", "风格", settings.style, wording.with_style),
     ]
     return notes + [

@@ -5,10 +5,12 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from operator import itemgetter
 
 from inference.core.errors import InputError
 from inference.core.pair import Pair
 from inference.core.settings import Settings
+from inference.jobs.backgrounds import in_context, reference_text
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
@@ -29,6 +31,7 @@ class LinesJob:
         self.translator, self.settings, self.lines = translator, settings, lines
         self.source, self.target = translator.profile.source(source), translator.profile.target(target)
         self.results: list[Result | None] = [None] * len(lines)
+        self._reference = reference_text(settings)
         self.stop = threading.Event()
         # A server sets these: its user's open database, terms in place of the settings' file, and text to show the
         # model beside every line.
@@ -40,11 +43,9 @@ class LinesJob:
         )
 
     def _items(self) -> Iterator[Item]:
-        before: deque[str] = deque(maxlen=self.settings.context)
-        for number, line in enumerate(self.lines):
-            yield Item(number, line, "\n".join(filter(None, (self.background, *before))))
-            if line.strip():
-                before.append(line)
+        numbered = in_context(enumerate(self.lines), itemgetter(1), self.settings, self._reference)
+        for (number, line), before, chunks in numbered:
+            yield Item(number, line, "\n".join(filter(None, (self.background, before))), background=chunks)
 
     def run(self, inbox: Inbox | None = None) -> Generator[Sequence[Result]]:
         """Do the work, yielding the new results whenever there is progress to show."""

@@ -8,10 +8,11 @@ from typing import Any, Self
 from inference.core.errors import InputError
 from inference.core.languages import known_language
 from inference.core.settings import Settings
+from inference.jobs.backgrounds import reference_text
 from inference.jobs.stored_fields import StoredFields
 
-_JOB_SETTINGS = ("quality", "cache", "replace", "encoding", "context", "style", "bilingual")
-_MODEL_SETTINGS = ("model", "family", "precision", "engine", "hub", "endpoint")
+_JOB_SETTINGS = ("quality", "cache", "replace", "encoding", "context", "context_tokens", "style", "bilingual")
+_MODEL_SETTINGS = ("model", "family", "precision", "engine", "hub", "endpoint", "attention")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Plan(StoredFields):
             "" if is_detected else known_language(source).code,
             list(dict.fromkeys(known_language(name).code for name in split_languages(targets))),
             list(columns),
-            {name: getattr(settings, name) for name in _JOB_SETTINGS},
+            {name: getattr(settings, name) for name in _JOB_SETTINGS} | {"background_text": reference_text(settings)},
             model_settings(settings),
         )
 

@@ -2,10 +2,12 @@
 
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from inference.core.errors import InputError
@@ -14,6 +16,7 @@ from inference.core.message import Message
 from inference.core.segment import Flag, Note
 from inference.core.settings import Settings
 from inference.formats.table import fold
+from inference.jobs.backgrounds import in_context
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.claim import Claim
 from inference.jobs.file_job import FileJob
@@ -64,9 +67,8 @@ class Work(Claim):
         if not job.files.outputs():
             self._require_columns([file for file in files.values() if file.state == "read"])
             outputs = name_outputs(job.files.inputs(), files.values(), job.plan)
-            Outputs(job.database, job.plan, outputs).check_paths(
-                [Path(self._settings.glossary)] * bool(self._settings.glossary)
-            )
+            read = [Path(name).expanduser() for name in (self._settings.glossary, self._settings.background) if name]
+            Outputs(job.database, job.plan, outputs).check_paths(read)
             job.files.set_outputs(outputs)
 
     def _require_columns(self, files: Sequence[File]) -> None:
@@ -159,16 +161,12 @@ class Work(Claim):
         yield [file for file in files if self._missing[language, file] > 0]
 
     def _items(self, language: str, status: Status | None, waiting: dict[int, Task]) -> Iterator[Item]:
-        before: deque[str] = deque(maxlen=self._settings.context)
-        file = None
-        for task in self._job.rows.tasks(language):
-            if task.file != file:
-                before.clear()
-            if task.status == status:
-                waiting[task.id] = task
-                yield Item(task.id, task.text, "\n".join(before))
-            file = task.file
-            before.append(task.text)
+        settings = self._settings
+        for _, tasks in groupby(self._job.rows.tasks(language), attrgetter("file")):
+            for task, context, chunks in in_context(tasks, attrgetter("text"), settings, settings.background_text):
+                if task.status == status:
+                    waiting[task.id] = task
+                    yield Item(task.id, task.text, context, background=chunks)
 
     def _save(self, target: Language, results: Sequence[tuple[Task, Result]]) -> list[int]:
         if not results:

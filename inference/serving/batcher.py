@@ -22,8 +22,11 @@ from inference.engines.protocol import (
     Request,
     RequestError,
     Spread,
+    Trace,
     WorkerLost,
+    held_by,
 )
+from inference.serving import traces
 from inference.serving.lanes import Lane, Lanes
 from inference.serving.pace import Bounds, Pace
 from inference.serving.quarantine import Quarantine, company
@@ -59,6 +62,8 @@ class Batcher:
         self._quarantine = Quarantine()
         # Told of each text whether the model failed on it. It must not block.
         self.on_outcome: Callable[[bool], None] | None = None
+        # The latest that has a picture.
+        self.trace: Trace | None = None
         self._spread = engine if isinstance(engine, Spread) else None
         if self._spread:
             self._spread.watch(self._wake)
@@ -220,7 +225,7 @@ class Batcher:
         if not waiting.front() or (fair := self._lanes.fair_share(lane, priority, waiting.tokens)) < 0:
             return []
         paced = min(paced, fair + 1)
-        cost = sum(request.cost for request in lane.running)
+        cost, groups = held_by(lane.running), {None, *(request.group for request in lane.running)}
         rows = sum(request.decoding.beams for request in lane.running)
         prompt_tokens, max_cost, max_rows = 0, lane.budget * share, self._max_rows(lane) * share
         at_worker = self._lanes.at_worker_of(lane)
@@ -228,7 +233,8 @@ class Batcher:
         admitted: list[Work] = []
         while work := waiting.front():
             request = work.request
-            cost += request.cost
+            cost += request.cost + request.background * (request.group not in groups)
+            groups.add(request.group)
             rows += request.decoding.beams
             prompt_tokens += len(request.tokens) - request.shared
             together, strikes = together + 1, max(strikes, work.strikes)
@@ -290,8 +296,11 @@ class Batcher:
         # Once for each call, because a bulk job brings a thousand texts at a time.
         for arrived in {work.arrived for work in new}:
             metrics.STAGE_SECONDS.labels(name, "queue").observe(started - arrived)
-        metrics.TOKENS.labels(name, "in").inc(sum(len(work.request.tokens) for work in new))
+        metrics.TOKENS.labels(name, "in").inc(sum(work.request.size for work in new))
         metrics.TOKENS.labels(name, "out").inc(sum(len(own.tokens) for _, own in ended if isinstance(own, Output)))
+        for trace in (own.trace for _, own in ended if isinstance(own, Output) and own.trace):
+            traces.record(trace)
+            self.trace = trace if trace.picture else self.trace
 
     def _shrink(self, lane: Lane, error: RequestError) -> None:
         """Start everything again under half the budget. Only a request that fails alone fails."""
@@ -301,7 +310,7 @@ class Batcher:
             self._finish(running[0], error)
             lane.budget = lane.part.capacity  # it was this request, not the size of the batch
             return
-        lane.budget = min(lane.budget, sum(work.request.cost for work in running)) // 2
+        lane.budget = min(lane.budget, held_by(work.request for work in running)) // 2
         lane.good_steps = 0
         logger.warning("Out of memory: going on with smaller batches")
         self._queue_again(running)

@@ -33,7 +33,7 @@ class Lane:
         return [work for work in self.running.values() if work.priority is priority]
 
     def load(self, priority: Priority) -> int:
-        return sum(len(work.request.tokens) for work in self.holds(priority))
+        return sum(work.request.size for work in self.holds(priority))
 
 
 def _working(lanes: Sequence[Lane]) -> int:

@@ -57,6 +57,7 @@ class Queue:
         self._heap: list[tuple[tuple[int, ...], Work]] = []
         self._arrivals = itertools.count()
         self._round = self._in_round = 0
+        self._groups: dict[int, int] = {}
         self.tokens = 0
         # How many of each call.
         self.calls: dict[int, int] = {}
@@ -67,6 +68,7 @@ class Queue:
     def end_round(self) -> None:
         """Later arrivals no longer overtake those who are here."""
         self._round, self._in_round = self._round + 1, 0
+        self._groups.clear()
 
     def end_call(self) -> None:
         if self._in_round >= _ROUND:
@@ -75,11 +77,13 @@ class Queue:
     def add(self, work: Work, *, first: bool = False) -> None:
         # Like decodings run together. The longest go first, so that the batch does not end on a few stragglers.
         request = work.request
-        rank = (-1 if first else self._round, request.decoding.beams, -len(request.tokens), next(self._arrivals))
+        # So do those with one background, in the order in which the backgrounds came.
+        group = 0 if request.group is None else self._groups.setdefault(request.group, len(self._groups) + 1)
+        rank = (-1 if first else self._round, group, request.decoding.beams, -request.size, next(self._arrivals))
         work.is_waiting = True
         heapq.heappush(self._heap, (rank, work))
         self._in_round += 1
-        self.tokens += len(request.tokens)
+        self.tokens += request.size
         self.calls[work.call] = self.calls.get(work.call, 0) + 1
 
     def front(self) -> Work | None:
@@ -92,6 +96,6 @@ class Queue:
 
     def pop(self) -> None:
         work = heapq.heappop(self._heap)[1]
-        self.tokens -= len(work.request.tokens)
+        self.tokens -= work.request.size
         if left := self.calls.pop(work.call) - 1:
             self.calls[work.call] = left

@@ -33,6 +33,8 @@ class Item(NamedTuple):
     context: str = ""
     # Translations of it, which the model is to merge.
     candidates: Sequence[str] = ()
+    # Chunks of a reference or a document, which other items have too.
+    background: tuple[str, ...] = ()
 
 
 class Maker(NamedTuple):

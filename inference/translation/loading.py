@@ -10,10 +10,12 @@ from inference.core.errors import DownloadError, DuiyiError, ModelError
 from inference.core.message import Message, chinese
 from inference.core.settings import Settings
 from inference.engines import devices
+from inference.engines.attention import Tuning, unused_method
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
 from inference.engines.parallel.cluster import Cluster
 from inference.engines.parallel.placement import Placement, place
+from inference.engines.protocol import FUSED
 from inference.serving.cache import second_tier
 from inference.serving.crews import PoolBuilder, survey
 from inference.serving.pace import Bounds
@@ -80,13 +82,14 @@ def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, clus
             engine, probes(profile, verdict.mask_style)[:1], 2
         )  # so that the first user does not pay for warming up
         tier = second_tier(settings)
+        unused = [] if engine.name in ("decoder", FUSED) and not placement.is_sharded else unused_method(settings)
         on_failure.pop_all()
     return Translator(
         engine,
-        replace(profile, revision=cache_revision(checkpoint.folder, settings)),
+        replace(profile, revision=cache_revision(checkpoint.folder, settings) + Tuning.of(settings).key),
         mask_style=verdict.mask_style,
         cache_size=settings.cache_size,
         cache_tier=tier,
         bounds=Bounds.of(settings),
-        warnings=[*verdict.warnings, *(engine.warnings if isinstance(engine, Pool) else ())],
+        warnings=[*verdict.warnings, *unused, *(engine.warnings if isinstance(engine, Pool) else ())],
     )

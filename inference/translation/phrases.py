@@ -81,9 +81,8 @@ class Phrases(Generic[Asker]):
     def ask(self, asker: Asker, prompt: Prompt, source: Language | None, terms: Sequence[tuple[str, str]]) -> None:
         """The targets of `terms` must be in the translation."""
         digest = self._setup.copy()
-        digest.update(
-            "\0".join((*prompt, source.code if source else "", *map("=".join, terms))).encode("utf-8", "surrogatepass")
-        )
+        parts = (*prompt[:6], source.code if source else "", *map("=".join, terms), *prompt.background)
+        digest.update("\0".join(parts).encode("utf-8", "surrogatepass"))
         key = digest.digest()
         if known := self._answered.get(key) or self._answered_before.get(key):
             self._answer(asker, known, not self._brief.cache)

@@ -55,6 +55,7 @@ class Profile:
         terms: Sequence[tuple[str, str]] = (),
         context: str = "",
         style: str = "",
+        background: tuple[str, ...] = (),
     ) -> Prompt:
         """Whatever the model has no prompt for is left out."""
         family, tokens = self.family, self.language_tokens
@@ -66,6 +67,11 @@ class Profile:
         wording = family.wording
         if family.chinese_wording and (target.is_chinese or (source and source.is_chinese)):
             wording = family.chinese_wording
+        if background and wording.background:
+            chunks, preface, lead = wording.around(background, terms, context, style)
+            name = english if wording.with_context.isascii() else chinese
+            instruction = lead + _filled(wording.with_context, source, name, style)
+            return Prompt(instruction, text, "", "", preface, wording.context_ending, chunks)
         preface, instruction, ending = (
             wording.compose(terms, context, style) if terms or context or style else ("", wording.plain, "")
         )

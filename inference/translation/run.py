@@ -82,6 +82,7 @@ class Run:
         self._maker = Maker(translator.profile.name, translator.engine_label)
         self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, inbox, self._answer)
         self._style = self._masker.visible(brief.style)
+        self._background: tuple[tuple[str, ...], tuple[str, ...]] = (), ()
         self._waiting = 0
         self._again: deque[tuple[Item, Removal]] = deque()
         self._ready: list[Result] = []
@@ -166,12 +167,18 @@ class Run:
         if not pieces:
             self._finish(entry)
         context = self._masker.visible(item.context[-_MAX_CONTEXT:]) if item.context else ""
+        background = self._visible(item.background) if item.background and pieces else ()
         for position, piece in enumerate(pieces):
-            prompt = profile.prompt(piece.masked, source, brief.target, piece.terms, context, self._style)
+            prompt = profile.prompt(piece.masked, source, brief.target, piece.terms, context, self._style, background)
             if item.candidates:
                 candidates = [self._masker.masked_like(own, piece.spans) for own in item.candidates]
                 prompt = profile.refining(piece.masked, candidates, source, brief.target)
             self._phrases.ask((entry, position), prompt, source, piece.terms)
+
+    def _visible(self, chunks: tuple[str, ...]) -> tuple[str, ...]:
+        if chunks != self._background[0]:
+            self._background = chunks, tuple(self._masker.visible(chunk) + "\n" for chunk in chunks)
+        return self._background[1]
 
     def _answer(self, asker: tuple[_Text, int], attempt: Attempt, used_model: bool) -> None:
         entry, position = asker

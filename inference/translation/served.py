@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 from inference.core.languages import all_languages
 from inference.core.settings import Settings
+from inference.engines.attention import unused_method
 from inference.engines.remote import RemoteEngine
 from inference.serving.cache import second_tier
 from inference.serving.pace import Bounds
@@ -23,8 +24,8 @@ def load_served(settings: Settings) -> Translator:
         profile = Profile(engine.model, engine.url, engine.family, languages, languages, has_beams=False)
         (style, survives), tier = best_style(engine, profile, list(MASK_STYLES)), second_tier(settings)
         on_failure.pop_all()
-    if not survives:
-        logger.warning("%s", LOSES_MASKS)
+    for warning in (warnings := [*[LOSES_MASKS] * (not survives), *unused_method(settings)]):
+        logger.warning("%s", warning)
     return Translator(
         engine,
         profile,
@@ -32,5 +33,5 @@ def load_served(settings: Settings) -> Translator:
         cache_size=settings.cache_size,
         cache_tier=tier,
         bounds=Bounds.of(settings),
-        warnings=[] if survives else [LOSES_MASKS],
+        warnings=warnings,
     )

@@ -11,6 +11,7 @@ from pydantic import Json
 
 from inference.core.errors import InputError
 from inference.core.history import History
+from inference.engines.attention import Tuning
 from inference.jobs import review_sheet, terminology
 from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.alias_files import aliases_as_csv
@@ -54,7 +55,7 @@ def page_routes(service: Service, pipelines: Pipelines, history: History) -> API
             "run": JobsPanel(workspace, has_list=False),
             "terms": TermsPanel(workspace.desk, targets),
             "aliases": AliasesPanel(workspace.desk),
-            "status": StatusPanel(history, service.translator, request.state.user),
+            "status": StatusPanel(history, service.translator, request.state.user, Tuning.of(service.settings).name),
         }
         return panels[panel].answer(asked, upload)
 

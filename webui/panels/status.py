@@ -11,6 +11,7 @@ from inference.core.history import KEPT, SECONDS_APART, History, Measure, Span
 from inference.core.message import Message
 from inference.translation.lineup import Lineup
 from webui.panels import models
+from webui.panels.backgrounds import backgrounds_view
 from webui.panels.parts import Answer, Asked
 from webui.render import notice, say
 
@@ -101,8 +102,8 @@ _ABOUT = Message(f"The whole server, over the last {_MINUTES} minutes.", f"æ•´ä¸
 
 
 class StatusPanel:
-    def __init__(self, history: History, lineup: Lineup | None, user: str) -> None:
-        self._history, self._lineup, self._user = history, lineup, user
+    def __init__(self, history: History, lineup: Lineup | None, user: str, method: str) -> None:
+        self._history, self._lineup, self._user, self._method = history, lineup, user, method
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         regions, lineup = {}, self._lineup
@@ -118,7 +119,8 @@ class StatusPanel:
         regions["head"] = models.lineup_view(lineup) if lineup else ""
         regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else ""
         regions["tools"] = models.comparison_view(canary.comparison(), self._user) if canary else ""
-        return Answer(regions | {"rows": charts})
+        backgrounds = backgrounds_view(self._history.latest, self._method, lineup.first.batcher.trace) if lineup else ""
+        return Answer(regions | {"rows": backgrounds + charts})
 
     def _chart(self, chart: _Chart) -> str:
         series = {name: self._history[f"{chart.title} {name}"] for name in chart.lines}

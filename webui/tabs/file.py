@@ -10,7 +10,7 @@ from inference.core.message import Message
 from inference.jobs.intake import Given
 from inference.jobs.preview import preview
 from webui import render
-from webui.controls import QUIET, Context, workspace_of
+from webui.controls import QUIET, Context, with_background, workspace_of
 
 _KINDS = (
     "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
@@ -55,6 +55,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         bilingual = add(
             gr.Checkbox, label=label, value=context.settings.bilingual, min_width=260, elem_id="file-bilingual"
         )
+    background = context.background_picker("file")
     start = context.start_button("file")
     status, started = gr.HTML(elem_id="file-status"), gr.Textbox(visible=False)
 
@@ -82,8 +83,9 @@ def build(context: Context, tabs: gr.Tabs) -> None:
                 replace=values[overwrite],
                 bilingual=values[bilingual],
                 style=values[style],
-                context=values[preceding] or 0,
+                context=values[preceding],
             )
+            settings = with_background(settings, values[background])
             files = [Given(Path(path)) for path in values[uploads]]
             job = workspace_of(context.service, request).translate_files(
                 files, settings, values[source], values[targets] or (), values[columns] or ()
@@ -93,5 +95,5 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
 
     uploads.change(show_uploads, [uploads, columns], [shown, status, column_row, columns], **QUIET)
-    inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding}
+    inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
     start.click(translate, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)

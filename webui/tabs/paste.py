@@ -12,7 +12,7 @@ from inference.jobs.lines import INTERACTIVE_LINES, LinesJob
 from inference.jobs.stored_lines import StoredLines
 from inference.translation.detection import detect
 from webui import render
-from webui.controls import QUIET, Context, workspace_of
+from webui.controls import QUIET, Context, with_background, workspace_of
 
 MAX_CHARACTERS = 1_000_000
 
@@ -62,6 +62,7 @@ def build(context: Context) -> None:
         output = add(gr.Textbox, label=label, interactive=False, buttons=["copy"], elem_id="paste-output", **size)
     with gr.Row():
         style, preceding = context.prompt_options("paste")
+    background = context.background_picker("paste")
     with gr.Row():
         start = context.start_button("paste")
         stop = add(gr.Button, value=Message("Stop", "停止"), interactive=False, elem_id="paste-stop", min_width=80)
@@ -82,11 +83,18 @@ def build(context: Context) -> None:
         }
 
     def translate(
-        pasted: str, from_code: str, to_code: str, level: str, manner: str, before: int | None, request: gr.Request
+        pasted: str,
+        from_code: str,
+        to_code: str,
+        level: str,
+        manner: str,
+        before: str,
+        guide: str | None,
+        request: gr.Request,
     ) -> Iterator[dict[Any, Any]]:
         try:
             workspace = workspace_of(context.service, request)
-            settings = workspace.settings.changed(quality=level, style=manner, context=before or 0)
+            settings = with_background(workspace.settings.changed(quality=level, style=manner, context=before), guide)
             lines = _lines(pasted or "")
             kind = StoredLines if len(lines) > INTERACTIVE_LINES else LinesJob
             job = kind(context.translator, settings, lines, from_code, to_code)
@@ -126,7 +134,13 @@ def build(context: Context) -> None:
         }
 
     shown = [output, status, listing, start, stop, download]
-    gr.on([start.click, text.submit], translate, [text, source, target, quality, style, preceding], shown, **QUIET)
+    gr.on(
+        [start.click, text.submit],
+        translate,
+        [text, source, target, quality, style, preceding, background],
+        shown,
+        **QUIET,
+    )
     stop.click(context.pastes.cancel, **QUIET)
     swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
     download.click(None, output, js=_DOWNLOAD)

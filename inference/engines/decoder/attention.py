@@ -1,5 +1,6 @@
 """Attention over the KV cache, for a step whose sequences lie end to end in one row."""
 
+import itertools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,41 @@ import torch
 from torch.nn import functional
 
 from inference.engines.decoder.kv_cache import KVCache
+from inference.engines.decoder.partial import Partial, attend_part
 
 # Bounds the keys gathered at once.
 _GROUP_SLOTS = 8192
+_numbers = itertools.count(1)
+
+
+class Shared:
+    """The slots of a long context with which several sequences start."""
+
+    def __init__(self, slots: list[int]) -> None:
+        self.length, self.number, self._slots = len(slots), next(_numbers), slots
+        self._is_in_a_row = slots == list(range(slots[0], slots[0] + len(slots)))
+        self._indices: dict[torch.device, torch.Tensor] = {}
+        # A sparse method's summaries.
+        self.grid: Any = None
+
+    def index(self, device: torch.device) -> torch.Tensor:
+        if device not in self._indices:
+            self._indices[device] = torch.tensor(self._slots, device=device)
+        return self._indices[device]
+
+    def read(self, layer: torch.Tensor) -> torch.Tensor:
+        """[key heads, tokens, width]"""
+        if self._is_in_a_row:
+            return layer.narrow(0, self._slots[0], self.length).transpose(0, 1)
+        return layer.index_select(0, self.index(layer.device)).transpose(0, 1)
+
+
+class Viewer(Protocol):
+    """It reads a part of a shared context in place of the whole."""
+
+    number: int
+
+    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> Partial: ...
 
 
 @dataclass(slots=True)
@@ -21,10 +54,13 @@ class Chunk:
 
     tokens: list[int]
     slots: list[int]
+    shared: Shared | None = None
+    viewer: Viewer | None = None
 
     @property
-    def order(self) -> tuple[bool, int]:
-        return len(self.tokens) > 1, len(self.slots)
+    def order(self) -> tuple[int, bool, int, int]:
+        viewer = self.viewer.number if self.viewer else 0
+        return self.shared.number if self.shared else 0, len(self.tokens) > 1, len(self.slots), viewer
 
 
 def _pad_slots(chunks: Sequence[Chunk], device: torch.device) -> torch.Tensor:
@@ -36,7 +72,11 @@ def _pad_slots(chunks: Sequence[Chunk], device: torch.device) -> torch.Tensor:
     return torch.from_numpy(table).to(device)
 
 
-class _GatheredGroup:
+def _gather(source: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
+    return source.index_select(0, index.flatten()).unflatten(0, index.shape).transpose(1, 2)
+
+
+class GatheredGroup:
     """Sequences of similar length, padded to one batch for torch's fused attention."""
 
     def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor) -> None:
@@ -52,18 +92,23 @@ class _GatheredGroup:
         self._mask = torch.where(visible, 0.0, -torch.inf).to(device, keys.dtype)
 
     def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
-        def gather(source: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
-            return source.index_select(0, index.flatten()).unflatten(0, index.shape).transpose(1, 2)
-
-        keys, values = gather(keys, self._slots), gather(values, self._slots)
+        keys, values = _gather(keys, self._slots), _gather(values, self._slots)
         if self._queries.shape[1] == 1:
             # With one query a row, the heads that share a key head can stand in for its queries.
             grouped = query.unflatten(1, (keys.shape[1], -1))
             return functional.scaled_dot_product_attention(grouped, keys, values, self._mask, scale=scale).flatten(1, 2)
         output = functional.scaled_dot_product_attention(
-            gather(query, self._queries), keys, values, self._mask, scale=scale, enable_gqa=True
+            _gather(query, self._queries), keys, values, self._mask, scale=scale, enable_gqa=True
         )
         return output.transpose(1, 2).flatten(0, 1).index_select(0, self._real)
+
+    def attend_part(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> Partial:
+        rows, longest = self._queries.shape
+        folded = _gather(query, self._queries).reshape(rows, keys.shape[1], -1, query.shape[2])
+        mask = self._mask if longest == 1 else self._mask.repeat(1, 1, folded.shape[2] // longest, 1)
+        part = attend_part(folded, _gather(keys, self._slots), _gather(values, self._slots), mask, scale)
+        unfolded = (own.unflatten(2, (-1, longest)).flatten(1, 2).transpose(1, 2).flatten(0, 1) for own in part)
+        return Partial(*(own.index_select(0, self._real) for own in unfolded))
 
 
 class _InPlaceGroup:
@@ -93,10 +138,10 @@ class _InPlaceGroup:
         return output.view(query.shape)
 
 
-def _similar_lengths(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
+def similar_lengths(chunks: Sequence[Chunk]) -> Iterator[Sequence[Chunk]]:
     start = 0
     for index, chunk in enumerate(chunks):
-        (is_prefill, length), (first_is_prefill, shortest) = chunk.order, chunks[start].order
+        (_, is_prefill, length, _), (_, first_is_prefill, shortest, _) = chunk.order, chunks[start].order
         too_much = length > 1.3 * shortest + 16 or (index - start + 1) * length > _GROUP_SLOTS
         if index > start and (is_prefill != first_is_prefill or too_much):
             yield chunks[start:index]
@@ -110,23 +155,31 @@ class Reader(Protocol):
     def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor: ...
 
 
-class Groups:
+class Joined:
+    """Each reader takes so many of the tokens."""
+
+    def __init__(self, readers: Sequence[Reader], sizes: Sequence[int]) -> None:
+        self._readers, self._sizes = readers, list(sizes)
+
+    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
+        parts = zip(self._readers, query.split(self._sizes), strict=True)
+        outputs = [reader.attend(part, keys, values, scale) for reader, part in parts]
+        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+
+
+class Groups(Joined):
     """With torch's own kernels, on any device. `keys` is a layer of the cache."""
 
     def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor, heads: int) -> None:
         in_place = keys.device.type == "cpu" and keys.dtype == torch.float32
-        self._groups: list[Reader] = []
-        self._sizes = []
-        for group in _similar_lengths(chunks):
+        readers: list[Reader] = []
+        sizes = []
+        for group in similar_lengths(chunks):
             size = sum(len(chunk.tokens) for chunk in group)
-            self._sizes.append(size)
+            sizes.append(size)
             decoding_in_place = in_place and size == len(group)
-            self._groups.append(_InPlaceGroup(group, keys, heads) if decoding_in_place else _GatheredGroup(group, keys))
-
-    def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
-        parts = zip(self._groups, query.split(self._sizes), strict=True)
-        outputs = [group.attend(part, keys, values, scale) for group, part in parts]
-        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+            readers.append(_InPlaceGroup(group, keys, heads) if decoding_in_place else GatheredGroup(group, keys))
+        super().__init__(readers, sizes)
 
 
 class Step:

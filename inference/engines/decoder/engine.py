@@ -1,24 +1,36 @@
 """Continuous batching: in each step new requests read their prompts while running ones write a token."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from weakref import WeakValueDictionary
 
 import torch
 
+from inference.core.settings import Settings
+from inference.engines.attention import Tuning, make_method
+from inference.engines.attention.method import State
 from inference.engines.codec import Codec
-from inference.engines.decoder.attention import Chunk
-from inference.engines.decoder.prefixes import Prefix, Prefixes
+from inference.engines.decoder.attention import Chunk, Shared
+from inference.engines.decoder.blocks import Block, Blocks, digest
 from inference.engines.decoder.runner import Runner
 from inference.engines.decoder.scoring import best_candidates, best_tokens
 from inference.engines.decoder.search import Beam, Search
+from inference.engines.decoder.spill import Spill
 from inference.engines.devices import naming_out_of_memory
 from inference.engines.protocol import Decoding, Ended, Output, Prompt, Request, RequestError, reserve_output
+
+# A shorter context is read with the rest of each sequence.
+_LONG = 128
 
 
 @dataclass(slots=True)
 class _Running:
     search: Search
-    prefix: Prefix | None
+    blocks: list[Block]
+    # For a request with a background, or under a method.
+    state: State | None
     # The slots of all its beams, dead ones included.
     slots: list[int] = field(default_factory=list)
 
@@ -33,56 +45,111 @@ def overflow() -> RequestError:
 class DecoderEngine:
     name, lanes = "decoder", 1
 
-    def __init__(self, runner: Runner, codec: Codec, precision: str) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        codec: Codec,
+        precision: str,
+        settings: Settings | None = None,
+        spill: Spill | None = None,
+    ) -> None:
+        """With no `settings`, attention is dense."""
         self.codec = codec
         self.precision = precision
         self.device = str(runner.device)
         self.reserved_tokens = codec.reserved_tokens
-        allowance = min(runner.cache.size // 8, 4096)
-        self.capacity = runner.cache.free - allowance
+        self.capacity = runner.cache.free
         self.max_rows, self.step_tokens = (192, 1024) if runner.device.type == "cpu" else (512, 8192)
-        self._runner = runner
-        self._prefixes = Prefixes(runner.cache, allowance)
+        self._runner, settings = runner, settings or Settings()
+        seed = digest((), f"{codec.revision} {precision} {Tuning.of(settings).key}".encode())
+        self.blocks = Blocks(runner.cache, spill or Spill(), seed, are_shared=codec.reuses)
+        self.method = make_method(settings, runner, self.blocks)
+        self._backgrounds: WeakValueDictionary[Block, Shared] = WeakValueDictionary()
         self._running: dict[Request, _Running] = {}
 
     def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
         return reserve_output(self.codec.encode(prompt, decoding), self.capacity)
 
     def add(self, request: Request) -> None:
-        prefix = self._prefixes.acquire(tuple(request.tokens[: request.shared])) if request.shared else None
+        found, state = Counter[str](), None
+        with naming_out_of_memory():
+            blocks = self.blocks.acquire(request, found) if request.shared else []
         search = Search(request, self.codec.stop_ids)
-        if prefix:
-            search.beams[0].slots += prefix.slots
-        self._running[request] = _Running(search, prefix)
+        slots = search.beams[0].slots = [slot for block in blocks for slot in block.slots]
+        if request.background or self.method.tuning.name != "dense":
+            background = None
+            if request.background >= _LONG:
+                last = next(block for block in blocks if block.end == request.background)
+                background = self._backgrounds.get(last) or self._backgrounds.setdefault(
+                    last, Shared(slots[: last.end])
+                )
+            state = State(self.method, request, blocks, background, found)
+        self._running[request] = _Running(search, blocks, state)
+        if state:
+            self.method.request_begins(state)
 
     def cancel(self, request: Request) -> None:
         if running := self._running.pop(request, None):
+            if running.state:
+                self.method.request_finished(running.state)
             self._runner.cache.give_back(running.slots)
-            if running.prefix:
-                self._prefixes.release(running.prefix)
+            self.blocks.release(running.blocks)
+
+    def _end(self, request: Request, outcome: Output | RequestError) -> tuple[Request, Output | RequestError]:
+        state = self._running[request].state
+        self.cancel(request)
+        if state and isinstance(outcome, Output):
+            outcome = outcome._replace(trace=self.method.trace(state))
+        return request, outcome
 
     def step(self, requests: Sequence[Request]) -> Ended:
         batch = sorted((self._running[request] for request in requests), key=lambda r: r.search.request.decoding.beams)
         with naming_out_of_memory():
-            outcomes = self._advance([running.search for running in batch], self._forward(batch))
-        for request in outcomes:
-            self.cancel(request)
-        return list(outcomes.items())
+            ready, logits = self._forward(batch)
+            outcomes = self._advance([running.search for running in ready], logits) if ready else {}
+        return [self._end(*ended) for ended in outcomes.items()]
 
-    def _forward(self, batch: Sequence[_Running]) -> torch.Tensor:
-        chunks = [self._next_chunk(running, beam) for running in batch for beam in running.search.beams]
-        new = {running.prefix for running in batch if running.prefix and not running.prefix.computed}
-        logits = self._runner.run(chunks, [Chunk(list(prefix.tokens), prefix.slots) for prefix in new])
-        for prefix in new:
-            prefix.computed = True
-        return logits
+    def _forward(self, batch: Sequence[_Running]) -> tuple[list[_Running], torch.Tensor]:
+        """Those whose blocks are all there by the end of this step, and the logits for their beams."""
+        self.method.plan([running.state for running in batch if running.state])
+        ready, filling = [], list[Chunk]()
+        filled: set[Block] = set()
+        for running in batch:
+            if running.slots or self._fill(running, filled, filling):
+                ready.append(running)
+        logits = self._runner.run([self._next_chunk(own, beam) for own in ready for beam in own.search.beams], filling)
+        for block in filled:
+            block.computed = True
+        return ready, logits
+
+    def _fill(self, running: _Running, filled: set[Block], chunks: list[Chunk]) -> bool:
+        """A long background takes several steps, so that no step is long. Says whether this one completes it."""
+        beam = running.search.beams[0]
+        for is_there, run in groupby(running.blocks, lambda block: block.computed or block in filled):
+            if is_there:
+                continue
+            blocks, room = list(run), self.step_tokens - sum(len(chunk.tokens) for chunk in chunks)
+            start = blocks[0].start
+            # An instruction never waits.
+            taken = [block for block in blocks if block.start - start < room or not running.search.request.background]
+            if taken:
+                end, shared = taken[-1].end, Shared(beam.slots[:start]) if start >= _LONG else None
+                chunks.append(Chunk(beam.tokens[start:end], beam.slots[:end], shared))
+                filled.update(taken)
+            if len(taken) < len(blocks):
+                return False
+        return True
 
     def _next_chunk(self, running: _Running, beam: Beam) -> Chunk:
-        tokens = beam.tokens[len(beam.slots) :]
+        tokens, state = beam.tokens[len(beam.slots) :], running.state
         slots = self._runner.cache.take(len(tokens))
         running.slots += slots
         beam.slots += slots
-        return Chunk(tokens, beam.slots)
+        if not state:
+            return Chunk(tokens, beam.slots)
+        return Chunk(
+            tokens, beam.slots, state.background, state if state.is_sparse and running.search.generated else None
+        )
 
     def _advance(self, searches: Sequence[Search], logits: torch.Tensor) -> dict[Request, Output | RequestError]:
         """`searches` has the greedy ones first, and `logits` a row for each of their beams."""

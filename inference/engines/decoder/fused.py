@@ -6,11 +6,13 @@ from itertools import chain
 import numpy as np
 import torch
 
+from inference.core.settings import Settings
 from inference.engines.codec import Codec
 from inference.engines.decoder.attention import Chunk
 from inference.engines.decoder.engine import DecoderEngine, overflow
 from inference.engines.decoder.graphs import GraphRunner
 from inference.engines.decoder.search import Search
+from inference.engines.decoder.spill import Spill
 from inference.engines.devices import naming_out_of_memory
 from inference.engines.protocol import FUSED, Ended, Request
 
@@ -51,8 +53,15 @@ class _Chooser:
 class FusedEngine(DecoderEngine):
     name = FUSED
 
-    def __init__(self, runner: GraphRunner, codec: Codec, precision: str) -> None:
-        super().__init__(runner, codec, precision)
+    def __init__(
+        self,
+        runner: GraphRunner,
+        codec: Codec,
+        precision: str,
+        settings: Settings | None = None,
+        spill: Spill | None = None,
+    ) -> None:
+        super().__init__(runner, codec, precision, settings, spill)
         self._graphs = runner
 
     def step(self, requests: Sequence[Request]) -> Ended:
@@ -61,7 +70,9 @@ class FusedEngine(DecoderEngine):
         beams = sum(request.decoding.beams for request in requests) - len(greedy)
         contexts = [Chunk([], self._running[request].search.beams[0].tokens) for request in greedy]
         # Beams stand still during a burst, so there is none while they are the greater part.
-        if len(greedy) < beams or not self._graphs.holds(contexts, _BURST + 1):
+        # A graph reads each row's context by itself, and a background is to be read once for all.
+        has_background = any(request.background for request in requests)
+        if has_background or len(greedy) < beams or not self._graphs.holds(contexts, _BURST + 1):
             return super().step(requests)
         has_new = any(not self._running[request].search.generated for request in greedy)
         ended = super().step(requests) if beams or has_new else []
@@ -86,8 +97,7 @@ class FusedEngine(DecoderEngine):
             for token in tokens:
                 output = [] if token == _OVERFLOWED else search.advance_greedily(token)
                 if output is not None:
-                    ended.append((search.request, self.codec.decode(output) if output else overflow()))
-                    self.cancel(search.request)
+                    ended.append(self._end(search.request, self.codec.decode(output) if output else overflow()))
                     break
         return ended
 

@@ -70,7 +70,7 @@ class GraphRunner(Runner):
         return len(chunks) <= _ROWS[-1] and sum(len(chunk.slots) + ahead for chunk in chunks) < _TABLE_SLOTS
 
     def run(self, chunks: Sequence[Chunk], unscored: Sequence[Chunk] = ()) -> torch.Tensor:
-        if unscored or any(len(chunk.tokens) > 1 for chunk in chunks) or not self.holds(chunks):
+        if unscored or any(len(chunk.tokens) > 1 or chunk.shared for chunk in chunks) or not self.holds(chunks):
             return super().run(chunks, unscored)
         self.begin(chunks)
         return self.replay().clone()

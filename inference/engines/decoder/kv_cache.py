@@ -5,7 +5,7 @@ and keys and values never move.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
@@ -24,15 +24,33 @@ class KVCache:
         self.nbytes = 2 * sum(layer.nbytes for layer in self.keys)
         # A stack: reusing the latest slots first leaves the rest untouched, and so out of resident memory.
         self._free = list(range(slots - 1, -1, -1))
+        # Told how many slots are wanted, when too few are free.
+        self.make_room: Callable[[int], None] | None = None
 
     @property
     def free(self) -> int:
         return len(self._free)
 
     def take(self, count: int) -> list[int]:
+        if count > len(self._free) and self.make_room:
+            self.make_room(count)
         if count > len(self._free):
             raise OutOfMemory
         return [self._free.pop() for _ in range(count)]
 
     def give_back(self, slots: list[int]) -> None:
         self._free.extend(reversed(slots))
+
+    def shape(self, tokens: int) -> tuple[int, ...]:
+        """Of what `read` gives: the keys of each layer, and then their values."""
+        return 2 * len(self.keys), tokens, *self.keys[0].shape[1:]
+
+    def read(self, slots: Sequence[int]) -> torch.Tensor:
+        """For a cache on one device, as is `write`."""
+        index = torch.tensor(slots, device=self.keys[0].device)
+        return torch.stack([layer.index_select(0, index) for layer in (*self.keys, *self.values)])
+
+    def write(self, slots: Sequence[int], contents: torch.Tensor) -> None:
+        index = torch.tensor(slots, device=self.keys[0].device)
+        for layer, own in zip((*self.keys, *self.values), contents.to(index.device), strict=True):
+            layer.index_copy_(0, index, own)

@@ -16,6 +16,7 @@ from inference.engines.decoder.attention import Chunk, Groups, Reader
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.int8 import quantise
 from inference.engines.decoder.runner import Layout, Runner
+from inference.engines.decoder.spill import DiskBlocks, Spill
 from inference.engines.protocol import FUSED, Build, Decoding, Prompt
 from inference.engines.weights import load_weights
 
@@ -65,10 +66,16 @@ def load(
 
         graphs = GraphRunner(model, cache, layout)
         check.require(graphs)
-        return FusedEngine(graphs, codec, build.precision)
+        return FusedEngine(graphs, codec, build.precision, settings, _spill(device, settings))
     runner = Runner(model, cache, layout)
     check.require(runner)
-    return DecoderEngine(runner, codec, build.precision)
+    return DecoderEngine(runner, codec, build.precision, settings, _spill(device, settings))
+
+
+def _spill(device: torch.device, settings: Settings) -> Spill:
+    """On a CPU the cache is host memory itself."""
+    disk = DiskBlocks(settings.data_folder / "kv", settings.kv_disk_mb * 2**20) if settings.kv_disk_mb else None
+    return Spill(0 if device.type == "cpu" else settings.kv_host_mb * 2**20, disk)
 
 
 def reader_for(build: Build) -> Callable[[Sequence[Chunk], torch.Tensor, int], Reader]:

@@ -9,6 +9,7 @@ from transformers import AttentionInterface
 
 from inference.engines.decoder.attention import Chunk, Groups, Reader, Step, cached_attention
 from inference.engines.decoder.kv_cache import KVCache
+from inference.engines.decoder.shared import reader_of
 
 _MAX_SLOTS = 2**19
 
@@ -46,7 +47,7 @@ class Runner:
     ) -> None:
         AttentionInterface.register("duiyi", cached_attention)
         model.set_attn_implementation("duiyi")
-        self._model, self.cache, self.device, self._reader = model, cache, layout.inputs, reader
+        self.model, self.cache, self.device, self._reader = model, cache, layout.inputs, reader
         self._heads: int = model.config.num_attention_heads // layout.ranks
         self._layer_on = {keys.device: keys for keys in cache.keys}
         dtype, embedding = cache.keys[0].dtype, model.get_input_embeddings()
@@ -64,18 +65,18 @@ class Runner:
         positions = [at for chunk in laid_out for at in range(len(chunk.slots) - len(chunk.tokens), len(chunk.slots))]
         written = torch.tensor([slot for chunk in laid_out for slot in chunk.slots[-len(chunk.tokens) :]])
         plans = {
-            device: (written.to(device), self._reader(laid_out, keys, self._heads))
+            device: (written.to(device), reader_of(laid_out, keys, self._heads, self._reader))
             for device, keys in self._layer_on.items()
         }
         inputs = torch.tensor([tokens, positions], device=self.device)
-        scored = torch.tensor([ends[id(chunk)] - 1 for chunk in chunks])
-        return self._forward(inputs[0], inputs[1], Step(self.cache, plans), scored).float()
+        scored = torch.tensor([ends[id(chunk)] - 1 for chunk in chunks] or [0])
+        return self._forward(inputs[0], inputs[1], Step(self.cache, plans), scored)[: len(chunks)].float()
 
     def _forward(
         self, tokens: torch.Tensor, positions: torch.Tensor, step: Step, scored: torch.Tensor | int = 0
     ) -> torch.Tensor:
         with self._mode():
-            logits: torch.Tensor = self._model(
+            logits: torch.Tensor = self.model(
                 input_ids=tokens[None],
                 position_ids=positions[None],
                 use_cache=False,

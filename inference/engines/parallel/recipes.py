@@ -1,7 +1,7 @@
 """What a worker is told to load. These cross to other processes and machines, so they hold no secret."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from inference.engines.protocol import Build, Prompt
 _FOR_WORKERS = (
     *("family", "precision", "engine", "parallel", "threads", "kv_cache_mb", "device_memory_mb", "offload"),
     *("deepspeed_config", "hub", "hf_endpoint", "offline", "home", "match_engine"),
+    *("kv_reuse", "kv_host_mb", "kv_disk_mb", "approximate"),
+    *(spec.name for spec in fields(Settings) if spec.name.startswith("attention")),
 )
 
 

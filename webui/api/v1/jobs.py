@@ -13,6 +13,7 @@ from inference.jobs import review
 from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.plan import AddressPlan
+from inference.jobs.backgrounds import text_of_file
 from inference.jobs.progress import progress_of
 from inference.jobs.workspace import Workspace
 from inference.pipelines.graph.source import MAX_BYTES, graph_text
@@ -46,7 +47,8 @@ class NewJob(Asked):
     quality: Quality | None = None
     replace: bool | None = None
     bilingual: bool | None = None
-    context: int | None = None
+    context: int | Literal["document"] | None = None
+    background: UploadFile | None = Field(None, description="A reference that the model sees with every segment.")
     style: str | None = None
     encoding: str | None = Field(None, pattern=r"^[\w\- ]{0,40}$")
     reference: UploadFile | None = Field(None, description="For link, as a job or a node: the master list.")
@@ -189,6 +191,9 @@ def submit_job(asked: Annotated[NewJob, Form(media_type="multipart/form-data")],
         text = graph_text(asked.pipeline.file.read(MAX_BYTES + 1))
         job = pipelines_of(request).start(workspace, text, files, settings)
     elif kind == "translate":
+        if asked.background:
+            text = text_of_file(given(asked.background, settings.max_file_mb), settings)
+            settings = settings.changed(background_text=text)
         glossaries = [asked.glossary] if asked.glossary else []
         job = workspace.translate_files(files, settings, asked.source, asked.target, columns, glossaries)
     elif len(asked.file) != 1 or (kind == "pairs" and len(columns) != 2):

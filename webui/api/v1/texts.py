@@ -37,7 +37,10 @@ class TranslateTexts(Asked):
         None, description="The id of a glossary to use beside the default one.", examples=["default"]
     )
     style: str | None = Field(None, examples=[""])
-    context: int | None = Field(None, description="How many of the preceding texts the model sees with each one.")
+    context: int | Literal["document"] | None = Field(
+        None, description="How many of the preceding texts the model sees with each one, or all of them."
+    )
+    background: str | None = Field(None, description="A reference that the model sees with every text.")
     cache: bool | None = None
     stream: bool = Field(False, description="A line of JSON for each text as it finishes, and then a last line.")
 
@@ -71,7 +74,9 @@ class Languages(BaseModel):
 async def translate(asked: TranslateTexts, request: Request) -> object:
     """A translation for each text, in order. A stream comes in any order, and ends with `done` or `error`."""
     service, workspace, profile = service_of(request), workspace_of(request), profile_of(request)
-    settings = workspace.settings.changed(**asked.model_dump(include={"quality", "style", "context", "cache"}))
+    settings = workspace.settings.changed(
+        **asked.model_dump(include={"quality", "style", "context", "cache"}), background_text=asked.background
+    )
     markup = None if asked.format == "text" else Markup(asked.format)
     glossaries = [asked.glossary] if asked.glossary else []
     texts = Texts(asked.texts, asked.source, asked.target, settings, markup, glossaries=glossaries)

@@ -1,0 +1,75 @@
+"""What the model is shown beside each segment: a reference, and the segments before it or the whole document."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from inference.core.errors import InputError, TooLarge
+from inference.core.settings import Settings
+from inference.core.tags import without_tags
+from inference.jobs.intake import Given
+from inference.jobs.paths import naming, read_file
+from inference.translation.windows import Entry, chunks_of, estimated_tokens, windows
+
+DOCUMENT = "document"
+
+
+def text_of_file(given: Given, settings: Settings) -> str:
+    """Of any format that can be translated."""
+    from inference.formats import read_document
+    from inference.jobs.reading import contained
+
+    with naming(given.path.name), contained():
+        data = read_file(given.path, settings.max_file_mb) if given.data is None else given.data
+        lines, size = [], 0
+        for segment in read_document(given.path.name, data).select(()).segments:
+            lines.append(without_tags(segment.text).strip())
+            _require_room(size := size + estimated_tokens(lines[-1]) - 1, settings)
+        if not any(lines):
+            raise InputError("It has no text to use as a background.", "其中没有可用作背景的文字。")
+    return "\n".join(lines)
+
+
+@lru_cache(4)
+def _file_text(path: Path, settings: Settings, _stamp: object) -> str:
+    return text_of_file(Given(path), settings)
+
+
+def reference_text(settings: Settings) -> str:
+    """A text that is given takes the place of the file."""
+    text = settings.background_text
+    if settings.background and not text:
+        with naming((path := Path(settings.background).expanduser().absolute()).name):
+            status = path.stat()
+        text = _file_text(path, settings, (status.st_mtime_ns, status.st_size))
+    _require_room(estimated_tokens(text) - 1, settings)
+    return text
+
+
+def _require_room(tokens: int, settings: Settings) -> None:
+    if tokens > (room := settings.context_tokens // (2 if settings.context == DOCUMENT else 1)):
+        raise TooLarge(
+            f"The background is over its room of about {room:,} tokens. Shorten it, or raise --context-tokens.",
+            f"背景资料超过了约 {room:,} 个词元的上限。请缩短，或调大 --context-tokens。",
+        )
+
+
+def in_context(
+    entries: Iterable[Entry], text_of: Callable[[Entry], str], settings: Settings, reference: str
+) -> Iterator[tuple[Entry, str, tuple[str, ...]]]:
+    """Each entry of one document, with the text that is its own context and the chunks that it shares with others."""
+    shared = chunks_of(reference)
+    if isinstance(settings.context, int):
+        before: deque[str] = deque(maxlen=settings.context)
+        for entry in entries:
+            yield entry, "\n".join(before), shared
+            if settings.context and (text := text_of(entry)).strip():
+                before.append(text)
+        return
+    last: tuple[str, ...] = ()
+    chunks = shared
+    for entry, window in windows(entries, text_of, settings.context_tokens - estimated_tokens(reference)):
+        if window is not last:
+            last, chunks = window, shared + window
+        yield entry, "", chunks
