@@ -10,6 +10,7 @@ usage() {
 ./launch.sh dedupe FILE --column NAME ...  group addresses; also match, link, parse and train
 ./launch.sh run PIPELINE FILE -o OUT       run several steps on a file; pipelines gives examples
 ./launch.sh jobs | glossary | corrections  see to stored jobs, terms and corrections; also aliases
+./launch.sh doctor                         what this machine has, which model it would run, what is missing
 ./launch.sh test [pytest's options]        run the tests
 ./launch.sh setup [EXTRA]                  only set up; extras: dev, deepspeed, modelscope, onnx, piper, ray
 ./launch.sh COMMAND --help                 the options of a command

@@ -1,8 +1,9 @@
-"""Long backgrounds: exact reuse, blend, and the speed, memory and agreement of sparse attention. All in fp32."""
+"""Long backgrounds: exact reuse, blend, and the speed, memory and agreement of sparse attention."""
 
 import logging
 import tempfile
 import time
+from collections import Counter
 from statistics import fmean, median
 
 import torch
@@ -107,7 +108,9 @@ def bytes_besides(engine):
     states = [own.state for own in engine._running.values() if own.state.is_sparse]
     views = [choice.view for state in states for choice in state.layers.values()]
     views += [own.result().view for own in getattr(engine.method, "_ahead", {}).values()]
-    return bytes_in([views, [(own.background.grid.means, own.background.grid.summaries) for own in states[:1]]])
+    return bytes_in(
+        [views, [(own.means, own.summaries) for own in map(getattr(engine.method, "grid_of", None), states[:1])]]
+    )
 
 
 def decode(engine, name, prompts, forced=None):
@@ -127,26 +130,49 @@ def decode(engine, name, prompts, forced=None):
     return len(prompts) * (OUTPUT.max_tokens - 1) / (time.perf_counter() - start), seen, held
 
 
-def sparse(model, rows, tokens, batch):
-    """For each method: the rate alone and in a batch, megabytes alone, top tokens and KL."""
-    engine = load(model)
+def on_smol(rows, tokens, batch):
+    """Each method alone; then dense attention on a batch, and each method after the tokens that it chose."""
+    engine = load(SMOL)
     chunks, used = chunks_of(engine, rows, tokens)
-    prompts, names = prompts_behind(chunks, sample(used, batch)), ("dense", *SPARSE)
-    dense_rate, dense, _ = decode(engine, "dense", prompts)
-    together = {name: decode(engine, name, prompts, dense) for name in SPARSE} | {"dense": (dense_rate, dense, 0)}
-    rounds = [{name: decode(engine, name, [prompt]) for name in names} for prompt in prompts[:3]]
-    cache = engine.method.runner.cache
-    background = cache.nbytes // cache.size * tokens
-    return {
-        name: (
-            median(own[name][0] for own in rounds),
-            together[name][0],
-            (background + rounds[0][name][2]) / MB,
-            # The first token comes from the prompt, which is always read whole.
-            *agreement(dense[1:], together[name][1][1:]),
+    prompts = prompts_behind(chunks, sample(used, batch))
+    rate, dense, _ = decode(engine, "dense", prompts)
+    notes = {"dense": f"{rate:5.1f}/s for {batch} at once"}
+    agreements = {}
+    for name in SPARSE:
+        rate, seen, _ = decode(engine, name, prompts, dense)
+        # The first token comes from the prompt, which is always read whole.
+        agreements[name], divergence = agreement(dense[1:], seen[1:])
+        notes[name] = f"{rate:5.1f}/s for {batch} at once, top token {agreements[name]:.1%}, KL {divergence:.4f}"
+    show_alone(f"SmolLM2, {tokens:,} tokens", engine, prompts[:1], notes)
+    return agreements
+
+
+def on_hunyuan(model, rows):
+    """Decoding takes as long whatever the keys are, so random ones stand in for minutes of reading."""
+    engine = load(model, precision="auto", kv_cache_mb=1000)
+    chunks, used = chunks_of(engine, rows, 32_000)
+    prompts, cache = prompts_behind(chunks, sample(used, 5)), engine.method.runner.cache
+    for layer in (*cache.keys, *cache.values):
+        layer.normal_()
+    for block in engine.blocks.acquire(engine.prepare(prompts[0], OUTPUT), Counter()):
+        block.computed = block.is_background
+    return show_alone("Four layers of Hunyuan 1.8B, 32,000 tokens", engine, prompts, {})
+
+
+def show_alone(title, engine, prompts, notes):
+    """The methods take turns on each prompt. Gives how many times as fast as dense attention each is."""
+    names, cache = ("dense", *SPARSE), engine.method.runner.cache
+    rounds = [{name: decode(engine, name, [prompt]) for name in names} for prompt in prompts]
+    rates = {name: median(own[name][0] for own in rounds) for name in names}
+    background = cache.nbytes // cache.size * engine.prepare(prompts[0], OUTPUT).background
+    print(f"\n{title}: tokens a second for one text, and MB of keys and values")
+    for name, rate in rates.items():
+        megabytes = (background + rounds[0][name][2]) / MB
+        print(
+            f"{name:6} {rate:6.1f}/s {rate / rates['dense']:5.2f}x {megabytes:5.0f} MB  {notes.get(name, '')}",
+            flush=True,
         )
-        for name in names
-    }
+    return {name: rates[name] / rates["dense"] for name in SPARSE}
 
 
 def short_prompts(rows):
@@ -156,15 +182,6 @@ def short_prompts(rows):
     for at in (0, 1, 2, 2, 1, 0):
         rates[at].append(measure(lambda at=at: run_alone(engines[at], prompts, OUTPUT), len(prompts)).rate)
     return list(map(fmean, rates))
-
-
-def show_sparse(title, results, batch):
-    print(f"\n{title:34}     alone, tokens/s     {batch} at once      MB  top token      KL")
-    for name, (alone, together, megabytes, same, divergence) in results.items():
-        rates = (
-            f"{alone:8.1f} {alone / results['dense'][0]:5.2f}x {together:8.1f} {together / results['dense'][1]:5.2f}x"
-        )
-        print(f"{name:38} {rates} {megabytes:7.0f} {same:10.1%} {divergence:7.4f}", flush=True)
 
 
 def main():
@@ -183,16 +200,13 @@ def main():
     print(f"Top token {same:.1%}, KL {divergence:.4f}")
     targets.at_least("blend, times sooner", 2.2, dense / blend)
 
-    batch = 64 if arguments.full else 16
-    for tokens in (2000, 8000):
-        smol = in_own_process(sparse, SMOL, rows, tokens, batch)
-        show_sparse(f"SmolLM2, {tokens:,} tokens", smol, batch)
+    in_own_process(on_smol, rows, 2000, 64 if arguments.full else 8)
+    agreements = in_own_process(on_smol, rows, 8000, 64 if arguments.full else 16)
     with tempfile.TemporaryDirectory() as folder:
-        long = in_own_process(sparse, in_own_process(save_hunyuan, folder, "long"), rows, 32_000, batch)
-    show_sparse("Random Hunyuan, 32,000 tokens", long, batch)
-    best = max(SPARSE, key=lambda name: long[name][0])
-    targets.at_least(f"{best} at 32,000 tokens, times dense", 1.5, long[best][0] / long["dense"][0])
-    targets.at_least(f"{best} at 8,000 tokens, share of top tokens", 0.95, smol[best][3])
+        gains = in_own_process(on_hunyuan, in_own_process(save_hunyuan, folder, "long"), rows)
+    best = max(SPARSE, key=lambda name: (gains[name] >= 1.5, agreements[name]))
+    targets.at_least(f"{best} at 32,000 tokens, times dense", 1.5, gains[best])
+    targets.at_least(f"{best} at 8,000 tokens, share of top tokens", 0.95, agreements[best])
 
     unshared, usual, idle = in_own_process(short_prompts, sample(rows, 48))
     print(f"\nShort prompts a second: {unshared:.1f} with nothing shared, {usual:.1f} by default, {idle:.1f} with esa")

@@ -23,8 +23,8 @@ SHAPES = {
     # The true layouts of heads. Their layers outweigh their embedding, as the real models' do.
     "16/4": _shape(4, 128, 16, 4, 8192, head_dim=16),
     "32/8": _shape(4, 128, 32, 8, 8192, head_dim=16),
-    # Small enough to read 32,000 tokens on a CPU.
-    "long": _shape(4, 512, 8, 2, 1536, head_dim=64),
+    # Four of the 1.8B's layers.
+    "long": _shape(4, 2048, 16, 4, 6144),
     "1.8B": _shape(32, 2048, 16, 4, 6144, 120818),
     "7B": _shape(32, 4096, 32, 8, 14336, 128167),
 }

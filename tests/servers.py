@@ -77,8 +77,10 @@ def submit(http, name, content, **fields):
 
 @contextlib.contextmanager
 def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=None, **options):
+    """With no `answer`, the server loads its model itself."""
     settings = load_settings({"home": home, **options})
-    translator, accounts = translator_on(ScriptedEngine(answer), family, bounds=Bounds.of(settings)), Accounts(settings)
+    translator = answer and translator_on(ScriptedEngine(answer), family, bounds=Bounds.of(settings))
+    accounts, engine = Accounts(settings), translator and translator.engine
     others = {"fallback": fallback, "canary": canary}
     lineup = Lineup(
         translator, settings, *(own and translator_on(ScriptedEngine(own), name=role) for role, own in others.items())
@@ -91,9 +93,9 @@ def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
-            eventually(lambda: server.started)
+            eventually(lambda: server.started and not (answer and server._gate._is_loading))
             with client(url, settings.api_key) as http:
-                yield SimpleNamespace(url=url, http=http, engine=translator.engine, server=server, lineup=lineup)
+                yield SimpleNamespace(url=url, http=http, engine=engine, server=server, lineup=lineup)
         finally:
             if isinstance(answer, Held):
                 answer.let_go.set()

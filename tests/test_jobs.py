@@ -23,6 +23,7 @@ from inference.jobs.plan import Plan
 from inference.jobs.worker import Worker
 from inference.store.database import Database
 from inference.store.phrases import DiskPhrases
+from inference.translation.lineup import Lineup
 from tests.conftest import ROOT
 from tests.scripted import ScriptedEngine, run_file, run_lines
 from webui.cli import main
@@ -146,7 +147,7 @@ def test_the_server_takes_up_its_own_jobs_when_it_starts(scripted, desk):
     desk.cancel(cancelled)
     for goal in (lambda: len(translator.engine.asked) > 500, lambda: desk.jobs.get(job).state == "done"):
         assert desk.jobs.get(job).state in ("queued", "interrupted")
-        with closing(Worker(desk, translator)) as worker:
+        with closing(Worker(desk, Lineup(translator, desk.settings), {})) as worker:
             worker.start()
             wait_for(goal)
     assert main(["jobs", "download", job]) == 0 and Path("a.de.txt").read_text() == EXPECTED
@@ -159,7 +160,7 @@ def test_a_job_that_is_resumed_while_it_is_still_stopping_goes_on(scripted, desk
     monkeypatch.setattr(FileJob, "__exit__", lambda job, *_: time.sleep(0.3) or close(job))
     translator = scripted(lambda *asked: time.sleep(0.001) or cups(*asked))
     job = desk.submit([Given(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "page")
-    with closing(Worker(desk, translator)) as worker:
+    with closing(Worker(desk, Lineup(translator, desk.settings), {})) as worker:
         worker.resume(job)
         wait_for(lambda: translator.engine.asked)
         desk.cancel(job)

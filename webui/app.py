@@ -14,12 +14,12 @@ from inference.core.history import History
 from inference.core.message import Message, printable
 from inference.jobs.service import Service
 from inference.pipelines.service import Pipelines
-from inference.translation.translator import Translating
 from webui import render
 from webui.access.accounts import Accounts
 from webui.access.gradio_guard import GradioGuard
-from webui.controls import QUIET, Context
-from webui.labels import Labels
+from webui.controls import Context
+from webui.labels import QUIET, Labels
+from webui.loading import Loading
 from webui.panels import pipelines as editor
 from webui.panels.parts import frame
 from webui.panels.routes import page_routes
@@ -42,24 +42,26 @@ def _account(request: gr.Request) -> str:
     return render.account(request.state.user)
 
 
-def _warnings(translator: Translating) -> dict[str, Any]:
-    shown = "".join(render.notice(warning, "warning") for warning in translator.warnings)
+def _notices(service: Service, loading: Loading) -> dict[str, Any]:
+    lineup = service.loaded
+    shown = "".join(render.notice(warning, "warning") for warning in lineup.warnings) if lineup else loading.notice()
     return {"value": shown, "visible": bool(shown)}
 
 
-def build_page(service: Service, labels: Labels, context: Context | None, *, has_logins: bool) -> gr.Blocks:
+def build_page(
+    service: Service, labels: Labels, context: Context | None, loading: Loading, *, has_logins: bool
+) -> gr.Blocks:
     """Without a `context` there is no translation."""
-    translator = service.translator
+    translator, settings = service.translator, service.settings
     with gr.Blocks(
         title="Duiyi 对译", analytics_enabled=False, delete_cache=(_HOUR, 24 * _HOUR), fill_width=True
     ) as page:
         with gr.Row(elem_id="masthead"):
-            labels.live(gr.HTML, lambda: {"value": render.masthead(translator)})
+            labels.live(gr.HTML, lambda: {"value": render.masthead(service.loaded)})
             switch = gr.Radio(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
-        if translator:
-            labels.live(gr.HTML, partial(_warnings, translator), elem_id="warnings")
+        notices = labels.live(gr.HTML, partial(_notices, service, loading), elem_id="warnings") if translator else None
         with gr.Tabs() as tabs:
             if context:
                 with labels.add(gr.Tab, label=Message("Paste", "粘贴"), id="paste"):
@@ -83,16 +85,21 @@ def build_page(service: Service, labels: Labels, context: Context | None, *, has
         if has_logins:
             page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
         if context:
-            labels.live(gr.HTML, lambda: {"value": render.footer(context.translator)})
+            labels.live(gr.HTML, lambda: {"value": render.footer(service.loaded) if service.loaded else ""})
             page.unload(context.pastes.leave)
-        labels.follow(page, switch, model_may_change=bool(translator and translator.may_change))
+        if notices and service.is_loading:
+            labels.wait(switch, notices, lambda: service.is_loading)
+        may_change = settings.canary_model or settings.canary_endpoint or settings.endpoint
+        labels.follow(page, switch, model_may_change=bool(may_change or (translator and translator.canary)))
     # The batcher does the scheduling, so it has to see every user at once.
     page.queue(default_concurrency_limit=32, max_size=256, api_open=False)
     return page
 
 
 class Page:
-    def __init__(self, service: Service, pipelines: Pipelines, accounts: Accounts, history: History) -> None:
+    def __init__(
+        self, service: Service, pipelines: Pipelines, accounts: Accounts, history: History, loading: Loading
+    ) -> None:
         settings, translator, labels = service.settings, service.translator, Labels()
         self.pastes = RunningJobs()
         context = Context(translator, settings, labels, self.pastes, service) if translator else None
@@ -102,9 +109,11 @@ class Page:
         theme = gr.themes.Base(
             primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
         ).set(color_accent="*primary_700", input_border_width="1px", input_background_fill="*neutral_50")
+        blocks = build_page(service, labels, context, loading, has_logins=accounts.are_required)
+        self.settle = partial(labels.settle, blocks)
         gr.mount_gradio_app(
             app,
-            build_page(service, labels, context, has_logins=accounts.are_required),
+            blocks,
             "/",
             server_name=settings.host,
             theme=theme,

@@ -55,6 +55,8 @@ def build_parser() -> argparse.ArgumentParser:
     translate.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
     _add_settings(translate, "job", "model")
     _add_addresses(commands)
+    doctor = _add_action(commands, "doctor", "say what this machine has and lacks", "model", "address")
+    _add_settings(doctor, "server", only=("translation", "embedding_model", "preload_embeddings"))
     _add_pipelines(commands)
     _add_jobs(commands.add_parser("jobs", help="list, resume, correct and download jobs", allow_abbrev=False))
     for name, kinds in (("glossary", "csv, xlsx or tbx"), ("corrections", "tmx, csv or xlsx")):
@@ -183,6 +185,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             from webui.server import serve
 
             return serve(settings)
+
+        if arguments.command == "doctor":
+            from webui.doctor_command import doctor
+
+            return doctor(settings)
 
         if arguments.command == "translate":
             from webui.translate_command import translate

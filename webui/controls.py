@@ -7,6 +7,7 @@ from typing import Any
 
 import gradio as gr
 
+from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.settings import Settings
@@ -14,12 +15,11 @@ from inference.jobs.backgrounds import DOCUMENT, text_of_file
 from inference.jobs.intake import Given
 from inference.jobs.service import Service
 from inference.jobs.workspace import Workspace
+from inference.translation.profile import Profile
 from inference.translation.translator import Translating
+from webui import examples
 from webui.labels import Labels
 from webui.running import RunningJobs
-
-# For every handler: the page draws its own progress, and these routes are not an API.
-QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 
 
 def workspace_of(service: Service, request: gr.Request) -> Workspace:
@@ -44,11 +44,22 @@ class Context:
     pastes: RunningJobs
     service: Service
 
+    @property
+    def profile(self) -> Profile:
+        """While the model loads, the controls are those of the default one."""
+        if self.service.is_loading:
+            return Profile("", "", FAMILIES["hy-mt2"], tuple(all_languages()), tuple(all_languages()))
+        return self.translator.profile
+
+    def once_loaded(self) -> dict[str, Any]:
+        return {"interactive": not self.service.is_loading}
+
     def source_picker(self, tab: str) -> gr.Dropdown:
         detect, label = (Message("Detect language", "自动检测"), "auto"), Message("From", "源语言")
         return self.labels.live(
             gr.Dropdown,
-            lambda: {"choices": [detect, *_choices(self.translator.profile.sources)]},
+            lambda: {"choices": [detect, *_choices(self.profile.sources)]},
+            self.once_loaded,
             label=label,
             value="auto",
             elem_id=f"{tab}-from",
@@ -57,13 +68,15 @@ class Context:
         )
 
     def target_picker(self, tab: str, *, several: bool) -> gr.Dropdown:
-        targets = self.translator.profile.targets
-        first = next(code for code in ("en", "de", *targets) if code in targets)
+        def first() -> dict[str, Any]:
+            code = self.profile.usual_target
+            return self.once_loaded() | {"value": [code] if several else code}
+
         return self.labels.live(
             gr.Dropdown,
-            lambda: {"choices": _choices(self.translator.profile.targets)},
+            lambda: {"choices": _choices(self.profile.targets)},
+            first,
             label=Message("To", "目标语言"),
-            value=[first] if several else first,
             multiselect=several,
             elem_id=f"{tab}-to",
             min_width=110,
@@ -85,7 +98,7 @@ class Context:
         """Each is shown only if the model has a prompt for it."""
         style = self.labels.live(
             gr.Textbox,
-            lambda: {"visible": bool(self.translator.profile.family.wording.with_style)},
+            lambda: {"visible": bool(self.profile.family.wording.with_style)},
             label=Message("Style", "风格"),
             placeholder=Message("Optional, such as: formal, for a manual", "选填，如：正式的说明书语气"),
             value=self.settings.style,
@@ -112,15 +125,27 @@ class Context:
         return style, preceding
 
     def _if_it_has_context(self) -> dict[str, Any]:
-        return {"visible": bool(self.translator.profile.family.wording.with_context)}
+        return {"visible": bool(self.profile.family.wording.with_context)}
 
     def background_picker(self, tab: str) -> gr.File:
         label = Message("A background file, such as a style guide", "背景资料（如写作规范）")
         with self.labels.live(gr.Accordion, self._if_it_has_context, label=label, open=False):
             return gr.File(show_label=False, elem_id=f"{tab}-background", elem_classes="upload")
 
+    def example_button(self, tab: str) -> gr.Button:
+        return self.labels.live(
+            gr.Button, dict, self.once_loaded, value=examples.LABEL, elem_id=f"{tab}-example", min_width=150
+        )
+
     def start_button(self, tab: str) -> gr.Button:
         label = Message("Translate", "翻译")
-        return self.labels.add(
-            gr.Button, value=label, variant="primary", elem_id=f"{tab}-start", scale=2, min_width=120
+        return self.labels.live(
+            gr.Button,
+            dict,
+            self.once_loaded,
+            value=label,
+            variant="primary",
+            elem_id=f"{tab}-start",
+            scale=2,
+            min_width=120,
         )

@@ -8,7 +8,10 @@ import gradio as gr
 from inference.core.message import Message
 
 Block = TypeVar("Block")
+Properties = Callable[[], dict[str, Any]]
 
+# For every handler: the page draws its own progress, and these routes are not an API.
+QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _FIRST_CHOICE = """() => localStorage.getItem("duiyi-language")
     || (navigator.language.toLowerCase().startsWith("zh") ? "zh" : "en")"""
 # Text that the server renders holds both languages, and this attribute chooses which one shows.
@@ -30,7 +33,8 @@ def _in_language(value: Any, language: str) -> Any:
 class Labels:
     def __init__(self) -> None:
         self._worded: dict[Any, dict[str, Any]] = {}
-        self._live: dict[Any, Callable[[], dict[str, Any]]] = {}
+        self._live: dict[Any, Properties] = {}
+        self._first: dict[Any, Properties] = {}
 
     def add(self, kind: Callable[..., Block], **properties: Any) -> Block:
         """Make a component whose `Message` properties, choices included, follow the page's language."""
@@ -41,15 +45,39 @@ class Labels:
         }
         return block
 
-    def live(self, kind: Callable[..., Block], current: Callable[[], dict[str, Any]], **properties: Any) -> Block:
-        """For one with properties that follow the model, which may be replaced while the server runs."""
-        block = self.add(kind, **current(), **properties)
-        self._live[block] = current
+    def live(self, kind: Callable[..., Block], current: Properties, first: Properties = dict, **others: Any) -> Block:
+        """For one with properties that follow the model. Those of `first` are set once it has loaded, and not again."""
+        block = self.add(kind, **current(), **first(), **others)
+        self._live[block], self._first[block] = current, first
         return block
+
+    def _loaded(self, language: str) -> dict[Any, dict[str, Any]]:
+        return {
+            block: {name: _in_language(value, language) for name, value in (read() | self._first[block]()).items()}
+            for block, read in self._live.items()
+        }
+
+    def wait(self, switch: gr.Radio, notice: gr.HTML, is_loading: Callable[[], bool]) -> None:
+        """For a page that is opened before the model is there. Until then only the notice changes."""
+
+        def look(language: str) -> dict[Any, Any]:
+            if is_loading():
+                return {notice: gr.update(**self._live[notice]())}
+            return {block: gr.update(**own) for block, own in self._loaded(language).items()}
+
+        timer = self.live(gr.Timer, dict, lambda: {"active": is_loading()}, value=0.5)
+        timer.tick(look, switch, list(self._live), **QUIET)
+
+    def settle(self, page: gr.Blocks) -> None:
+        """So that a page that is opened later is right from the start."""
+        for block, properties in self._loaded("en").items():
+            vars(block).update(properties)
+            block.constructor_args.update(properties)
+        page.config = page.get_config_file()
 
     def follow(self, page: gr.Blocks, switch: gr.Radio, *, model_may_change: bool) -> None:
         def relabel(language: str) -> list[dict[str, Any]]:
-            current = {block: read() for block, read in self._live.items()} if model_may_change else {}
+            current = {block: read() for block, read in self._live.items()}
             return [
                 gr.update(
                     **{name: _in_language(value, language) for name, value in (own | current.get(block, {})).items()}
@@ -57,8 +85,7 @@ class Labels:
                 for block, own in self._worded.items()
             ]
 
-        quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
         page.load(None, None, switch, js=_FIRST_CHOICE)
-        switch.change(relabel, switch, list(self._worded), js=_APPLY, **quiet)
+        switch.change(relabel, switch, list(self._worded), js=_APPLY, **QUIET)
         if model_may_change:
-            page.load(relabel, switch, list(self._worded), js=_FIRST_CHOICE, **quiet)
+            page.load(relabel, switch, list(self._worded), js=_FIRST_CHOICE, **QUIET)

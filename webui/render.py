@@ -67,7 +67,7 @@ def notice(text: str, kind: str = "error") -> str:
 
 def duration(seconds: float) -> Message:
     if seconds < 90:
-        shown = f"{seconds:.1f}" if seconds < 10 else f"{seconds:.0f}"
+        shown = f"{seconds:.1f}" if seconds < 10 and not isinstance(seconds, int) else f"{seconds:.0f}"
         return Message(f"{shown} s", f"{shown} 秒")
     minutes = round(seconds / 60)
     if minutes < 90:

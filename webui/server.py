@@ -1,8 +1,9 @@
-"""`duiyi serve`: load the models, serve the page and the API, and finish what is under way before ending."""
+"""`duiyi serve`: serve the page and the API, load the models, and finish what is under way before ending."""
 
 import asyncio
 import ipaddress
 import logging
+import os
 import signal
 import socket
 import sys
@@ -21,23 +22,26 @@ from inference.core.storage import write_whole
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.backgrounds import reference_text
 from inference.jobs.desk import any_desk
-from inference.jobs.models import load_lineup
 from inference.jobs.service import Service
 from inference.jobs.terminology import glossary_file, require_target_languages
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.service import Pipelines
+from inference.translation.lineup import Lineup
 from webui.access.accounts import Accounts
 from webui.access.gate import Gate
 from webui.access.login import Logins
 from webui.access.origins import Origins
 from webui.access.protocol import BoundedHeaders
 from webui.housekeeping import Housekeeper
+from webui.loading import Loading
 from webui.logs import log_gradios_faults, set_up_log
 
 logger = logging.getLogger(__name__)
 
 # Longer than that of common load balancers, so that the server never closes a connection that one is about to use.
 _KEEP_ALIVE_SECONDS = 75
+# For an open page to learn why the server ends.
+_LAST_WORD_SECONDS = 1.5
 # The first match reads the gazetteer.
 _WARM_UP = ("杭州市西湖区青禾路18号青禾苑3栋", "西湖区清河苑三幢")
 
@@ -50,9 +54,9 @@ class Server(uvicorn.Server):
 
         log_gradios_faults()
         self._service, self._settings, self._url = service, service.settings, url
-        self.history = History(MEASURES)
+        self.history, self.loading = History(MEASURES), Loading(service)
         pipelines = Pipelines(service)
-        self._page = Page(service, pipelines, accounts, self.history)
+        self._page = Page(service, pipelines, accounts, self.history, self.loading)
         logins = Logins(accounts, service.owner.desk.home.secret("sessions") if accounts.are_required else b"")
         api = create_api(service, pipelines, accounts)
         self._gate = Gate(api, self._page.app, self._settings, accounts, origins, logins)
@@ -72,18 +76,34 @@ class Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        if self.started:
+        if self.started and self._service.is_loading:
+            self._say(f"The page is open at {self._url} while the model loads")
+
+    async def main_loop(self) -> None:
+        self.loading.start()
+        while self.loading.is_alive() and not self.should_exit:
+            await asyncio.sleep(0.02)
+        if self.loading.failure:
+            await asyncio.sleep(_LAST_WORD_SECONDS)
+        elif not self.should_exit:
+            self._page.settle()
             freeze_heap()
-            if self._settings.log_json:
-                logger.info("Duiyi is ready at %s", self._url)
-            else:
-                print(f"Duiyi is ready at {self._url}", flush=True)
+            self._gate.settle(is_loaded=True)
+            self._say(f"Duiyi is ready at {self._url}")
             if self._settings.ready_file:
                 write_whole(Path(self._settings.ready_file), f"{self._url}\n".encode())
+            await super().main_loop()
+
+    def _say(self, news: str) -> None:
+        if self._settings.log_json:
+            logger.info("%s", news)
+        else:
+            print(news, flush=True)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """New work is refused while the old finishes. Stored jobs are not waited for: they go on at the next start."""
         self._gate.is_draining, deadline = True, time.monotonic() + self._settings.drain_seconds
+        self._gate.settle(is_loaded=False)
         if count := self._gate.in_flight + self._page.pastes.unstored:
             logger.info("Finishing the requests under way (%d) before stopping", count)
         while (
@@ -111,23 +131,20 @@ def serve(settings: Settings) -> int:
         reference_text(settings)
         require_target_languages(glossary_file(settings))
         matcher_for(settings, alias_table(settings, desk.home)).match(*_WARM_UP)
-        translator = (
-            models.enter_context(closing(load_lineup(settings, is_server=True))) if settings.translation else None
-        )
-        for role, member in translator.members.items() if translator else ():
-            logger.info(
-                "%s: %s on %s", "Model" if role == "primary" else role.title(), member.profile.name, member.engine_label
-            )
+        translator = models.enter_context(closing(Lineup(None, settings))) if settings.translation else None
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
         with closing(Service(desk, translator)) as service:
-            if settings.preload_embeddings:
-                service.embedder.load()
             server = Server(service, accounts, origins, f"http://{host}:{port}")
             service.start(accounts.names)
             # uvicorn raises the signal again once it has stopped, which would end the process with caches unwritten.
             signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
             with closing(Housekeeper(service, server.history)):
                 server.run([listener])
+            if server.loading.is_alive():
+                # A download or a native call cannot be interrupted. Nothing is unwritten yet, and workers end with us.
+                os._exit(0)
+    if server.loading.failure:
+        raise server.loading.failure
     return 0
 
 

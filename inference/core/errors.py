@@ -52,6 +52,11 @@ class ModelError(DuiyiError):
     """The model cannot be loaded, or does not work."""
 
 
+class StillLoading(DuiyiError):
+    def __init__(self) -> None:
+        super().__init__("The model is still loading. Try again in a moment.", "模型仍在加载，请稍后再试。")
+
+
 class DownloadError(ModelError):
     """The model's files cannot be fetched."""
 

@@ -78,7 +78,7 @@ class Settings:
     attention_block: int = _setting(32, "model", "tokens in a block that is chosen", low=4, high=1024)
     attention_local: int = _setting(2, "model", "last blocks that are always read", low=1, high=1024)
     attention_min_blocks: int = _setting(4, "model", "fewest blocks that are chosen", low=1, high=1024)
-    attention_stride: int = _setting(0, "model", "steps between choices (default: esa 5, gsa 3, hash 1)", high=1024)
+    attention_stride: int = _setting(0, "model", "steps between choices (default: esa 5, gsa 8, hash 1)", high=1024)
     attention_profile: bool = _setting(False, "model", "time a method's parts exactly, and log them for each text")
     hub: str = _setting("huggingface", "model", "where models come from", choices=("huggingface", "modelscope"))
     hf_endpoint: str = _setting("", "model", "URL of a Hugging Face mirror (default: HF_ENDPOINT)")

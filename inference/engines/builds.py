@@ -32,7 +32,7 @@ class Builder:
     def environment(self) -> str | None:
         placement = self.placement
         found = [torch.__version__, transformers.__version__, *sorted({own.hardware for own in placement.devices})]
-        found.append(torch.backends.cpu.get_cpu_capability())
+        found.append(devices.cpu_kind())
         if placement.is_sharded:
             library = "accelerate" if placement.mode == "accelerate" else "deepspeed"
             found += [placement.mode, str(len(placement.devices)), importlib.metadata.version(library)]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from inference.core.catalogue import FAMILIES, Family, find_family
 from inference.core.errors import DownloadError, InputError, ModelError
 from inference.core.settings import Settings
+from inference.core.stage import STAGE
 
 logger = logging.getLogger(__name__)
 
@@ -149,7 +150,7 @@ def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
         raise DownloadError(
             f"{name} is not on this disk, and offline mode is on.", f"本机没有 {name}，且已开启离线模式。"
         )
-    logger.info("Downloading %s", name)
+    STAGE.announce(f"Downloading {name}", f"正在下载 {name}")
     try:
         for weights in _WEIGHT_FILES:
             folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=False)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import psutil
 import torch
+from threadpoolctl import threadpool_limits
 
 from inference.core.catalogue import DEFAULT_LARGE_MODEL, DEFAULT_MODEL, LARGE_MODEL_BYTES
 from inference.core.errors import InputError
@@ -83,6 +84,10 @@ def default_model(devices: Sequence[Device]) -> str:
     return DEFAULT_LARGE_MODEL if has_room else DEFAULT_MODEL
 
 
+def cpu_kind() -> str:
+    return torch.backends.cpu.get_cpu_capability()
+
+
 def half_precision(device: torch.device) -> str:
     old_card = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] < 8
     return "fp16" if old_card else "bf16"
@@ -102,6 +107,12 @@ def free_bytes(device: torch.device) -> int:
 def use_threads(threads: int, *, is_asked: bool) -> None:
     if is_asked or threads < torch.get_num_threads():  # torch does not see a container's quota
         torch.set_num_threads(threads)
+
+
+def use_one_thread_here() -> None:
+    """For a helper thread. With OpenMP workers of its own, it would slow every step of the thread that it helps."""
+    torch.get_num_threads()  # torch sets a thread up on first use, which would undo the limit
+    threadpool_limits(1, "openmp")
 
 
 def discard(tensor: torch.Tensor) -> None:

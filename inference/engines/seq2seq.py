@@ -1,6 +1,5 @@
 """Encoder-decoder models on CTranslate2, converted once and kept."""
 
-import logging
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -9,14 +8,13 @@ from pathlib import Path
 import ctranslate2
 import torch
 
+from inference.core.stage import STAGE
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.devices import side_by_side
 from inference.engines.protocol import Decoding, Mismatch, Prompt
 from inference.engines.weights import load_weights
 from inference.engines.whole_batch import WholeBatchEngine
-
-logger = logging.getLogger(__name__)
 
 _COMPUTE_TYPES = {"int8": "int8", "fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 _BATCH_TOKENS = 2048
@@ -26,7 +24,7 @@ def convert(checkpoint: Checkpoint, precision: str, home: Path) -> Path:
     """The folder of the converted model. Its name holds the format's version."""
     folder = home / "converted" / f"v1-ct{ctranslate2.__version__.split('.')[0]}-{checkpoint.revision}-{precision}"
     if not folder.exists():
-        logger.info("Converting %s for CTranslate2 (once)", checkpoint.name)
+        STAGE.announce(f"Converting {checkpoint.name} for CTranslate2 (once)", f"正在转换 {checkpoint.name}（仅一次）")
         folder.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".draft-"))
         try:

@@ -8,7 +8,7 @@ from functools import partial
 
 from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
-from inference.translation.lineup import Lineup
+from inference.translation.lineup import Lineup, Primary
 from inference.translation.translator import Translating, Translator
 
 logger = logging.getLogger(__name__)
@@ -22,13 +22,19 @@ def translator_for(settings: Settings) -> Translating:
     with _lock:
         if key not in _loaded:
             has_fallback = settings.fallback_model or settings.fallback_endpoint
-            _loaded[key] = load_lineup(settings, is_server=False) if has_fallback else _load(settings)
+            _loaded[key] = _load_lineup(settings) if has_fallback else _load(settings)
             # A worker still inside a native kernel when the interpreter ends would crash it.
             atexit.register(_loaded[key].close)
         return _loaded[key]
 
 
-def load_lineup(settings: Settings, *, is_server: bool) -> Lineup:
+def _load_lineup(settings: Settings) -> Lineup:
+    primary, fallback, _ = load_members(settings, is_server=False)
+    return Lineup(primary, settings, fallback)
+
+
+def load_members(settings: Settings, *, is_server: bool) -> tuple[Primary, Translator | None, Translator | None]:
+    """The primary, the fallback and the canary."""
     fallback, canary = _companion(settings, "fallback"), _companion(settings, "canary") if is_server else None
     load = partial(_load, settings, may_replace_default=is_server)
     with ExitStack() as on_failure:
@@ -42,7 +48,7 @@ def load_lineup(settings: Settings, *, is_server: bool) -> Lineup:
             primary = None
         others = [on_failure.enter_context(closing(_load(own))) if own else None for own in (fallback, canary)]
         on_failure.pop_all()
-    return Lineup(primary or load, settings, *others)
+    return primary or load, others[0], others[1]
 
 
 def _companion(settings: Settings, role: str) -> Settings | None:

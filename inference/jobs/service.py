@@ -48,6 +48,15 @@ class Service:
         self._busy = ThreadPoolExecutor(8, "duiyi-request")
         self._pairs, self._embeddings = (ThreadPoolExecutor(128, "duiyi-waiting") for _ in range(2))
 
+    @property
+    def loaded(self) -> Lineup | None:
+        """The translator, once its models are there."""
+        return self.translator if self.translator and self.translator.loaded.is_set() else None
+
+    @property
+    def is_loading(self) -> bool:
+        return self.loaded is not self.translator
+
     def start(self, users: Iterable[str]) -> None:
         """Take up the jobs that were under way when the server last ended."""
         self.owner.worker.start()

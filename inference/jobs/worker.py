@@ -12,6 +12,7 @@ from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk
 from inference.jobs.work import Work
+from inference.translation.lineup import Lineup
 from inference.translation.translator import Translating
 
 logger = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ def require_translator(translator: Loaded | None) -> Loaded:
 
 
 class Worker:
-    def __init__(self, desk: Desk, translator: Translating | None, other_work: OtherWork) -> None:
+    def __init__(self, desk: Desk, translator: Lineup | None, other_work: OtherWork) -> None:
         self._desk, self._translator, self._other_work = desk, translator, other_work
         self._stop = threading.Event()
         # By job. A full disk has no room even for this.
@@ -86,6 +87,8 @@ class Worker:
         try:
             if self._stop.is_set() or (record := self._desk.jobs.get(job_id)).state != "queued":
                 return
+            if record.is_translation or record.kind in self._other_work:
+                self._wait_for_the_model()
             if not record.is_translation:
                 open_work = self._other_work.get(record.kind, _address_work)
                 with open_work(self._desk, job_id, self._stop) as other, other.claimed("queued"):
@@ -109,6 +112,11 @@ class Worker:
                     self._desk.jobs.set_state(job_id, "interrupted", error.message, only_from=["queued"])
         except Exception:
             logger.exception("Job %s failed", job_id)
+
+    def _wait_for_the_model(self) -> None:
+        while self._translator and not self._translator.loaded.wait(0.1):
+            if self._stop.is_set():
+                raise Cancelled
 
     def stop(self) -> None:
         self._stop.set()

@@ -22,7 +22,7 @@ from inference.jobs.plan import Plan
 from inference.jobs.terminology import glossary_file
 from inference.jobs.worker import OtherWork, Worker, require_translator
 from inference.store.glossaries import Glossaries
-from inference.translation.translator import Translating
+from inference.translation.lineup import Lineup
 
 if TYPE_CHECKING:
     from inference.matching.matcher import Matcher
@@ -34,7 +34,7 @@ _JOB_ADVICE_SECONDS = 30
 
 
 class Workspace:
-    def __init__(self, desk: Desk, translator: Translating | None, other_work: OtherWork) -> None:
+    def __init__(self, desk: Desk, translator: Lineup | None, other_work: OtherWork) -> None:
         self.desk, self.settings, self._translator = desk, desk.settings, translator
         self.worker = Worker(desk, translator, other_work)
         self.glossaries = Glossaries(desk.home)

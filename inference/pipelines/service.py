@@ -26,7 +26,7 @@ class Pipelines:
 
     def _with_model(self, settings: Settings) -> Settings:
         """An isolated node loads the model that runs here, which may not be the default."""
-        translator = self._service.translator
+        translator = self._service.loaded
         if not translator or translator.first.engine.name == "endpoint":
             return settings
         return replace(settings, model=translator.profile.name, endpoint="")

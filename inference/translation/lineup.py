@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from itertools import chain
 
 from inference.core import metrics
-from inference.core.errors import DuiyiError, ModelError, WrongState
+from inference.core.errors import DuiyiError, ModelError, StillLoading, WrongState
 from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.settings import Settings
@@ -28,43 +28,49 @@ logger = logging.getLogger(__name__)
 _WATCH_SECONDS = 0.1
 _DOWN = Message("None of its workers is up.", "它没有可用的工作进程。")
 
+# One that cannot be loaded yet is given as the function that loads it. That needs a fallback.
+Primary = Translator | Callable[[], Translator]
+
 
 class Lineup:
     def __init__(
         self,
-        primary: Translator | Callable[[], Translator],
+        primary: Primary | None,
         settings: Settings,
         fallback: Translator | None = None,
         candidate: Translator | None = None,
     ) -> None:
-        """A primary that cannot be loaded yet is given as the function that loads it. That needs a fallback."""
-        self._load = None if isinstance(primary, Translator) else primary
-        self.primary, self.fallback = primary if isinstance(primary, Translator) else None, fallback
-        self.breaker, self._probe_seconds = (
-            Breaker(settings.breaker_rate, settings.breaker_seconds),
-            settings.probe_seconds,
-        )
-        self._lock, self._closed = threading.Lock(), threading.Event()
+        """With no primary, it is empty until it takes its models."""
+        self.primary: Translator | None = None
+        self.fallback: Translator | None = None
+        self.canary: Canary | None = None
+        self.breaker, self._settings = Breaker(settings.breaker_rate, settings.breaker_seconds), settings
+        self._lock, self.loaded, self._closed = threading.Lock(), threading.Event(), threading.Event()
         self._users: Counter[Translator] = Counter()
         self._inboxes: set[Inbox] = set()
         self._retired: list[Translator] = []
         self._asked: set[tuple[Language | None, Language]] = set()
-        self.canary = (
-            Canary(candidate, settings.canary_share, self.first, lambda: not self._inboxes) if candidate else None
-        )
-        if self.primary:
-            self._lead(self.primary)
+        self._is_plain = True
+        if primary:
+            self.take(primary, fallback, candidate)
+
+    def take(self, primary: Primary, fallback: Translator | None, candidate: Translator | None) -> None:
+        self._load, self.fallback = None if isinstance(primary, Translator) else primary, fallback
+        if isinstance(primary, Translator):
+            self._lead(primary)
         else:
             self.breaker.open(Message("It did not answer at the start.", "启动时它没有响应。"))
-        self._watcher = threading.Thread(target=self._watch, name="duiyi-lineup", daemon=True)
+        if candidate:
+            self.canary = Canary(candidate, self._settings.canary_share, self.first, lambda: not self._inboxes)
         self._is_plain = not (fallback or candidate)
         if not self._is_plain:
-            self._watcher.start()
+            threading.Thread(target=self._watch, name="duiyi-lineup", daemon=True).start()
+        self.loaded.set()
 
     @property
     def first(self) -> Translator:
-        translator = self.primary or self.fallback
-        assert translator
+        if not (translator := self.primary or self.fallback):
+            raise StillLoading
         return translator
 
     @property
@@ -82,11 +88,6 @@ class Lineup:
     @property
     def warnings(self) -> list[str]:
         return self.first.warnings
-
-    @property
-    def may_change(self) -> bool:
-        """Whether another model may come to be the first."""
-        return bool(self.canary or not self.primary)
 
     @property
     def members(self) -> dict[str, Translator]:
@@ -203,7 +204,7 @@ class Lineup:
                 with self._lock:
                     for inbox in self._inboxes:
                         inbox.wake()
-            elif time.monotonic() - opened > self._probe_seconds:
+            elif time.monotonic() - opened > self._settings.probe_seconds:
                 if self._has_recovered():
                     logger.info("%s serves again", self.profile.name)
                     self.breaker.close()

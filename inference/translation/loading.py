@@ -9,6 +9,7 @@ from inference.core.catalogue import FALLBACK_MODEL
 from inference.core.errors import DownloadError, DuiyiError, ModelError
 from inference.core.message import Message, chinese
 from inference.core.settings import Settings
+from inference.core.stage import STAGE
 from inference.engines import devices
 from inference.engines.attention import Tuning, unused_method
 from inference.engines.builds import Builder
@@ -33,7 +34,7 @@ def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Trans
     found = [cluster.device] if cluster else survey(settings)
     checkpoint, notices = _choose(settings, devices.default_model(found), may_fall_back)
     placement = Placement("replicas", found) if cluster else place(checkpoint, found, settings)
-    logger.info("Loading %s", checkpoint.name)
+    STAGE.announce(f"Loading {checkpoint.name}", f"正在加载 {checkpoint.name}")
     try:
         # Each thread that runs torch keeps a pool of OpenMP workers, and a second pool slows the batcher's.
         # So loading gets a thread that ends.

@@ -40,6 +40,10 @@ class Profile:
     def target(self, name: str) -> Language:
         return choose_language(name, self.targets, role="into", model=self.name)
 
+    @property
+    def usual_target(self) -> str:
+        return next(code for code in ("en", "de", *self.targets) if code in self.targets)
+
     def serves(self, source: Language | None, target: Language) -> bool:
         return target.code in self.targets and (source is None or source.code in self.sources)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from inference.core.errors import InputError, ModelError
 from inference.core.languages import all_languages
 from inference.core.message import Message, chinese
+from inference.core.stage import STAGE
 from inference.core.storage import write_whole
 from inference.engines.protocol import Build, Decoding, Engine, Loader, Mismatch, Prompt, run_alone
 from inference.translation.masking import HOLE, MASK_STYLES
@@ -50,7 +51,10 @@ def load_checked(builder: Loader, profile: Profile, home: Path) -> tuple[Engine,
             raise
         except Exception:
             logger.debug("The build that passed before does not load", exc_info=True)
-    logger.info("Checking %s against its plain forward pass (first load only)", profile.name)
+    STAGE.announce(
+        f"Checking {profile.name} against its plain forward pass (first load only)",
+        f"正在校验 {profile.name}（仅首次加载）",
+    )
     engine, verdict, lasting = _check(builder, profile, builds)
     if lasting and builder.environment:
         _write(path, verdict)

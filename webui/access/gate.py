@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inference.core import metrics
-from inference.core.errors import DuiyiError, Overloaded
+from inference.core.errors import DuiyiError, Overloaded, StillLoading
 from inference.core.settings import Settings
 from inference.serving.admission import Admission, Rate
 from webui.access.accounts import Accounts
@@ -29,7 +29,9 @@ _UNANSWERED = 499
 _SMALL_BODY = 2**16
 _FILES_AT_ONCE = 5
 _SILENCE_SECONDS = 60
+_LOADING_SECONDS = 600
 _NO_KEY = "This server needs a key. Send the header Authorization: Bearer KEY."
+_SOON = {"Retry-After": "5"}
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"content-security-policy", b"frame-ancestors 'self'"),
@@ -48,7 +50,7 @@ class Gate:
         largest = max(settings.max_file_mb + 1, settings.max_body_mb, _PAGE_BODY_MB)
         # Of large bodies. LibreTranslate's key comes within one, so callers not yet known have a budget apart.
         self._bytes = [Admission(_FILES_AT_ONCE * largest * _MB) for _ in range(2)]
-        self.is_draining = False
+        self.is_draining, self._is_loading, self._has_settled = False, True, asyncio.Event()
         self._to_api: ASGIApp = self._serve
         if origins.foreign:
             self._to_api = CORSMiddleware(
@@ -58,6 +60,18 @@ class Gate:
     @property
     def in_flight(self) -> int:
         return self._requests.load
+
+    def settle(self, *, is_loaded: bool) -> None:
+        """Loading has ended, or will not."""
+        self._is_loading &= not is_loaded
+        self._has_settled.set()
+
+    async def _once_loaded(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A caller who comes early waits, so that a script need not know about loading."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._has_settled.wait(), 0 if scope["path"] == paths.READY else _LOADING_SECONDS)
+        refusal = _shutting_down() if self.is_draining else Refusal("unavailable", str(StillLoading()), _SOON)
+        await (answer_to(refusal, scope["path"]) if self._is_loading else self._api)(scope, receive, send)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -121,6 +135,8 @@ class Gate:
         if is_work:
             stack.enter_context(self._requests.holding())
             stack.enter_context(metrics.IN_FLIGHT.track_inprogress())
+        if self._is_loading and paths.needs_models(path):
+            return self._once_loaded
         return self._api if state["is_api"] else self._page
 
     def _limited(self, request: Request, receive: Receive, stack: ExitStack) -> Receive:
@@ -162,7 +178,7 @@ class Gate:
 
 
 def _shutting_down() -> Refusal:
-    return Refusal("unavailable", "The server is shutting down.", {"Retry-After": "5", "Connection": "close"})
+    return Refusal("unavailable", "The server is shutting down.", _SOON | {"Connection": "close"})
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:

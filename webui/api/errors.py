@@ -9,7 +9,16 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
-from inference.core.errors import DuiyiError, InputError, NotFound, Overloaded, StorageError, TooLarge, WrongState
+from inference.core.errors import (
+    DuiyiError,
+    InputError,
+    NotFound,
+    Overloaded,
+    StillLoading,
+    StorageError,
+    TooLarge,
+    WrongState,
+)
 from inference.core.message import printable
 from inference.store.job_list import Busy
 from webui.api.paths import dialect_of
@@ -27,7 +36,8 @@ _OWN_STATUS = {
 # The first that fits counts.
 _CODES = {
     **{NotFound: "not_found", TooLarge: "too_large", WrongState: "wrong_state", Busy: "wrong_state"},
-    **{InputError: "invalid", Overloaded: "overloaded", StorageError: "storage", DuiyiError: "failed"},
+    **{InputError: "invalid", Overloaded: "overloaded", StillLoading: "unavailable", StorageError: "storage"},
+    DuiyiError: "failed",
 }
 _OPENAI_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "server_error", 503: "server_error"}
 _MAX_MESSAGE = 1500

@@ -13,7 +13,7 @@ router = APIRouter(tags=["Operations"])
 @router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health(request: Request) -> dict[str, str]:
-    """The process is alive. It needs no key."""
+    """The process is alive, and has loaded its models. It needs no key."""
     lineup = service_of(request).translator
     translator = lineup.serving if lineup else None
     model, engine = (translator.profile.name, translator.engine_label) if translator else ("", "")
@@ -21,7 +21,7 @@ async def health(request: Request) -> dict[str, str]:
 
 
 @router.head(paths.READY, include_in_schema=False)
-@router.get(paths.READY, responses={503: {"description": "It is shutting down."}})
+@router.get(paths.READY, responses={503: {"description": "It is loading its models, or shutting down."}})
 async def ready() -> dict[str, str]:
     """The models are loaded, and new work is taken. It needs no key."""
     return {"status": "ready"}

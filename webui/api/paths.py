@@ -3,6 +3,7 @@
 READY = "/ready"
 HEALTH = ("/health", READY)
 OPERATIONS = (*HEALTH, "/metrics")
+_WITHOUT_MODELS = ("/match", "/api/v1/match", "/api/v1/parse", "/metrics", "/docs", "/openapi.json")
 PIPELINE_FILES = "/page/pipelines/files"
 UPLOADS = ("/api/v1/jobs", "/v2/document", "/translate_file", PIPELINE_FILES)
 _LIBRETRANSLATE = ("translate", "detect", "languages", "translate_file", "download_file", "frontend")
@@ -21,6 +22,10 @@ def dialect_of(path: str) -> str:
 
 def is_api(path: str) -> bool:
     return dialect_of(path) != "page"
+
+
+def needs_models(path: str) -> bool:
+    return is_api(path) and path not in _WITHOUT_MODELS and not path.startswith("/docs/")
 
 
 def guards_itself(path: str) -> bool:

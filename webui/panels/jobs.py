@@ -15,7 +15,7 @@ from inference.pipelines.plan import KIND as PIPELINE
 from inference.store.job_list import JobRecord
 from webui import render
 from webui.panels import address_view, job_view, pipeline_view
-from webui.panels.parts import PAGE_ROWS, Answer, Asked
+from webui.panels.parts import EXAMPLE, PAGE_ROWS, Answer, Asked
 
 _REFUSALS_SHOWN = 20
 
@@ -92,6 +92,7 @@ class JobsPanel:
         listing = job_view.job_list(
             self._desk.jobs.newest(PAGE_ROWS, start), total, start, self._desk.settings.keep_days
         )
+        listing += EXAMPLE * (not total)
         answer.regions |= {"head": listing * self._has_list, "tools": "", "rows": "", "notes": ""}
         answer.view = {"job": "", "search": "", "start": start, "version": ""}
         return answer

@@ -9,6 +9,7 @@ import gradio as gr
 from pydantic import BaseModel, Field
 
 from inference.core.message import Message
+from webui import examples
 from webui.render import notice, say
 
 PAGE_ROWS = 50
@@ -62,6 +63,9 @@ def button(label: str, action: str, *, kind: str = "", question: str = "", **val
     data = "".join(f' data-{name}="{escape(str(value))}"' for name, value in values.items())
     asked = f'<span class="question" hidden>{say(question)}</span>' if question else ""
     return f'<button type="button" class="act {kind}" data-action="{action}"{data}>{say(label)}{asked}</button>'
+
+
+EXAMPLE = button(examples.LABEL, "example")
 
 
 def link(label: str, url: str, kind: str = "") -> str:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Header, HTTPException, Query, Request, Resp
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Json
 
-from inference.core.errors import InputError
+from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
 from inference.engines.attention import Tuning
 from inference.jobs import review_sheet, terminology
@@ -24,7 +24,7 @@ from inference.pipelines.job import PipelineJob
 from inference.pipelines.plan import KIND as PIPELINE
 from inference.pipelines.service import Pipelines
 from inference.store.aliases import AliasList
-from webui import render
+from webui import examples, render
 from webui.api.paths import PIPELINE_FILES
 from webui.panels.aliases import AliasesPanel
 from webui.panels.jobs import JobsPanel
@@ -48,14 +48,19 @@ def page_routes(service: Service, pipelines: Pipelines, history: History) -> API
 
     def answer(panel: Panel, request: Request, asked: Asked, upload: Path | None = None) -> Answer:
         workspace = service.workspace(request.state.user)
-        targets = service.translator.profile.targets if service.translator else ("en",)
+        profile = lineup.profile if (lineup := service.loaded) else None
+        if asked.action == "example" and panel in ("jobs", "status"):
+            try:
+                asked.job = examples.any_job(workspace, profile)
+            except DuiyiError as error:
+                return Answer({"message": render.notice(error.message)})
         panels: dict[str, JobsPanel | TermsPanel | AliasesPanel | StatusPanel] = {
             "jobs": JobsPanel(workspace),
             "match": JobsPanel(workspace, has_list=False),
             "run": JobsPanel(workspace, has_list=False),
-            "terms": TermsPanel(workspace.desk, targets),
+            "terms": TermsPanel(workspace.desk, profile.usual_target if profile else "en"),
             "aliases": AliasesPanel(workspace.desk),
-            "status": StatusPanel(history, service.translator, request.state.user, Tuning.of(service.settings).name),
+            "status": StatusPanel(history, lineup, request.state.user, Tuning.of(service.settings).name),
         }
         return panels[panel].answer(asked, upload)
 

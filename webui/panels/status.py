@@ -12,7 +12,7 @@ from inference.core.message import Message
 from inference.translation.lineup import Lineup
 from webui.panels import models
 from webui.panels.backgrounds import backgrounds_view
-from webui.panels.parts import Answer, Asked
+from webui.panels.parts import EXAMPLE, Answer, Asked
 from webui.render import notice, say
 
 _WIDTH, _HEIGHT = 300, 80
@@ -117,7 +117,7 @@ class StatusPanel:
         canary = lineup.canary if lineup else None
         # The buttons have a region to themselves, so that they are not drawn again under a click.
         regions["head"] = models.lineup_view(lineup) if lineup else ""
-        regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else ""
+        regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else EXAMPLE
         regions["tools"] = models.comparison_view(canary.comparison(), self._user) if canary else ""
         backgrounds = backgrounds_view(self._history.latest, self._method, lineup.first.batcher.trace) if lineup else ""
         return Answer(regions | {"rows": backgrounds + charts})

@@ -1,6 +1,5 @@
 """The Glossary tab: terms and remembered corrections, to read, change, import and export."""
 
-from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from inference.core.pair import Pair
 from inference.jobs import terminology
 from inference.jobs.desk import Desk
 from inference.store.pairs import PairList
-from webui import render
+from webui import examples, render
 from webui.panels import parts
 from webui.panels.parts import PAGE_ROWS, Answer, Asked, button
 from webui.render import say
@@ -30,8 +29,8 @@ _HINTS = {
 
 
 class TermsPanel:
-    def __init__(self, desk: Desk, targets: Sequence[str]) -> None:
-        self._desk, self._targets = desk, targets
+    def __init__(self, desk: Desk, target: str) -> None:
+        self._desk, self._target = desk, target
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         name = asked.list if asked.list in _LISTS else "glossary"
@@ -50,6 +49,7 @@ class TermsPanel:
             total, found = store.search(asked.search, asked.start, PAGE_ROWS)
             headers = (Message("Languages", "语言"), render.SOURCE, render.TRANSLATION, "")
             rows = parts.editable_table("terms", headers, [_row(*entry) for entry in found], asked.start, total)
+            rows += parts.EXAMPLE * (name == "glossary" and not total and not asked.search)
             answer.regions |= {"head": self._head(name), "tools": _tools(name), "rows": rows}
         return answer
 
@@ -62,6 +62,8 @@ class TermsPanel:
         if asked.action == "save":
             pair = Pair("", "", asked.source, asked.target)
             terminology.save_pairs(store, [pair], asked.source_language, asked.target_language, replacing=number)
+        elif asked.action == "example":
+            terminology.save_pairs(store, examples.TERMS, "", "")
         elif asked.action == "delete" and number is not None:
             store.delete(number)
         return ""
@@ -71,9 +73,8 @@ class TermsPanel:
             button(label, "show", kind="primary" * (name == shown), list=name, search="", start=0)
             for name, label in _LISTS.items()
         )
-        first = next(code for code in ("en", "de", *self._targets) if code in self._targets)
         pickers = _picker(Message("From", "源语言"), "source_language", "") + _picker(
-            Message("To", "目标语言"), "target_language", first
+            Message("To", "目标语言"), "target_language", self._target
         )
         fields = "".join(
             f'<label class="wide">{say(label)}<input name="{name}" dir="auto"></label>'

@@ -9,8 +9,9 @@ from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.intake import Given
 from inference.jobs.preview import preview
-from webui import render
-from webui.controls import QUIET, Context, with_background, workspace_of
+from webui import examples, render
+from webui.controls import Context, with_background, workspace_of
+from webui.labels import QUIET
 
 _KINDS = (
     "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
@@ -56,7 +57,8 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             gr.Checkbox, label=label, value=context.settings.bilingual, min_width=260, elem_id="file-bilingual"
         )
     background = context.background_picker("file")
-    start = context.start_button("file")
+    with gr.Row():
+        start, example = context.start_button("file"), context.example_button("file")
     status, started = gr.HTML(elem_id="file-status"), gr.Textbox(visible=False)
 
     def show_uploads(paths: list[str] | None, chosen: list[str] | None) -> dict[Any, Any]:
@@ -94,6 +96,15 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             return {status: render.notice(error.message), started: ""}
         return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
 
+    def try_example(codes: list[str] | None, request: gr.Request) -> dict[Any, Any]:
+        try:
+            workspace = workspace_of(context.service, request)
+            job = examples.translate_table(workspace, context.profile, context.settings, codes or [])
+        except DuiyiError as error:
+            return {status: render.notice(error.message), started: ""}
+        return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
+
+    example.click(try_example, targets, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
     uploads.change(show_uploads, [uploads, columns], [shown, status, column_row, columns], **QUIET)
     inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
     start.click(translate, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)

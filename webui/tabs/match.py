@@ -12,10 +12,10 @@ from inference.jobs.addresses.inputs import PASTED_COLUMNS, look_at, pasted_pair
 from inference.jobs.addresses.plan import KINDS, AddressPlan
 from inference.jobs.intake import Given
 from inference.jobs.service import Service
-from webui import render
+from webui import examples, render
 from webui.comparison import side_by_side
-from webui.controls import QUIET, workspace_of
-from webui.labels import Labels
+from webui.controls import workspace_of
+from webui.labels import QUIET, Labels
 from webui.panels.parts import frame
 
 _OPEN_JOB = """(job) => {
@@ -24,7 +24,6 @@ _OPEN_JOB = """(job) => {
     document.getElementById("match").scrollIntoView({ behavior: "smooth" });
 }"""
 _FILE_KINDS = '<p class="small">csv, tsv, txt, xlsx, xls, ods</p>'
-_EXAMPLES = ("北京市朝阳区望京SOHO塔1", "北京朝阳望京SOHO T1")
 # From the page's values: the kind of job, its files, and the columns of each.
 Request = tuple[str, Sequence[Given], Sequence[str], Sequence[str]]
 
@@ -44,6 +43,11 @@ class _Tab:
             elem_id="match-level",
         )
 
+    def _buttons(self, label: Message, name: str) -> tuple[gr.Button, gr.Button]:
+        with gr.Row():
+            start = self._add(gr.Button, value=label, variant="primary", elem_id=name, scale=3)
+            return start, self._add(gr.Button, value=examples.LABEL, elem_id=f"{name}-example")
+
     def two_addresses(self) -> None:
         with gr.Row():
             boxes = [
@@ -55,15 +59,15 @@ class _Tab:
                     min_width=300,
                     elem_id=f"match-{side.lower()}",
                 )
-                for side, example in zip("AB", _EXAMPLES, strict=True)
+                for side, example in zip("AB", examples.ADDRESSES, strict=True)
             ]
-        start = self._add(gr.Button, value=Message("Compare", "比较"), variant="primary", elem_id="match-compare")
+        start, example = self._buttons(Message("Compare", "比较"), "match-compare")
         shown = gr.HTML(elem_id="match-comparison")
 
         def compare(a: str | None, b: str | None, level: str, request: gr.Request) -> str:
             try:
                 matcher = workspace_of(self._service, request).matcher(level)
-                return side_by_side(matcher, *((a or "", b or "") if a or b else _EXAMPLES))
+                return side_by_side(matcher, *((a or "", b or "") if a or b else examples.ADDRESSES))
             except DuiyiError as error:
                 return render.notice(error.message)
 
@@ -71,6 +75,9 @@ class _Tab:
             return compare(a, b, level, request) if a or b else ""
 
         gr.on([start.click, *(box.submit for box in boxes)], compare, [*boxes, self._level], shown, **QUIET)
+        example.click(lambda: examples.ADDRESSES, None, boxes, **QUIET).then(
+            compare, [*boxes, self._level], shown, **QUIET
+        )
         self._level.input(compare_again, [*boxes, self._level], shown, **QUIET)
 
     def pasted(self) -> None:
@@ -80,16 +87,17 @@ class _Tab:
                 "One pair a line: two columns from a spreadsheet, or with | between them",
                 "每行一对：从表格复制两列，或用 | 分隔",
             ),
-            placeholder=" | ".join(_EXAMPLES),
+            placeholder=" | ".join(examples.ADDRESSES),
             lines=5,
             max_lines=12,
             elem_id="match-pasted",
         )
-        self._start(
-            "pasted",
-            {text},
-            lambda values: ("pairs", [pasted_pairs(values[text] or "", self._settings)], PASTED_COLUMNS, ()),
-        )
+
+        def request(pasted: str) -> Request:
+            return "pairs", [pasted_pairs(pasted, self._settings)], PASTED_COLUMNS, ()
+
+        example = request("\n".join(map(" | ".join, examples.PAIRS)))
+        self._start("pasted", {text}, lambda values: request(values[text] or ""), example)
 
     def files(self) -> None:
         kinds = [(KINDS[kind], kind) for kind in ("dedupe", "link", "pairs")]
@@ -115,7 +123,7 @@ class _Tab:
                 raise InputError("Choose the two columns to compare.", "请选择要比较的两列。")
             return values[kind], [Given(Path(path)) for path in paths], chosen, values[reference_columns] or ()
 
-        self._start("file", {kind, table, columns, reference, reference_columns}, request)
+        self._start("file", {kind, table, columns, reference, reference_columns}, request, examples.ORDERS)
 
     def _upload(self, name: str, label: Message, kind: gr.Radio | None) -> tuple[gr.File, gr.Dropdown]:
         upload = self._add(gr.File, label=label, elem_id=f"match-{name}", elem_classes="upload")
@@ -149,13 +157,15 @@ class _Tab:
         gr.on([own.change for own in sources], show, sources, [shown, columns], **QUIET)
         return upload, columns
 
-    def _start(self, name: str, inputs: set[Any], request: Callable[[dict[Any, Any]], Request]) -> None:
-        start = self._add(gr.Button, value=Message("Start", "开始"), variant="primary", elem_id=f"match-{name}-start")
+    def _start(
+        self, name: str, inputs: set[Any], request: Callable[[dict[Any, Any]], Request], example: Request
+    ) -> None:
+        start, trial = self._buttons(Message("Start", "开始"), f"match-{name}-start")
         status, started = gr.HTML(elem_id=f"match-{name}-status"), gr.Textbox(visible=False)
 
         def begin(values: dict[Any, Any], caller: gr.Request) -> tuple[str, str]:
             try:
-                kind, files, columns, reference_columns = request(values)
+                kind, files, columns, reference_columns = request(values) if len(values) > 1 else example
                 plan = AddressPlan.new(
                     kind, self._settings.changed(level=values[self._level]), columns, reference_columns
                 )
@@ -164,7 +174,8 @@ class _Tab:
                 return render.notice(error.message), ""
             return "", job
 
-        start.click(begin, {*inputs, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
+        for button, own in ((start, inputs), (trial, set())):
+            button.click(begin, {*own, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
 
 
 def build(service: Service, labels: Labels) -> None:

@@ -11,8 +11,9 @@ from inference.core.message import Message
 from inference.jobs.lines import INTERACTIVE_LINES, LinesJob
 from inference.jobs.stored_lines import StoredLines
 from inference.translation.detection import detect
-from webui import render
-from webui.controls import QUIET, Context, with_background, workspace_of
+from webui import examples, render
+from webui.controls import Context, with_background, workspace_of
+from webui.labels import QUIET
 
 MAX_CHARACTERS = 1_000_000
 
@@ -41,7 +42,7 @@ def _lines(text: str) -> list[str]:
 
 
 def build(context: Context) -> None:
-    add, profile = context.labels.add, context.translator.profile
+    add = context.labels.add
     with gr.Row(elem_classes="languages"):
         source = context.source_picker("paste")
         swap = add(gr.Button, value=Message("⇄ Swap", "⇄ 互换"), elem_id="swap", scale=0, min_width=88)
@@ -65,6 +66,7 @@ def build(context: Context) -> None:
     background = context.background_picker("paste")
     with gr.Row():
         start = context.start_button("paste")
+        example = context.example_button("paste")
         stop = add(gr.Button, value=Message("Stop", "停止"), interactive=False, elem_id="paste-stop", min_width=80)
         download = add(
             gr.Button, value=Message("Download", "下载"), interactive=False, elem_id="paste-download", min_width=100
@@ -116,7 +118,7 @@ def build(context: Context) -> None:
             yield view(job, running=False)
 
     def swap_sides(pasted: str, translated: str, from_code: str, to_code: str) -> dict[Any, Any]:
-        guess = detect(pasted or "").language
+        guess, profile = detect(pasted or "").language, context.profile
         try:
             if from_code == "auto" and guess is None:
                 raise InputError("Choose the source language, or paste some text, first.", "请先选择源语言或粘贴文字。")
@@ -133,14 +135,13 @@ def build(context: Context) -> None:
             **texts,
         }
 
+    def show_example(to_code: str) -> tuple[str, str]:
+        return "auto", "\n".join(examples.lines_for(context.profile, [to_code])[1])
+
     shown = [output, status, listing, start, stop, download]
-    gr.on(
-        [start.click, text.submit],
-        translate,
-        [text, source, target, quality, style, preceding, background],
-        shown,
-        **QUIET,
-    )
+    inputs: list[Any] = [text, source, target, quality, style, preceding, background]
+    gr.on([start.click, text.submit], translate, inputs, shown, **QUIET)
+    example.click(show_example, target, [source, text], **QUIET).then(translate, inputs, shown, **QUIET)
     stop.click(context.pastes.cancel, **QUIET)
     swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
     download.click(None, output, js=_DOWNLOAD)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _METHODS = {
     "dense": ("method", "Method", 1.0, 1),
     "esa": ("esa", "BlockMeans", 0.3, 5),
-    "gsa": ("gsa", "Prefetching", 0.3, 3),
+    "gsa": ("gsa", "Prefetching", 0.3, 8),
     "hash": ("hashing", "HashCodes", 0.3, 1),
     "blend": ("blend", "Blend", 0.1, 1),
 }

@@ -27,7 +27,7 @@ class View(NamedTuple):
 
     keys: torch.Tensor
     values: torch.Tensor
-    bias: torch.Tensor | None = None
+    bias: torch.Tensor
 
 
 @dataclass(eq=False)

@@ -5,9 +5,9 @@ counts, as one token with its mean key and value.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -62,7 +62,9 @@ class Sparse(Method):
         ):
             state.reason = "few_blocks"
         if background and not state.reason:
-            background.grid = grid = background.grid or Grid(background.index(self.runner.device), tuning)
+            if tuning not in background.grids:
+                background.grids[tuning] = Grid(background.index(self.runner.device), tuning)
+            grid = self.grid_of(state)
             state.is_sparse, size = True, self._copies * (grid.chosen * tuning.block + grid.count + len(grid.fixed))
             if size <= self._room:
                 self._keeping[state], self._room = size, self._room - size
@@ -83,32 +85,31 @@ class Sparse(Method):
 
     def grid_of(self, state: State) -> Grid:
         assert state.background
-        grid: Grid = state.background.grid
+        grid: Grid = state.background.grids[self.tuning]
         return grid
-
-    def is_due(self, state: State) -> bool:
-        return (state.steps - 1) % self.tuning.stride == 0
 
     def attention_begins(self, state: State, layer: int, query: torch.Tensor) -> View:
         grid, fixed = self.grid_of(state), 1 + self.tuning.local
         state.steps += layer == 0
-        if self.is_due(state):
-            state.layers[layer] = self.renewed(state, layer, query)
-        choice: Choice = state.layers[layer]
+        choice = state.layers[layer] = self.choice(state, layer, query)
         state.counts.update(chosen=grid.chosen + fixed, total=grid.count + fixed)
         with self.timing(state, "gathering"):
             view = choice.view or self.gather(grid, layer, choice.blocks)
         choice.view = view if self._keeping.get(state) else None
         return view
 
-    def renewed(self, state: State, layer: int, query: torch.Tensor) -> Choice:
+    def choice(self, state: State, layer: int, query: torch.Tensor) -> Choice:
+        grid, last = self.grid_of(state), state.layers.get(layer)
+        if last and (state.steps - 1) % self.tuning.stride:
+            return cast(Choice, last)
         with self.timing(state, "choosing"):
-            return Choice(self.choose(self.grid_of(state), layer, query), None)
+            return Choice(
+                self.scores(grid, layer, self.grouped(layer, query)).topk(grid.chosen, sorted=False).indices, None
+            )
 
-    def choose(self, grid: Grid, layer: int, query: torch.Tensor) -> torch.Tensor:
+    def grouped(self, layer: int, query: torch.Tensor) -> torch.Tensor:
         heads = self.runner.cache.keys[layer].shape[1]
-        grouped = query.float().unflatten(1, (heads, -1)).transpose(0, 1).flatten(1, 2)
-        return self.scores(grid, layer, grouped).topk(grid.chosen, sorted=False).indices
+        return query.float().unflatten(1, (heads, -1)).transpose(0, 1).flatten(1, 2)
 
     def means(self, grid: Grid, layer: int) -> Sequence[torch.Tensor]:
         """Of the keys and of the values: [key heads, blocks, width]."""
@@ -118,17 +119,25 @@ class Sparse(Method):
             grid.means[layer] = keys.contiguous(), values.contiguous()
         return grid.means[layer]
 
+    def _rows(self, layer: int, slots: torch.Tensor) -> Iterator[torch.Tensor]:
+        """Each head's own slots of the keys, and of the values."""
+        cache, heads = self.runner.cache, len(slots)
+        index = (slots * heads + torch.arange(heads, device=slots.device)[:, None]).flatten()
+        for source in (cache.keys[layer], cache.values[layer]):
+            yield source.flatten(0, 1).index_select(0, index).unflatten(0, slots.shape)
+
     def gather(self, grid: Grid, layer: int, blocks: torch.Tensor) -> View:
-        cache, heads = self.runner.cache, len(blocks)
-        slots = torch.cat([grid.fixed.expand(heads, -1), grid.middle[blocks].flatten(1)], 1)
-        # Each head's rows, and then room for the means.
-        index = torch.nn.functional.pad(
-            slots * heads + torch.arange(heads, device=slots.device)[:, None], (0, grid.count)
-        )
-        tensors = []
-        for source, means in zip((cache.keys[layer], cache.values[layer]), self.means(grid, layer), strict=True):
-            tensors.append(source.flatten(0, 1).index_select(0, index.flatten()).unflatten(0, index.shape))
-            tensors[-1][:, -grid.count :] = means
-        bias = tensors[0].new_zeros(index.shape)
-        bias[:, -grid.count :].fill_(math.log(self.tuning.block)).scatter_(1, blocks, -torch.inf)
-        return View(tensors[0], tensors[1], bias)
+        """The fixed tokens, the blocks, and the means."""
+        slots = torch.cat([grid.fixed.expand(len(blocks), -1), grid.middle[blocks].flatten(1)], 1)
+        keys, values = self._rows(layer, torch.nn.functional.pad(slots, (0, grid.count)))
+        keys[:, -grid.count :], values[:, -grid.count :] = self.means(grid, layer)
+        return self._weighed(View(keys, values, keys.new_zeros(keys.shape[:2])), grid, blocks)
+
+    def replace_last(self, view: View, grid: Grid, layer: int, blocks: torch.Tensor, count: int) -> None:
+        place = slice(-grid.count - count * self.tuning.block, -grid.count)
+        view.keys[:, place], view.values[:, place] = self._rows(layer, grid.middle[blocks[:, -count:]].flatten(1))
+        self._weighed(view, grid, blocks)
+
+    def _weighed(self, view: View, grid: Grid, blocks: torch.Tensor) -> View:
+        view.bias[:, -grid.count :].fill_(math.log(self.tuning.block)).scatter_(1, blocks, -torch.inf)
+        return view

@@ -26,7 +26,7 @@ class Shared:
         self._is_in_a_row = slots == list(range(slots[0], slots[0] + len(slots)))
         self._indices: dict[torch.device, torch.Tensor] = {}
         # A sparse method's summaries.
-        self.grid: Any = None
+        self.grids: dict[object, Any] = {}
 
     def index(self, device: torch.device) -> torch.Tensor:
         if device not in self._indices:

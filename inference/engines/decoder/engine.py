@@ -1,6 +1,6 @@
 """Continuous batching: in each step new requests read their prompts while running ones write a token."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -65,6 +65,8 @@ class DecoderEngine:
         self.blocks = Blocks(runner.cache, spill or Spill(), seed, are_shared=codec.reuses)
         self.method = make_method(settings, runner, self.blocks)
         self._backgrounds: WeakValueDictionary[Block, Shared] = WeakValueDictionary()
+        # So that texts which come one at a time do not make a method's summaries again.
+        self._latest_backgrounds: deque[Shared] = deque(maxlen=2)
         self._running: dict[Request, _Running] = {}
 
     def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
@@ -83,6 +85,8 @@ class DecoderEngine:
                 background = self._backgrounds.get(last) or self._backgrounds.setdefault(
                     last, Shared(slots[: last.end])
                 )
+                if background not in self._latest_backgrounds:
+                    self._latest_backgrounds.append(background)
             state = State(self.method, request, blocks, background, found)
         self._running[request] = _Running(search, blocks, state)
         if state:
