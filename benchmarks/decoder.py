@@ -1,15 +1,17 @@
-"""The decoder engine against `generate` and CTranslate2, on SmolLM2 and on Hunyuan's true shapes."""
+"""The decoder engine against `generate`, CTranslate2 and llama.cpp, on SmolLM2 and on Hunyuan's true shapes."""
 
 import math
+import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+import httpx
 import torch
 
-from benchmarks import baselines, harness
+from benchmarks import baselines, harness, limits, llama_cpp
 from benchmarks.harness import in_own_process, measure, sample, show
 from benchmarks.random_models import SMOL, save_hunyuan
 from inference.core.cores import cpu_threads
@@ -87,6 +89,32 @@ def run_ctranslate2(model, rows, converted):
     order = sorted(range(len(prompts)), key=lambda index: len(prompts[index]))
     run(order[:1])
     return measure(lambda: [out for at in range(0, len(order), 32) for out in run(order[at : at + 32])], len(order))
+
+
+def run_llama_cpp(model, rows, scratch, slots=32):
+    """Its batched server at Q8_0, with every slot kept busy and the instruction cached in each."""
+    folder, prompts, lengths = work_for(model, rows)
+    weights, threads = llama_cpp.write_gguf(folder, Path(scratch, "q8_0.gguf")), cpu_threads(Settings())
+    with (
+        llama_cpp.llama_server("llama-server", weights, slots, "--threads", threads, "--cache-ram", 0) as url,
+        httpx.Client(base_url=url, timeout=600, trust_env=False) as http,
+        ThreadPoolExecutor(slots) as callers,
+    ):
+        greedy = {"samplers": ["penalties", "top_k"], "top_k": 1, "repeat_penalty": PENALTY, "ignore_eos": True}
+
+        def complete(prompt, length):
+            answer = http.post(
+                "/completion", json={"prompt": prompt, "n_predict": length, "return_tokens": True, **greedy}
+            )
+            return answer.raise_for_status().json()["tokens"]
+
+        list(callers.map(complete, prompts[:1] * slots, [2] * slots))
+        return measure(lambda: list(callers.map(complete, prompts, lengths)), len(prompts))
+
+
+def share_of_limit(model, rows, measured):
+    limit = in_own_process(limits.float_rate if harness.device() == "cuda" else limits.int8_rate)
+    return f"{measured.rate * limits.operations_a_row(*work_for(model, rows)) / limit:.0%} of the matrix-product limit"
 
 
 def force_lengths(translator, rows):
@@ -193,8 +221,19 @@ def main():
         bare = in_own_process(run_ctranslate2, SMOL, rows, f"{scratch}/converted")
         show("bare CTranslate2 int8, greedy", bare, recipe, mean_length(bare))
         fast = in_own_process(run_duiyi, SMOL, rows)
-        show("Duiyi fast", fast, recipe, f"{mean_length(fast)}, {fast.extra['engine']}")
-        targets.at_least("fast, times the recipe", 12, fast.rate / recipe.rate)
+        show(
+            "Duiyi fast",
+            fast,
+            recipe,
+            f"{mean_length(fast)}, {fast.extra['engine']}, {share_of_limit(SMOL, rows, fast)}",
+        )
+        targets.at_least("fast, times the recipe", 15, fast.rate / recipe.rate)
+        if shutil.which("llama-server"):
+            served = in_own_process(run_llama_cpp, SMOL, rows if arguments.full else few(128), scratch)
+            show("llama.cpp Q8_0, greedy", served, recipe, f"{mean_length(served)}; the memory is its client's")
+            targets.at_least("fast, times llama.cpp", 1, fast.rate / served.rate)
+        else:
+            print("llama-server is not on the PATH, so llama.cpp is left out.")
         targets.at_least("fast, times bare CTranslate2", 1.25, fast.rate / bare.rate)
         targets.memory("SmolLM2", fast)
 
@@ -211,8 +250,14 @@ def main():
             if arguments.full or on_gpu:
                 recipe = in_own_process(run_generate, model, few(64 if on_gpu else 16), 4, False)
                 show("recipe", recipe, recipe)
-            fast = in_own_process(run_duiyi, model, everything if on_gpu else few(128 if arguments.full else 32))
-            show("Duiyi fast", fast, recipe, f"{mean_length(fast)}, {fast.extra['engine']}")
+            own = everything if on_gpu else few(128 if arguments.full else 32)
+            fast = in_own_process(run_duiyi, model, own)
+            show(
+                "Duiyi fast",
+                fast,
+                recipe,
+                f"{mean_length(fast)}, {fast.extra['engine']}, {share_of_limit(model, own, fast)}",
+            )
             targets.memory(f"{shape} shape", fast)
     targets.finish(arguments.json)
 

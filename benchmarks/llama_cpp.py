@@ -11,8 +11,8 @@ import httpx
 from safetensors.torch import load_file
 
 
-def write_gguf(folder, path):
-    """Q8_0, for a Llama with SmolLM2's tokenizer."""
+def write_gguf(folder, path, *, quantised=True):
+    """Q8_0 or fp32, for a Llama with SmolLM2's tokenizer."""
     config, tokenizer, settings = (
         json.loads((folder / f"{name}.json").read_text()) for name in ("config", "tokenizer", "tokenizer_config")
     )
@@ -26,7 +26,7 @@ def write_gguf(folder, path):
     writer.add_head_count_kv(heads["k_proj"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0 if quantised else gguf.LlamaFileType.ALL_F32)
 
     vocabulary, special = tokenizer["model"]["vocab"], {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
@@ -46,7 +46,7 @@ def write_gguf(folder, path):
             # llama.cpp rotates neighbouring channels, where transformers pairs the two halves of a head.
             weight = weight.unflatten(0, (count, 2, -1)).transpose(1, 2).flatten(0, 2)
         own, values = names.get_name(name, try_suffixes=[".weight"]), weight.float().numpy()
-        if values.ndim == 1:
+        if values.ndim == 1 or not quantised:
             writer.add_tensor(own, values)
         else:
             writer.add_tensor(own, gguf.quantize(values, kind), raw_dtype=kind)

@@ -9,11 +9,11 @@ from statistics import fmean
 
 import torch
 
-from benchmarks import baselines, harness
+from benchmarks import baselines, harness, limits
 from benchmarks.decoder import force_lengths, load_unchecked, run_generate, work_for
 from benchmarks.harness import in_own_process, measure, sample
 from benchmarks.local_cluster import LocalCluster
-from benchmarks.random_models import SHAPES, SMOL, save_hunyuan
+from benchmarks.random_models import SMOL, save_hunyuan
 from inference.core.settings import Settings
 from inference.jobs.lines import LinesJob
 
@@ -63,30 +63,6 @@ def run_generate_batch(model, rows):
     return baselines.generate_batch(*work_for(model, rows))
 
 
-def card_flops():
-    """What the device does on one large matrix product."""
-    on_gpu = harness.device() == "cuda"
-    size, dtype = (8192, torch.bfloat16) if on_gpu else (1024, torch.float32)
-    matrix = torch.randn(size, size, device=harness.device(), dtype=dtype)
-
-    def multiply():
-        return float([matrix @ matrix for _ in range(20)][-1][0, 0])
-
-    multiply()
-    return measure(multiply, 20 * 2 * size**3).rate
-
-
-def flops_a_row(model, shape, rows):
-    """Of the weights' products alone, with the instruction computed once."""
-    _, prompts, lengths = work_for(model, rows)
-    shared = next(at for at, tokens in enumerate(zip(*prompts, strict=False)) if len(set(tokens)) > 1)
-    own = SHAPES[shape]
-    heads = 2 * own["head_dim"] * (own["num_attention_heads"] + own["num_key_value_heads"])
-    layers = own["num_hidden_layers"] * own["hidden_size"] * (heads + 3 * own["intermediate_size"])
-    output = own["hidden_size"] * (own["vocab_size"] or 49_152)
-    return 2 * (layers * (fmean(map(len, prompts)) - shared + fmean(lengths) - 1) + output * fmean(lengths))
-
-
 def show(name, rate, baseline, remark=""):
     print(f"{name:36} {rate:9.2f}/s {rate / baseline:6.2f}x  {remark}", flush=True)
     return rate
@@ -129,7 +105,7 @@ def on_shape(shape, everything, targets):
         show("recipe", recipe, recipe)
         theirs = show("generate_batch", in_own_process(run_generate_batch, model, rows).rate, recipe)
         ours = duiyi("Duiyi fast", {"model": model, "devices": "cuda:0" if cards else "cpu"}, rows, recipe)
-        share = ours * flops_a_row(model, shape, rows) / in_own_process(card_flops)
+        share = ours * limits.operations_a_row(*work_for(model, rows)) / in_own_process(limits.float_rate)
         print(f"That is {share:.0%} of the device's rate on one large matrix product.", flush=True)
         if cards:
             targets.at_least(f"{shape}: times the recipe", 17.5, ours / recipe)

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 if "PYTEST_XDIST_WORKER" in os.environ:
-    os.environ["OMP_WAIT_POLICY"] = "passive"  # or each worker's idle threads spin on the other's core
+    os.environ["OMP_NUM_THREADS"] = "1"  # or each worker's threads wait for the other's core
 if not shutil.which("nvidia-smi"):
     os.environ["TRITON_INTERPRET"] = "1"  # so that the GPU's kernel runs here too
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)

@@ -69,7 +69,7 @@ def test_s2_plural_entries(scripted, request, tmp_path, language, forms):
 def test_every_language_has_a_rule_that_uses_each_of_its_forms():
     for language in all_languages().values():
         plurals = plurals_of(language)
-        used = {gettext.c2py(plurals.rule)(number) for number in (*range(1000), 10**6)}
+        used = set(map(gettext.c2py(plurals.rule), (*range(1000), 10**6)))
         assert max(used) < plurals.count and plurals.singular in used, language.code
 
 

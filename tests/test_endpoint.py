@@ -98,19 +98,19 @@ def connect(server):
 
 
 def test_llama_cpp_gives_what_the_same_model_gives_here(tmp_path):
-    model = write_gguf(locate_model(SMOL, load_settings()), tmp_path / "SmolLM2.gguf")
+    model = write_gguf(locate_model(SMOL, load_settings()), tmp_path / "SmolLM2.gguf", quantised=False)
     local = run_alone(load_engine(SMOL, precision="full"), PROMPTS, Decoding(6))
     (tmp_path / "in.txt").write_text("We ship on Monday.\nSKU-0042\n")
-    with llama_server(program("llama-server"), model, 4) as url:
+    with llama_server(program("llama-server"), model, 12, "--threads", 1) as url:
         with contextlib.closing(load_served(load_settings({"endpoint": url}))) as translator:
             served = translator.batcher.read(PROMPTS, Priority.BULK, Decoding(6))
             assert "refused" in str(translator.batcher.read([Prompt("", "cup " * 3000)], Priority.BULK, Decoding(6))[0])
         script = "import sys; from webui.cli import main; sys.exit(main() or 'torch' in sys.modules)"
         options = ["--from", "en", "--to", "fr", "--endpoint", f"{url}/v1/", "--report", tmp_path / "report.json"]
         subprocess.run([sys.executable, "-c", script, "translate", tmp_path / "in.txt", *options], check=True)
-    # Its weights are rounded to 8 bits.
+    # Its keys and values are rounded to 16 bits.
     assert (
-        sum((ours.text, ours.cut_off) == (own.text, own.cut_off) for ours, own in zip(local, served, strict=True)) >= 4
+        sum((ours.text, ours.cut_off) == (own.text, own.cut_off) for ours, own in zip(local, served, strict=True)) >= 5
     )
     assert json.loads((tmp_path / "report.json").read_text())["models"] == {"SmolLM2.gguf": 1}
     assert (tmp_path / "in.fr.txt").read_text().splitlines()[1] == "SKU-0042"

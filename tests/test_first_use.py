@@ -39,7 +39,7 @@ def slow_load(monkeypatch):
 def test_the_page_and_addresses_work_while_the_model_loads_and_other_callers_wait(own_home, slow_load, t5):
     with scripted_server(own_home, None) as server, browsing() as open_page, ThreadPoolExecutor() as threads:
         http = server.http
-        early = threads.submit(http.post, "/api/v1/translate", json={"texts": ["Good morning."], "target": "de"})
+        early = threads.submit(http.post, "/api/v1/translate", json={"texts": ["The house is red."], "target": "de"})
         health = threads.submit(http.get, "/health")
         assert http.get("/ready").status_code == 503
         assert http.post("/match", json={"address1": "西湖区青禾路18号", "address2": "西湖区青禾路十八号"}).is_success
@@ -51,7 +51,7 @@ def test_the_page_and_addresses_work_while_the_model_loads_and_other_callers_wai
 
         slow_load.outcome = t5
         slow_load.set()
-        assert early.result().json()["translations"][0]["text"] == "Guten Morgen."
+        assert early.result().json()["translations"][0]["text"] == "Das Haus ist rot."
         assert health.result().json()["model"] == T5
         expect(page.locator("#warnings")).to_be_hidden()
         expect(page.locator("#paste-to input")).to_have_value("German")

@@ -226,7 +226,7 @@ def test_deepl_forms_tags_context_and_formality(server, http):
         '<item title="red"><name>rote <b>Tasse</b> und <x>red</x></name><sku>cup</sku><n>Kessel</n></item>'
     ]
     texts(text="the cup", context="For a football match.", formality="less")
-    assert "football" in server.engine.prompts[-1].preface and "informal" in "".join(server.engine.prompts[-1])
+    assert "football" in server.engine.prompts[-1].preface and "informal" in server.engine.prompts[-1].own_part
     targets = [own["language"] for own in http.request("GET", "/v2/languages", data={"type": "target"}).json()]
     assert {"EN-US", "PT-BR", "ZH-HANT"} <= set(targets) and "EN" not in targets
     for target in targets:

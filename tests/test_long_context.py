@@ -149,7 +149,7 @@ def test_a_sparse_method_keeps_the_sink_and_local_blocks_and_finds_a_planted_one
 @pytest.mark.parametrize("name", SPARSE)
 def test_a_sparse_result_does_not_depend_on_the_batch_or_on_the_room(loaded, name):
     engine = afresh(loaded["hunyuan"], attention=name)
-    tasks = [(behind([0, 1, at], TEXTS[at]), Decoding(9, beams, min_tokens=9)) for at in (2, 3) for beams in (1, 3)]
+    tasks = [(behind([0, 1, at], TEXTS[at]), Decoding(11, beams, min_tokens=11)) for at in (2, 3) for beams in (1, 3)]
     alone = [run_tasks(engine, [task])[0] for task in tasks]
     room, engine.method._room = engine.method._room, 0
     assert [own.tokens for own in run_tasks(engine, tasks)] == [own.tokens for own in alone]

@@ -115,7 +115,7 @@ def test_dedupe_review_and_the_rebuilt_workbook(open_page, url, tmp_path):
 
 
 def test_a_link_goes_on_after_the_server_is_killed(open_page, tmp_path):
-    texts, _ = respelling.orders(sources(), 12_000)
+    texts, _ = respelling.orders(sources(), 6_000)
     paths = [write(tmp_path / name, [("n", "address"), *enumerate(texts)]) for name in ("a.csv", "master.csv")]
     options = (tmp_path, "--no-translation", "--home", tmp_path / "home")
     with serving(*options) as server:

@@ -80,13 +80,13 @@ def test_lost_masks_try_another_style_and_then_full_precision(load, tiny_hunyuan
     assert translator.warnings
 
 
-@pytest.mark.parametrize("content", ["{", "[]", '{"version": 99}'])
-def test_an_unreadable_record_means_checking_again(load, tiny_hunyuan, tmp_path, content):
+def test_an_unreadable_record_means_checking_again(load, tiny_hunyuan, tmp_path):
     load(tiny_hunyuan)
     (record,) = (tmp_path / "home/checks").iterdir()
-    record.write_text(content)
-    assert load(tiny_hunyuan).engine.precision == "int8"
-    assert json.loads(record.read_text())["version"] == 1
+    for content in ("{", "[]", '{"version": 99}'):
+        record.write_text(content)
+        assert load(tiny_hunyuan).engine.precision == "int8"
+        assert json.loads(record.read_text())["version"] == 1
 
 
 def test_an_architecture_that_is_not_covered_takes_the_plain_path(load, tmp_path):

@@ -1,5 +1,6 @@
 """What each release stored still opens. The folders of `stored/` are dumps of its databases, and never change."""
 
+import csv
 import io
 import sqlite3
 from contextlib import closing
@@ -14,7 +15,7 @@ from inference.jobs.desk import Desk
 from tests.addresses import duiyi, read
 from tests.samples import unzipped
 from tests.scripted import dictionary, run_lines
-from tests.servers import scripted_server
+from tests.servers import finished, scripted_server
 
 STORED = Path(__file__).parent / "stored"
 
@@ -68,3 +69,14 @@ def test_a_users_named_glossary_and_the_key_of_a_document(own_home):
         assert translator.translate_text_with_glossary("jug", glossary).text == "Krug"
         handle = deepl.DocumentHandle(*(STORED / "3/document.txt").read_text().split())
         assert translator.translate_document_download(handle).text == "rote Tasse\nKrug\n"
+
+
+def test_an_interrupted_pipeline_goes_on_with_the_rows_that_are_left(own_home):
+    restore("4", own_home)
+    with scripted_server(own_home) as server:
+        (job,) = server.http.get("/api/v1/jobs").json()["jobs"]
+        assert finished(server.http, job["id"])["state"] == "done"
+        result = server.http.get(f"/api/v1/jobs/{job['id']}/download").content.decode("utf-8-sig")
+        assert {prompt.text for prompt in server.engine.prompts} == {"13 red cups", "the kettle"}
+    rows = [(row["group"], row["title_de"]) for row in csv.DictReader(io.StringIO(result))]
+    assert rows == [("2", "31 rote Tassen"), ("1", "rote Tasse"), ("2", "die Kessel")]

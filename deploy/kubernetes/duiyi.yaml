@@ -38,7 +38,7 @@ spec:
           resources:
             requests: {cpu: "4", memory: 8Gi}
             limits: {cpu: "4", memory: 8Gi}
-          # Nothing answers until the model is loaded, and the first start downloads it.
+          # /health waits until the model is loaded, and the first start downloads it.
           startupProbe:
             httpGet: {path: /health, port: http}
             periodSeconds: 5

@@ -18,6 +18,7 @@ from inference.core.errors import DownloadError, DuiyiError
 from inference.core.settings import Settings
 from inference.engines.checkpoint import find_checkpoint, locate_model, weight_files
 from inference.engines.memory import host_bytes
+from inference.matching.neural import MGEO
 
 _GB = 2**30
 _MIRRORS = "Behind a firewall, add --hf-endpoint MIRROR or --hub modelscope, or name a folder."
@@ -137,6 +138,8 @@ def _other_models(settings: Settings) -> Iterator[Finding]:
         yield Finding("Addresses use the built-in matcher, which needs no model.")
     elif Path(settings.match_model).expanduser().exists():
         yield Finding(f"{settings.match_model} is here.")
+    elif settings.match_model.lower() == "mgeo":
+        yield _copy_of(MGEO, replace(settings, hub="modelscope"), "The first match")
     else:
         yield _copy_of(settings.match_model, settings, "The first match")
 

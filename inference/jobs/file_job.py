@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import IO, NamedTuple, Self
+from typing import IO, NamedTuple
 
 from inference.core.errors import InputError, WrongState
 from inference.core.message import prefixed, printable
@@ -11,7 +11,7 @@ from inference.jobs.outputs import Outputs
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
-from inference.store.job_files import JobFiles
+from inference.jobs.stored_job import StoredJob
 from inference.store.job_list import JobList, JobRecord
 from inference.store.job_rows import JobRows, Status
 
@@ -22,24 +22,15 @@ class Download(NamedTuple):
     write: Callable[[IO[bytes]], None]
 
 
-class FileJob:
+class FileJob(StoredJob):
     def __init__(self, jobs: JobList, job: str) -> None:
-        self.id, self.jobs = job, jobs
-        if not self.record.is_translation:
-            raise InputError(f"Job {job} is not a translation.", f"任务 {job} 不是翻译任务。")
-        self.plan = Plan.of(self.record.plan)
-        self.database = jobs.open_database(job)
-        self.files, self.rows = JobFiles(self.database), JobRows(self.database)
+        super().__init__(jobs, job)
+        self.rows = JobRows(self.database)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.database.close()
-
-    @property
-    def record(self) -> JobRecord:
-        return self.jobs.get(self.id)
+    def _read_plan(self, record: JobRecord) -> None:
+        if not record.is_translation:
+            raise InputError(f"Job {self.id} is not a translation.", f"任务 {self.id} 不是翻译任务。")
+        self.plan = Plan.of(record.plan)
 
     @property
     def progress(self) -> Progress:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Self
+from typing import IO
 
 from inference.core.errors import InputError, WrongState
 from inference.core.message import printable
@@ -21,6 +21,7 @@ from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
 from inference.jobs.paths import check_outputs, check_size, naming, writing
 from inference.jobs.reading import contained
+from inference.jobs.stored_job import StoredJob
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.finishing import cell
 from inference.pipelines.graph.model import Graph
@@ -113,25 +114,17 @@ def submit(
     return job
 
 
-class PipelineJob:
+class PipelineJob(StoredJob):
     def __init__(self, desk: Desk, job: str) -> None:
-        self.id, self.desk = job, desk
-        if self.record.kind != KIND:
-            raise InputError(f"Job {job} is not a pipeline.", f"任务 {job} 不是流程任务。")
-        self.plan = PipelinePlan.of(self.record.plan)
-        self.settings = desk.settings.changed(**self.plan.settings)
-        self.database = desk.jobs.open_database(job)
-        self.files, self.rows = JobFiles(self.database), PipelineRows(self.database)
+        self.desk = desk
+        super().__init__(desk.jobs, job)
+        self.rows = PipelineRows(self.database)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.database.close()
-
-    @property
-    def record(self) -> JobRecord:
-        return self.desk.jobs.get(self.id)
+    def _read_plan(self, record: JobRecord) -> None:
+        if record.kind != KIND:
+            raise InputError(f"Job {self.id} is not a pipeline.", f"任务 {self.id} 不是流程任务。")
+        self.plan = PipelinePlan.of(record.plan)
+        self.settings = self.desk.settings.changed(**self.plan.settings)
 
     @property
     def progress(self) -> PipelineProgress:

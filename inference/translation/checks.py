@@ -75,7 +75,7 @@ def check(
         or _length(expected, found, has_lines)
         or _garbled(source, output.text)
     )
-    return Attempt(text, flag, doubtful=found < 0.86 * expected - 4)
+    return Attempt(text, flag, doubtful=found < 0.92 * expected - 4)
 
 
 def check_finished(

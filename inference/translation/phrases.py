@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Asker = TypeVar("Asker")
 
 # Raise it when decoding or the checks change, so that the cache on disk does not answer for the old ones.
-_METHOD = 1
+_METHOD = 2
 # A run remembers between this many and twice as many of its own answers, flagged ones included.
 _REMEMBERED = 50_000
 

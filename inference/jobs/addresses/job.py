@@ -6,7 +6,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Self
 
 from inference.core.errors import InputError, WrongState
 from inference.core.message import chinese, printable
@@ -19,6 +18,7 @@ from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
 from inference.jobs.paths import check_outputs, naming, read_file
 from inference.jobs.reading import contained
+from inference.jobs.stored_job import StoredJob
 from inference.store.address_rows import AddressRows
 from inference.store.job_files import ORIGINAL, JobFiles
 from inference.store.job_list import JobRecord
@@ -66,25 +66,17 @@ def submit(desk: Desk, inputs: Sequence[Given], plan: AddressPlan, origin: str) 
     return job
 
 
-class AddressJob:
+class AddressJob(StoredJob):
     def __init__(self, desk: Desk, job: str) -> None:
-        self.id, self.desk = job, desk
-        if self.record.kind not in KINDS:
-            raise InputError(f"Job {job} is not an address job.", f"任务 {job} 不是地址任务。")
-        self.plan = AddressPlan.of(self.record.plan)
-        self.settings = desk.settings.changed(**self.plan.settings)
-        self.database = desk.jobs.open_database(job)
-        self.files, self.rows = JobFiles(self.database), AddressRows(self.database)
+        self.desk = desk
+        super().__init__(desk.jobs, job)
+        self.rows = AddressRows(self.database)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.database.close()
-
-    @property
-    def record(self) -> JobRecord:
-        return self.desk.jobs.get(self.id)
+    def _read_plan(self, record: JobRecord) -> None:
+        if record.kind not in KINDS:
+            raise InputError(f"Job {self.id} is not an address job.", f"任务 {self.id} 不是地址任务。")
+        self.plan = AddressPlan.of(record.plan)
+        self.settings = self.desk.settings.changed(**self.plan.settings)
 
     @property
     def name(self) -> str:
