@@ -13,6 +13,9 @@ from webui import render
 
 logger = logging.getLogger(__name__)
 
+# The first match reads the gazetteer, and loads any match model.
+_WARM_UP = ("杭州市西湖区青禾路18号青禾苑3栋", "西湖区清河苑三幢")
+
 
 class Loading(threading.Thread):
     def __init__(self, service: Service) -> None:
@@ -23,6 +26,7 @@ class Loading(threading.Thread):
     def run(self) -> None:
         settings, lineup = self._service.settings, self._service.translator
         try:
+            self._service.owner.matcher(settings.level).match(*_WARM_UP)
             if lineup and not lineup.loaded.is_set():
                 lineup.take(*load_members(settings, is_server=True))
                 for role, member in lineup.members.items():

@@ -42,8 +42,6 @@ logger = logging.getLogger(__name__)
 _KEEP_ALIVE_SECONDS = 75
 # For an open page to learn why the server ends.
 _LAST_WORD_SECONDS = 1.5
-# The first match reads the gazetteer.
-_WARM_UP = ("杭州市西湖区青禾路18号青禾苑3栋", "西湖区清河苑三幢")
 
 
 class Server(uvicorn.Server):
@@ -126,11 +124,11 @@ def serve(settings: Settings) -> int:
     with _claim(settings, accounts) as listener, any_desk(settings) as desk, ExitStack() as models:
         address, port = listener.getsockname()[:2]
         origins = Origins(settings, is_loopback=_is_loopback(address), has_accounts=accounts.are_required)
-        # A wrong file, plug-in folder or match model is found now, not by the first user.
+        # A wrong file or plug-in folder is found now, not by the first user.
         Catalogue(settings)
         reference_text(settings)
         require_target_languages(glossary_file(settings))
-        matcher_for(settings, alias_table(settings, desk.home)).match(*_WARM_UP)
+        alias_table(settings, desk.home)
         translator = models.enter_context(closing(Lineup(None, settings))) if settings.translation else None
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
         with closing(Service(desk, translator)) as service:

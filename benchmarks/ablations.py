@@ -1,0 +1,49 @@
+"""What each of the decoder's optimisations gains: SmolLM2's engine, with one of them off at a time."""
+
+from contextlib import nullcontext
+from statistics import fmean
+from unittest.mock import patch
+
+from benchmarks import harness
+from benchmarks.harness import measure, sample
+from benchmarks.long_context import OUTPUT, load
+from benchmarks.random_models import SMOL
+from inference.core.catalogue import FAMILIES
+from inference.core.languages import all_languages
+from inference.engines.decoder import attention, int8
+from inference.engines.protocol import run_alone
+from inference.translation.profile import Profile
+
+
+def gathering(chunks, keys, _):
+    return attention.GatheredGroup(chunks, keys)
+
+
+WITHOUT = {
+    "nothing": ({}, nullcontext),
+    "int8": ({"precision": "full"}, nullcontext),
+    "the shared instruction": ({"kv_reuse": False}, nullcontext),
+    "fused projections": ({}, lambda: patch.object(int8, "_SIBLINGS", ())),
+    "attention in place": ({}, lambda: patch.object(attention, "_InPlaceGroup", gathering)),
+}
+
+
+def main():
+    arguments, languages = harness.options(__doc__), all_languages()
+    rows, profile = sample(harness.ntrex(arguments.data), 64), Profile(SMOL, "", FAMILIES["chat"], ("en",), ("de",))
+    prompts = [profile.prompt(row["en"], languages["en"], languages["de"]) for row in rows]
+    engines, rates = {}, {name: [] for name in WITHOUT}
+    for name, (options, change) in WITHOUT.items():
+        with change():
+            engines[name] = load(SMOL, **{"precision": "auto", "devices": "cpu"} | options)
+    # They take turns, there and back, so that the machine's drift falls on all alike.
+    for name in [*WITHOUT, *reversed(WITHOUT)] * (4 if arguments.full else 1):
+        with WITHOUT[name][1]():
+            rates[name].append(measure(lambda name=name: run_alone(engines[name], prompts, OUTPUT), len(rows)).rate)
+    for name, own in rates.items():
+        print(f"without {name:24} {fmean(own):6.2f}/s  it gains {fmean(rates['nothing']) / fmean(own):.2f}x")
+    harness.Targets().finish(arguments.json)
+
+
+if __name__ == "__main__":
+    main()
