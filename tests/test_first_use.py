@@ -1,6 +1,7 @@
 """What a new user meets: the page while the model loads, the examples, and `duiyi doctor`."""
 
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -72,14 +73,20 @@ def test_a_load_that_fails_is_shown_and_ends_the_server(own_home, slow_load):
         assert early.result().status_code == 503
 
 
-def test_a_server_that_is_stopped_while_it_loads_ends_at_once(own_home):
-    code = "import time, webui.cli, webui.loading as own; own.load_members = lambda *_, **__: time.sleep(600)\n"
-    command = [sys.executable, "-c", code + "webui.cli.main(['serve', '--port', '0'])"]
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
+def test_a_server_that_is_stopped_while_it_loads_ends_at_once(own_home, sent, status):
+    code = (
+        "import time, concurrent.futures as threads, webui.cli, webui.loading as own\n"
+        "own.load_members = lambda *_, **__: print(flush=True) or threads.ThreadPoolExecutor().submit(time.sleep, 600).result()\n"
+        "webui.cli.main(['serve', '--port', '0'])"
+    )
+    command = [sys.executable, "-c", code]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert "The page is open at" in server.stdout.readline()
-            server.terminate()
-            assert server.wait(30) == 0
+            server.stdout.readline()
+            server.send_signal(sent)
+            assert server.wait(30) == status
         finally:
             server.kill()
 

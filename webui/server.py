@@ -19,7 +19,7 @@ from inference.core.history import History
 from inference.core.memory import freeze_heap
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
-from inference.jobs.addresses.matchers import alias_table, matcher_for
+from inference.jobs.addresses.matchers import alias_table
 from inference.jobs.backgrounds import reference_text
 from inference.jobs.desk import any_desk
 from inference.jobs.service import Service
@@ -136,11 +136,13 @@ def serve(settings: Settings) -> int:
             service.start(accounts.names)
             # uvicorn raises the signal again once it has stopped, which would end the process with caches unwritten.
             signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
-            with closing(Housekeeper(service, server.history)):
-                server.run([listener])
-            if server.loading.is_alive():
-                # A download or a native call cannot be interrupted. Nothing is unwritten yet, and workers end with us.
-                os._exit(0)
+            try:
+                with closing(Housekeeper(service, server.history)):
+                    server.run([listener])
+            finally:
+                if server.should_exit and server.loading.is_alive():
+                    # A download or a native call cannot be interrupted. Jobs have stopped, and workers end with us.
+                    os._exit(130 if isinstance(sys.exception(), KeyboardInterrupt) else 0)
     if server.loading.failure:
         raise server.loading.failure
     return 0
