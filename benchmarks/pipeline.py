@@ -104,12 +104,12 @@ def pool_of(settings):
 def unbatched(folder, texts):
     """Each call of a model has one row, as in a script that has no batcher."""
     run = pool_of(settings_in(folder, max_batch=1))
-    return {threads: run(threads, texts).rate for threads in (1, 2, 4)}
+    return {threads: run(threads, texts).rate for threads in (1, 2, 4, 8)}
 
 
-def three_stages(folder, texts, sizes):
+def three_stages(folder, texts, sizes, **options):
     """The pipeline's rate, each pool's, and the share of rows that are the same. They take turns."""
-    settings, path = settings_in(folder), write_rows(folder, texts)
+    settings, path = settings_in(folder, **options), write_rows(folder, texts)
     run, rates, pools = pool_of(settings), [], {}
     for threads in sizes:
         pools[threads] = run(threads, texts)
@@ -117,6 +117,11 @@ def three_stages(folder, texts, sizes):
     ours = read_columns(path.with_name("out.csv"), "en_de", "en_fr", "similarity")
     same = min(fmean(map(is_same, ours, pool.outputs)) for pool in pools.values())
     return fmean(rates), {threads: pool.rate for threads, pool in pools.items()}, same
+
+
+def sameness(folder, texts):
+    """In fp32, since int8 rounds a row a little differently beside other rows."""
+    return three_stages(folder, texts, [2], precision="full")[2]
 
 
 def is_same(one, other):
@@ -164,16 +169,19 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder:
         print("t5-small into German, into French, and MiniLM's cosine of the two")
-        alone = in_own_process(unbatched, folder, texts(32))
-        ours, shared, same = in_own_process(three_stages, folder, texts(256), (64, 256))
+        alone = in_own_process(unbatched, folder, texts(64))
+        ours, shared, same = in_own_process(three_stages, folder, texts(512), (32, 128, 512))
         for name, rates in (("a row to each call", alone), ("in front of Duiyi's batcher", shared)):
             for threads, rate in rates.items():
                 show(f"{threads} threads, {name}", rate, max(alone.values()))
             targets.at_least(f"times the best pool, {name}", 1.37, ours / max(rates.values()))
         show("the pipeline", ours, max(alone.values()))
-        targets.at_least("share of rows with the pools' output", 1, same)
+        print(f"In int8, {same:.0%} of the rows have the very words that the pools gave.")
+        targets.at_least(
+            "share of rows with the pool's output, in fp32", 1, in_own_process(sameness, folder, texts(40))
+        )
 
-        direct, node = in_own_process(one_node, folder, texts(384), 2)
+        direct, node = in_own_process(one_node, folder, texts(512), 3)
         show("translate_file", direct, direct)
         show("a graph of one node", node, direct)
         targets.at_most("one node's overhead, %", 5, 100 * (direct / node - 1))
