@@ -16,7 +16,7 @@ from inference.engines.decoder.runner import Runner
 from inference.engines.devices import use_one_thread_here
 
 _FRESH_SHARE, _MOST_FRESH, _DECAY = 0.25, 24, 0.8
-# Half would be right for normally distributed keys, and agreed less often with dense attention.
+# A block whose keys are spread out gets more attention than its mean key would.
 _SPREAD_WEIGHT = 0.25
 
 
@@ -66,7 +66,7 @@ class Prefetching(Sparse):
         state.counts.update(wanted=size, prefetched=size * bool(was_ready and choice.view))
         return choice
 
-    def attention_finished(self, state: State, layer: int, query: torch.Tensor) -> None:
+    def attention_finished(self, state: State, layer: int) -> None:
         if state.steps % self.tuning.stride == 0:
             self._ahead[state, layer] = self._loader.submit(self._load, state, layer, self._of_late[state, layer])
 

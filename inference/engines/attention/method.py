@@ -60,7 +60,7 @@ class State:
         view = method.attention_begins(self, layer, query * scale)
         with method.timing(self, "attending"):
             part = attend_all(query, view.keys, view.values, scale, view.bias)
-        method.attention_finished(self, layer, query * scale)
+        method.attention_finished(self, layer)
         return part
 
 
@@ -85,7 +85,7 @@ class Method:
         """For a sparse request. `query` is [beams, heads, width], and scaled."""
         raise NotImplementedError
 
-    def attention_finished(self, state: State, layer: int, query: torch.Tensor) -> None:
+    def attention_finished(self, state: State, layer: int) -> None:
         """The place to start work for a later step."""
 
     def request_finished(self, state: State) -> None:
