@@ -14,7 +14,7 @@ import torch
 from benchmarks import baselines, harness, limits, llama_cpp
 from benchmarks.harness import in_own_process, measure, sample, show
 from benchmarks.random_models import SMOL, save_hunyuan
-from inference.core.cores import cpu_threads
+from inference.core.cores import cpu_threads, on_passing_thread
 from inference.core.languages import all_languages
 from inference.core.settings import Settings
 from inference.engines.builds import Builder
@@ -162,8 +162,7 @@ def load_unchecked(settings, *, in_process=False):
         profile = describe(builder.checkpoint, builder.codec.reserved_tokens)
         return Translator(builder.load(builder.builds()[0], probes(profile, "braces")), profile)
 
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(load).result()
+    return on_passing_thread(load)
 
 
 def run_duiyi(model, rows):

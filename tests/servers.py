@@ -78,7 +78,7 @@ def submit(http, name, content, **fields):
 @contextlib.contextmanager
 def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=None, **options):
     """With no `answer`, the server loads its model itself."""
-    settings = load_settings({"home": home, **options})
+    settings = load_settings({"home": home, "canary_model": canary and "canary", **options})
     translator = answer and translator_on(ScriptedEngine(answer), family, bounds=Bounds.of(settings))
     accounts, engine = Accounts(settings), translator and translator.engine
     others = {"fallback": fallback, "canary": canary}

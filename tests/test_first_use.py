@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from inference.core.errors import ModelError
+from inference.core.errors import DownloadError, ModelError
 from inference.core.stage import STAGE
 from inference.jobs import checkup
 from tests.addresses import duiyi
@@ -150,3 +150,15 @@ def test_doctor_says_what_to_do_about_a_problem(t5, capsys, monkeypatch, options
     monkeypatch.setattr(checkup, "find_spec", lambda name: name != "ray")
     assert duiyi("doctor", *options) == 1
     assert re.search(f"PROBLEM: .*\n?.*{re.escape(advice)}", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("name", ["MGeo", "iic/another", "damo/another"])
+def test_doctor_looks_for_alibabas_models_where_they_are_kept(monkeypatch, tmp_path, capsys, name):
+    def locate(name, settings):
+        if settings.hub != "modelscope":
+            raise DownloadError("not here")
+        return tmp_path
+
+    monkeypatch.setattr(checkup, "locate_model", locate)
+    duiyi("doctor", "--no-translation", "--match-model", name)
+    assert re.search(f"(iic|damo)/\\S+ is here: .* in {tmp_path}", capsys.readouterr().out)

@@ -85,6 +85,10 @@ def test_rates_and_unfinished_jobs_are_bounded(tmp_path):
         assert http.post("/api/v1/jobs", files={"file": ("b.txt", "cup")}, data={"target": "de"}).status_code == 429
         assert http.get(f"/api/v1/jobs/{job}/download?partial=true").text == "slow cup"
         assert http.post(f"/api/v1/jobs/{job}/cancel").json()["state"] == "cancelled"
+        other = submit(http, "b.txt", "slow red cup", target="de", source="en")
+        on_page = http.post("/page/jobs", json={"action": "resume", "on": job}, headers={"X-Duiyi-Page": "1"})
+        assert "1 unfinished jobs" in on_page.text and http.post(f"/api/v1/jobs/{job}/resume").status_code == 429
+        http.post(f"/api/v1/jobs/{other}/cancel")
         assert http.post(f"/api/v1/jobs/{job}/resume").status_code == 200
         held.let_go.set()
         assert finished(http, job)["state"] == "done"

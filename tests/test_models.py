@@ -47,7 +47,7 @@ def test_older_weights_are_fetched_where_there_are_no_others(files):
 
 
 def test_a_hub_that_never_answers_is_given_up_on(files, monkeypatch):
-    monkeypatch.setattr("inference.engines.checkpoint._HUB_SECONDS", 0.2)
+    monkeypatch.setattr("inference.engines.hubs._HUB_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(DownloadError, match="timed out"):
         find_checkpoint("some/model", load_settings({"hf_endpoint": f"http://127.0.0.1:{silent.getsockname()[1]}"}))
 

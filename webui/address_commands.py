@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from inference.core.errors import InputError, ModelError, StorageError
+from inference.core.errors import InputError, ModelError
 from inference.core.message import printable
 from inference.core.settings import Settings
 from inference.formats.records import require_table
@@ -15,13 +15,14 @@ from inference.jobs.addresses import review
 from inference.jobs.addresses.alias_files import aliases_as_csv, read_aliases
 from inference.jobs.addresses.job import AddressJob, output_name, submit
 from inference.jobs.addresses.matchers import alias_table, matcher_for
+from inference.jobs.addresses.outcomes import Outcome
 from inference.jobs.addresses.plan import AddressPlan, AddressProgress
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk, any_desk
 from inference.jobs.paths import check_outputs, write_output
 from inference.matching import parse as parsing
 from inference.store.aliases import AliasList
-from webui.terminal import given_as, output_path, path_for, progress_bar, tell, tell_written
+from webui.terminal import destination, given_as, output_path, path_for, progress_bar, resumable, tell, tell_written
 
 _MATCHED = {"pairs": "exact", "dedupe": "repeat another", "link": "linked"}
 
@@ -65,17 +66,15 @@ def _run_new(
     settings: Settings,
 ) -> int:
     inputs = [given_as(name, settings) for name in names]
-    first, name = inputs[0].path, output_name(kind, inputs[0].path.name)
-    to_pipe = wanted == "-" or (names[0] == "-" and not wanted)
-    out = None if to_pipe else path_for(wanted, name) if wanted else first.with_name(name)
+    out = destination(wanted, inputs[0], output_name(kind, inputs[0].path.name))
     with any_desk(settings) as desk:
         desk.expire("command", "python")
         number = submit(desk, inputs, AddressPlan.new(kind, settings, columns, reference_columns, out), "command")
         try:
             with AddressJob(desk, number) as job:
-                _run(job)
-                if to_pipe:
-                    sys.stdout.buffer.write(job.result(job.outcome()))
+                outcome = _run(job)
+                if not out:
+                    sys.stdout.buffer.write(job.result(outcome))
                     sys.stdout.flush()
         except (InputError, ModelError):
             with AddressJob(desk, number) as job:
@@ -86,19 +85,16 @@ def _run_new(
     return 0
 
 
-def _run(job: AddressJob) -> None:
+def _run(job: AddressJob) -> Outcome:
     work = AddressWork(job)
-    try:
-        with progress_bar() as bar, work.claimed():
-            work.run(lambda progress: bar.update(progress.share - bar.n))
-    except (KeyboardInterrupt, StorageError):
-        tell(f"Job {job.id} keeps what it has finished. Run the same command again to go on.")
-        raise
+    with resumable(job.id), progress_bar() as bar, work.claimed():
+        work.run(lambda progress: bar.update(progress.share - bar.n))
     tell(*(f"  {note.reason}" for _, note in job.files.notes(10)))
     _summarise(job, work.progress)
     tell_written([Path(job.plan.out)] if job.plan.out else [])
     if work.progress.flagged:
         tell(f"Decide the doubtful pairs in the Jobs tab, or start with: duiyi jobs review {job.id} -o review.xlsx")
+    return work.outcome
 
 
 def _summarise(job: AddressJob, progress: AddressProgress) -> None:

@@ -90,7 +90,7 @@ def build_page(
         if notices and service.is_loading:
             labels.wait(switch, notices, lambda: service.is_loading)
         may_change = settings.canary_model or settings.canary_endpoint or settings.endpoint
-        labels.follow(page, switch, model_may_change=bool(may_change or (translator and translator.canary)))
+        labels.follow(page, switch, model_may_change=bool(may_change))
     # The batcher does the scheduling, so it has to see every user at once.
     page.queue(default_concurrency_limit=32, max_size=256, api_open=False)
     return page

@@ -6,7 +6,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from inference.core.errors import InputError, ModelError, StorageError
+from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
 from inference.jobs.api import FlaggedError
 from inference.jobs.desk import Desk, any_desk
@@ -23,7 +23,17 @@ from inference.pipelines.inputs import output_name
 from inference.pipelines.job import PipelineJob, check, require_extension, submit
 from inference.pipelines.plan import PipelinePlan
 from inference.pipelines.work import PipelineWork
-from webui.terminal import LINES_SHOWN, given_as, output_path, path_for, progress_bar, resumed, tell, tell_written
+from webui.terminal import (
+    LINES_SHOWN,
+    destination,
+    given_as,
+    output_path,
+    progress_bar,
+    resumable,
+    resumed,
+    tell,
+    tell_written,
+)
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
@@ -36,9 +46,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
         graph, extensions = check(text, inputs, catalogue, Permits(settings, path.parent))
     except GraphError as error:
         raise InputError("\n".join(f"{path}, line {own.line}: {own.message}" for own in error.problems)) from error
-    wanted, name = arguments.output, output_name(first.name, extensions[0])
-    to_pipe = wanted == "-" or (arguments.file == "-" and not wanted)
-    out = None if to_pipe else path_for(wanted, name) if wanted else first.with_name(name)
+    out = destination(arguments.output, inputs[0], name := output_name(first.name, extensions[0]))
     require_extension(out or Path(name), extensions)
     read = [path, *(own.path for own in inputs), *(Path(own) for own in (settings.glossary, settings.aliases) if own)]
     check_outputs([out] if out else [], read)
@@ -61,7 +69,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
                 except BaseException:
                     is_kept = True
                     raise
-                if to_pipe:
+                if not out:
                     job.write(sys.stdout.buffer, job.download_name())
                     sys.stdout.flush()
                 if arguments.report:
@@ -74,12 +82,8 @@ def run(arguments: Namespace, settings: Settings) -> int:
 
 def _run(job: PipelineJob, catalogue: Catalogue) -> None:
     work = PipelineWork(job, catalogue)
-    try:
-        with progress_bar() as bar, work.claimed():
-            work.run(lambda progress: bar.update(progress.share - bar.n))
-    except (KeyboardInterrupt, StorageError):
-        tell(f"Job {job.id} keeps what it has finished. Run the same command again to go on.")
-        raise
+    with resumable(job.id), progress_bar() as bar, work.claimed():
+        work.run(lambda progress: bar.update(progress.share - bar.n))
     progress = work.progress
     for flag in job.rows.flags(0, LINES_SHOWN):
         tell(f"  {flag.place} [{flag.node}{f', {flag.column}' * bool(flag.column)}] {flag.code}: {flag.reason}")

@@ -2,13 +2,14 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, StorageError
 from inference.core.message import printable
 from inference.core.settings import Settings
 from inference.jobs import direct
@@ -43,6 +44,13 @@ def path_for(wanted: str | None, name: str) -> Path:
     return path / name if path.is_dir() or str(wanted).endswith(("/", "\\")) else path
 
 
+def destination(wanted: str | None, given: Given, name: str) -> Path | None:
+    """Of a new job's one output, whose usual `name` is beside its input. None is standard output."""
+    if wanted == "-" or (str(given.path) == "-" and not wanted):
+        return None
+    return path_for(wanted, name) if wanted else given.path.with_name(name)
+
+
 def output_path(files: JobFiles, wanted: str | None, name: str) -> Path:
     path = path_for(wanted, name)
     check_outputs([path], [input.path for input in files.inputs().values()])
@@ -66,6 +74,15 @@ def tell_written(paths: Sequence[Path]) -> None:
 def progress_bar() -> "tqdm[Any]":
     layout = "{desc}{percentage:3.0f}% {bar} {elapsed}{postfix}"
     return tqdm(total=1.0, bar_format=layout, leave=False, disable=None, delay=1, miniters=0)
+
+
+@contextmanager
+def resumable(job: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, StorageError):
+        tell(f"Job {job} keeps what it has finished. Run the same command again to go on.")
+        raise
 
 
 def run_with_progress(job: FileJob, desk: Desk) -> list[Path]:

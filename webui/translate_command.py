@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from inference.core.errors import InputError, StorageError
+from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.jobs import direct
 from inference.jobs.desk import any_desk
@@ -30,11 +30,8 @@ def translate(arguments: Namespace, settings: Settings) -> int:
         any_desk(settings) as desk,
         direct.submitted(desk, inputs, replace(plan, delivers=not to_pipe), "command", keep=not from_pipe) as job,
     ):
-        try:
+        with terminal.resumable(job.id):
             written = terminal.run_with_progress(job, desk)
-        except (KeyboardInterrupt, StorageError):
-            terminal.tell(f"Job {job.id} keeps what it has finished. Run the same command again to go on.")
-            raise
         outputs = job.outputs()
         for output in outputs.all if to_pipe else ():
             outputs.write(output, sys.stdout.buffer)

@@ -1,12 +1,17 @@
-"""How many CPU cores this process may use."""
+"""How many CPU cores this process may use, and keeping idle threads off them."""
 
 import contextlib
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from inference.core.settings import Settings
+
+Value = TypeVar("Value")
 
 
 def cpu_threads(settings: Settings) -> int:
@@ -19,3 +24,9 @@ def cpu_threads(settings: Settings) -> int:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, max(1, int(quota) // int(period)))
     return cores
+
+
+def on_passing_thread(load: Callable[[], Value]) -> Value:
+    """For loading a model. Each thread that runs torch keeps OpenMP workers, which would slow the batcher's."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(load).result()

@@ -79,3 +79,8 @@ class Cancelled(DuiyiError):
 
     def __init__(self) -> None:
         super().__init__("Stopped.", "已停止。")
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's error, whose message may be empty or run to pages."""
+    return (str(error).strip().splitlines() or [repr(error)])[0]

@@ -1,11 +1,14 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Writing a file or a folder so that it appears whole or not at all."""
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from inference.core.errors import StorageError
 
 
 @contextmanager
@@ -33,3 +36,21 @@ def whole_file(path: Path, writer: str = "") -> Iterator[IO[bytes]]:
 def write_whole(path: Path, data: bytes) -> None:
     with whole_file(path) as file:
         file.write(data)
+
+
+@contextmanager
+def whole_folder(folder: Path) -> Iterator[Path]:
+    """Gives an empty draft. If another process makes the same folder first, that one stays."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as holder:
+            (draft := Path(holder, "draft")).mkdir()
+            yield draft
+            draft.rename(folder)
+    except OSError as error:
+        if not folder.is_dir():
+            raise StorageError.at(folder, error) from error
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(own for own in (path.absolute(), *path.absolute().parents) if os.path.lexists(own))

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inference.core.catalogue import FAMILIES, Family, find_family
-from inference.core.errors import DownloadError, InputError, ModelError
+from inference.core.errors import DownloadError, InputError, ModelError, first_line
 from inference.core.settings import Settings
 from inference.core.stage import STAGE
+from inference.engines.hubs import download
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,6 @@ _SMALL_FILES = ["*.json", "*.model", "*.spm", "*.txt", "*.jinja", "*.tiktoken"]
 # In order of preference. Repositories often hold both, and only one is fetched.
 _WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
 _VOCABULARY_FILES = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model", "*.tiktoken")
-_HUB_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,6 @@ def missing_file(folder: Path) -> str | None:
 
 def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
     """A complete copy on disk is used without asking the hub, so that later starts need no network."""
-    download = _from_modelscope if settings.hub == "modelscope" else _from_huggingface
     for weights in _WEIGHT_FILES:
         try:
             folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=True)
@@ -157,44 +156,7 @@ def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
             if _has(folder, weights, f"*/{weights}"):
                 break
     except Exception as error:
-        cause = _first_cause(error)
+        # Hub clients wrap a refusal or a time-out in general advice about the local cache.
+        cause = first_line(error.__cause__ or error).removesuffix(": None.").rstrip(".")
         raise DownloadError(f"Cannot download {name} ({cause}).", f"无法下载 {name}（{cause}）。") from error
     return folder
-
-
-def _first_cause(error: BaseException) -> str:
-    # Hub clients wrap a refusal or a time-out in general advice about the local cache.
-    cause = error.__cause__ or error
-    lines = str(cause).strip().splitlines() or [type(cause).__name__]
-    return lines[0].removesuffix(": None.").rstrip(".")
-
-
-def _from_huggingface(name: str, patterns: list[str], ignored: list[str], settings: Settings, *, local: bool) -> Path:
-    from huggingface_hub import HfApi, snapshot_download
-
-    endpoint = settings.hf_endpoint.rstrip("/") or None
-    if not local:
-        # A firewall that drops packets would otherwise leave the download waiting in silence.
-        HfApi(endpoint).model_info(name, timeout=_HUB_SECONDS)
-    folder = snapshot_download(
-        name,
-        allow_patterns=patterns,
-        ignore_patterns=ignored,
-        endpoint=endpoint,
-        local_files_only=local,
-    )
-    return Path(folder)
-
-
-def _from_modelscope(name: str, patterns: list[str], ignored: list[str], settings: Settings, *, local: bool) -> Path:
-    try:
-        from modelscope_hub import HubApi
-    except ImportError as error:
-        raise InputError("--hub modelscope needs an extra. Install it with: ./launch.sh setup modelscope") from error
-    owner, _, model = name.partition("/")
-    repository = f"Tencent-Hunyuan/{model}" if owner == "tencent" else name
-    return Path(
-        HubApi().download_repo(
-            repository, "model", allow_patterns=patterns, ignore_patterns=ignored, local_files_only=local
-        )
-    )

@@ -11,7 +11,7 @@ import numpy as np
 from sentence_transformers import SentenceTransformer
 
 from inference.core.cores import cpu_threads
-from inference.core.errors import ModelError
+from inference.core.errors import ModelError, first_line
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.checkpoint import Layout, locate_model, missing_file
@@ -58,7 +58,7 @@ class EmbeddingEngine:
                 ).float()
             self.dimensions: int = self._encode(["a"]).shape[1]
         except Exception as error:
-            cause = (str(error).strip().splitlines() or [repr(error)])[0]
+            cause = first_line(error)
             raise ModelError(f"Cannot load {name} as a model of embeddings: {cause}") from error
         self.device = str(device)
         self.capacity = self.step_tokens = 2048 if device.type == "cpu" else 32_768

@@ -1,7 +1,5 @@
 """Encoder-decoder models on CTranslate2, converted once and kept."""
 
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import ctranslate2
 import torch
 
 from inference.core.stage import STAGE
+from inference.core.storage import whole_folder
 from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.devices import side_by_side
@@ -25,18 +24,9 @@ def convert(checkpoint: Checkpoint, precision: str, home: Path) -> Path:
     folder = home / "converted" / f"v1-ct{ctranslate2.__version__.split('.')[0]}-{checkpoint.revision}-{precision}"
     if not folder.exists():
         STAGE.announce(f"Converting {checkpoint.name} for CTranslate2 (once)", f"正在转换 {checkpoint.name}（仅一次）")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".draft-"))
-        try:
+        with whole_folder(folder) as draft:
             converter = ctranslate2.converters.TransformersConverter(str(checkpoint.folder))
             converter.convert(str(draft), quantization=_COMPUTE_TYPES[precision], force=True)
-            draft.rename(folder)
-        except OSError:
-            # Another process may have finished the same conversion first.
-            if not folder.exists():
-                raise
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
     return folder
 
 

@@ -3,13 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from pathlib import Path
 
 from inference.core.errors import InputError, TooLarge
 from inference.core.settings import Settings
 from inference.core.tags import without_tags
 from inference.jobs.intake import Given
-from inference.jobs.paths import naming, read_file
+from inference.jobs.paths import Stamped, naming
 from inference.translation.windows import Entry, chunks_of, estimated_tokens, windows
 
 DOCUMENT = "document"
@@ -21,7 +20,7 @@ def text_of_file(given: Given, settings: Settings) -> str:
     from inference.jobs.reading import contained
 
     with naming(given.path.name), contained():
-        data = read_file(given.path, settings.max_file_mb) if given.data is None else given.data
+        data = given.read(settings)
         lines, size = [], 0
         for segment in read_document(given.path.name, data).select(()).segments:
             lines.append(without_tags(segment.text).strip())
@@ -32,17 +31,15 @@ def text_of_file(given: Given, settings: Settings) -> str:
 
 
 @lru_cache(4)
-def _file_text(path: Path, settings: Settings, _stamp: object) -> str:
-    return text_of_file(Given(path), settings)
+def _file_text(file: Stamped, settings: Settings) -> str:
+    return text_of_file(Given(file.path), settings)
 
 
 def reference_text(settings: Settings) -> str:
     """A text that is given takes the place of the file."""
     text = settings.background_text
     if settings.background and not text:
-        with naming((path := Path(settings.background).expanduser().absolute()).name):
-            status = path.stat()
-        text = _file_text(path, settings, (status.st_mtime_ns, status.st_size))
+        text = _file_text(Stamped.of(settings.background), settings)
     _require_room(estimated_tokens(text) - 1, settings)
     return text
 

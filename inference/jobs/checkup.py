@@ -16,9 +16,10 @@ from inference.core.catalogue import DEFAULT_LARGE_MODEL, DOWNLOAD_GB, FALLBACK_
 from inference.core.cores import cpu_threads
 from inference.core.errors import DownloadError, DuiyiError
 from inference.core.settings import Settings
+from inference.core.storage import nearest_existing
 from inference.engines.checkpoint import find_checkpoint, locate_model, weight_files
 from inference.engines.memory import host_bytes
-from inference.matching.neural import MGEO
+from inference.matching.neural import source_of
 
 _GB = 2**30
 _MIRRORS = "Behind a firewall, add --hf-endpoint MIRROR or --hub modelscope, or name a folder."
@@ -138,23 +139,17 @@ def _other_models(settings: Settings) -> Iterator[Finding]:
         yield Finding("Addresses use the built-in matcher, which needs no model.")
     elif Path(settings.match_model).expanduser().exists():
         yield Finding(f"{settings.match_model} is here.")
-    elif settings.match_model.lower() == "mgeo":
-        yield _copy_of(MGEO, replace(settings, hub="modelscope"), "The first match")
     else:
-        yield _copy_of(settings.match_model, settings, "The first match")
-
-
-def _nearest(path: Path) -> Path:
-    return next(own for own in (path.absolute(), *path.absolute().parents) if own.exists())
+        yield _copy_of(*source_of(settings.match_model, settings), "The first match")
 
 
 def _free(path: Path) -> int:
-    return shutil.disk_usage(_nearest(path)).free
+    return shutil.disk_usage(nearest_existing(path)).free
 
 
 def _home(settings: Settings) -> Iterator[Finding]:
     home = settings.data_folder
-    if not _nearest(home).is_dir() or not os.access(_nearest(home), os.W_OK | os.X_OK):
+    if not nearest_existing(home).is_dir() or not os.access(nearest_existing(home), os.W_OK | os.X_OK):
         yield Finding(f"{home} is no folder that can be written.", "Name another with --home or DUIYI_HOME.", True)
         return
     advice = "Jobs keep copies of their files. Make room, or name another disk with --home." * (_free(home) < _GB)

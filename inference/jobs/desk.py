@@ -16,6 +16,7 @@ from inference.core.message import Message, printable
 from inference.core.pair import Pair
 from inference.core.segment import Note
 from inference.core.settings import Settings
+from inference.core.storage import nearest_existing
 from inference.jobs import intake
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given
@@ -127,7 +128,7 @@ def _add_terms(connection: Connection, files: JobFiles, terms: Sequence[Pair], p
 def any_desk(settings: Settings) -> Iterator[Desk]:
     """Where `home` is read-only, a temporary one: the work is done, but cannot be resumed."""
     folder = settings.user_folder.absolute()
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    nearest = nearest_existing(folder)
     if nearest.is_dir() and os.access(nearest, os.W_OK):
         with Desk(settings) as desk:
             yield desk

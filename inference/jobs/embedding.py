@@ -5,8 +5,8 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
+from inference.core.cores import on_passing_thread
 from inference.core.errors import DuiyiError, ModelError
 from inference.core.memory import freeze_heap
 from inference.core.settings import Settings
@@ -37,9 +37,7 @@ class Embedder:
                 if self._failure and time.monotonic() - self._failure[0] < _REST_SECONDS:
                     raise ModelError(self._failure[1])
                 try:
-                    # On a thread that ends, for the reason given in translation/loading.py.
-                    with ThreadPoolExecutor(1) as thread:
-                        self._batcher = thread.submit(self._load).result()
+                    self._batcher = on_passing_thread(self._load)
                 except DuiyiError as error:
                     self._failure = time.monotonic(), error.message
                     raise ModelError(error.message) from error

@@ -44,6 +44,9 @@ class Given(NamedTuple):
             return "folder"
         return "zip" if self.path.suffix.lower() == ".zip" else "file"
 
+    def read(self, settings: Settings) -> bytes:
+        return read_file(self.path, settings.max_file_mb) if self.data is None else self.data
+
 
 def as_given(path: Path, settings: Settings) -> Given:
     with naming(path.name):
@@ -70,7 +73,7 @@ def contents(given: Given, settings: Settings, leave_out: Path | None = None) ->
                 file = stack.enter_context(given.path.open("rb")) if given.data is None else io.BytesIO(given.data)
                 yield archive.members(file, settings.max_unpacked_mb)
             else:
-                data = read_file(given.path, settings.max_file_mb) if given.data is None else given.data
+                data = given.read(settings)
                 yield [Member(given.path.name, len(data), 0, [data])]
     except OSError as error:
         raise InputError(unreadable(error)) from error

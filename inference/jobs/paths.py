@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from inference.core.errors import InputError, StorageError, TooLarge
 from inference.core.message import Message, prefixed, printable
@@ -47,6 +47,21 @@ def read_file(path: Path, max_file_mb: int) -> bytes:
     check_size(path.stat().st_size, max_file_mb)
     with path.open("rb") as file:
         return read_stream(file, max_file_mb)
+
+
+class Stamped(NamedTuple):
+    """A key for what is made from a file. It changes when the file does."""
+
+    path: Path
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, name: str) -> "Stamped":
+        path = Path(name).expanduser().absolute()
+        with naming(path.name):
+            status = path.stat()
+        return cls(path, status.st_size, status.st_mtime_ns)
 
 
 def unused_name(folder: Path, stem: str, ending: str, taken: Collection[Path]) -> Path:

@@ -52,7 +52,7 @@ def _own_columns(document: Document, wanted: Sequence[str], *, is_alone: bool) -
     return list(wanted) if is_alone else [name for name in wanted if fold(name) in names] or list(wanted)
 
 
-def read_file(database: JobDatabase, file: File, plan: Plan, *, is_alone: bool) -> File:
+def store_segments(database: JobDatabase, file: File, plan: Plan, *, is_alone: bool) -> File:
     files, rows = JobFiles(database), JobRows(database)
     try:
         with contained():

@@ -9,7 +9,7 @@ from inference.core.languages import known_language
 from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.formats.package import xml_text
-from inference.jobs.paths import naming, read_file
+from inference.jobs.paths import Stamped, naming, read_file
 from inference.store.home import Home
 from inference.store.pairs import Corrections, PairList, Terms
 
@@ -32,12 +32,7 @@ def load_pairs(path: Path, max_file_mb: int) -> list[Pair]:
 
 def glossary_file(settings: Settings) -> Sequence[Pair]:
     """The terms of the `glossary` setting. The same list for as long as the file is unchanged."""
-    if not settings.glossary:
-        return ()
-    path = Path(settings.glossary).expanduser().absolute()
-    with naming(path.name):
-        status = path.stat()
-    return _read_glossary(path, settings.max_file_mb, (status.st_mtime_ns, status.st_size))
+    return _read_glossary(Stamped.of(settings.glossary), settings.max_file_mb) if settings.glossary else ()
 
 
 def require_target_languages(terms: Sequence[Pair]) -> None:
@@ -52,9 +47,9 @@ def require_target_languages(terms: Sequence[Pair]) -> None:
 
 
 @lru_cache(4)
-def _read_glossary(path: Path, max_file_mb: int, _stamp: object) -> list[Pair]:
-    pairs = load_pairs(path, max_file_mb)
-    with naming(path.name):
+def _read_glossary(file: Stamped, max_file_mb: int) -> list[Pair]:
+    pairs = load_pairs(file.path, max_file_mb)
+    with naming(file.path.name):
         return [_as_term(pair) for pair in pairs]
 
 

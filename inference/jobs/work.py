@@ -23,7 +23,7 @@ from inference.jobs.file_job import FileJob
 from inference.jobs.outputs import Outputs, name_outputs
 from inference.jobs.paths import write_output, writing
 from inference.jobs.progress import Progress
-from inference.jobs.reading import read_file
+from inference.jobs.reading import store_segments
 from inference.store.job_files import File, Output
 from inference.store.job_rows import Status, Task
 from inference.translation.brief import Brief, Item, Maker, Result
@@ -60,7 +60,7 @@ class Work(Claim):
         self.progress.files = len(readable)
         for self.progress.files_read, file in enumerate(readable):
             if file.state == "new":
-                files[file.id] = read_file(job.database, file, job.plan, is_alone=len(readable) == 1)
+                files[file.id] = store_segments(job.database, file, job.plan, is_alone=len(readable) == 1)
                 self._tick()
                 yield
         self.progress.files_read = len(readable)

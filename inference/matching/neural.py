@@ -27,14 +27,18 @@ _PUBLISHED = ("紫萱路363号人力社保局", "紫萱路363号市人社局")
 _INTERACTIVE_PAIRS = 16
 
 
+def source_of(name: str, settings: Settings) -> tuple[str, Settings]:
+    """Its full name, and settings with the hub that has it. Alibaba's models are on ModelScope alone."""
+    name = MGEO if name.lower() == "mgeo" else name
+    return name, replace(settings, hub="modelscope") if name.startswith(("iic/", "damo/")) else settings
+
+
 class NeuralModel:
     def __init__(self, name: str, settings: Settings) -> None:
         from inference.engines.pairs.loading import read_classifier
         from inference.serving.crews import pair_engine
 
-        name = MGEO if name.lower() == "mgeo" else name
-        if name.startswith(("iic/", "damo/")):
-            settings = replace(settings, hub="modelscope")
+        name, settings = source_of(name, settings)
         classifier = read_classifier(name, settings)
         self._verdicts = _verdicts(name, classifier.labels, settings.match_labels, is_mgeo=classifier.is_mgeo)
         engine = pair_engine(classifier, settings)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from inference.core.errors import DownloadError
+from inference.core.errors import DownloadError, first_line
 from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.embedding import Embedder, embedder_for
@@ -51,7 +51,7 @@ class Context:
             endpoint, offline = self.settings.hf_endpoint.rstrip("/") or None, self.settings.offline
             return Path(hf_hub_download(repository, name, endpoint=endpoint, local_files_only=offline))
         except Exception as error:
-            cause = (str(error).strip().splitlines() or [repr(error)])[0]
+            cause = first_line(error)
             raise DownloadError(f"Cannot download {name} of {repository}: {cause}") from error
 
     def translator(self) -> Translating:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from inference.core.errors import DuiyiError, ModelError
+from inference.core.errors import DuiyiError, ModelError, first_line
 from inference.engines.parallel.child import Link, portable
 from inference.engines.parallel.host import Description, Pulse
 from inference.engines.protocol import OutOfMemory, WorkerLost
@@ -64,7 +64,7 @@ class Shift:
 
 
 def _cause(error: BaseException) -> str:
-    return error.cause if isinstance(error, WorkerLost) else f"failed ({str(error).splitlines()[0]})"
+    return error.cause if isinstance(error, WorkerLost) else f"failed ({first_line(error)})"
 
 
 class Worker:

@@ -1,16 +1,10 @@
 """What people have said about addresses: aliases, and decisions on doubtful pairs."""
 
-import uuid
 from collections.abc import Iterable
-from sqlite3 import Connection
 
 from inference.store.home import Home
 
 Two = tuple[str, str]
-
-
-def _touch(connection: Connection) -> None:
-    connection.execute("INSERT OR REPLACE INTO revisions VALUES ('aliases', ?)", [uuid.uuid4().hex])
 
 
 class AliasList:
@@ -19,8 +13,7 @@ class AliasList:
 
     @property
     def revision(self) -> str:
-        """Changes whenever the list does."""
-        return "".join(row[0] for row in self._home.rows("SELECT revision FROM revisions WHERE name = 'aliases'"))
+        return self._home.revision("aliases")
 
     def all(self) -> list[Two]:
         return self._home.rows("SELECT name, same_as FROM aliases ORDER BY id")
@@ -34,10 +27,9 @@ class AliasList:
         return self._home.rows(f"SELECT count(*) {matching}", [text])[0][0], rows
 
     def save(self, aliases: Iterable[Two], *, replacing: int | None = None) -> None:
-        with self._home.transaction() as connection:
+        with self._home.changing("aliases") as connection:
             connection.execute("DELETE FROM aliases WHERE id = ?", [replacing])
             connection.executemany("INSERT OR IGNORE INTO aliases VALUES (NULL, ?, ?)", aliases)
-            _touch(connection)
 
 
 class Decisions:
@@ -50,7 +42,7 @@ class Decisions:
 
     def save(self, decisions: Iterable[tuple[Two, bool | None, Two | None]]) -> None:
         """Each is a pair, the decision or None to take it back, and any alias that follows from it."""
-        with self._home.transaction() as connection:
+        with self._home.changing("aliases") as connection:
             for pair, is_same, alias in decisions:
                 found = "FROM decisions WHERE level = ?1 AND (a = ?2 AND b = ?3 OR a = ?3 AND b = ?2)"
                 connection.execute(f"DELETE FROM aliases WHERE id IN (SELECT alias {found})", (self._level, *pair))
@@ -61,4 +53,3 @@ class Decisions:
                     connection.execute(
                         "INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", (self._level, *pair, is_same, number)
                     )
-            _touch(connection)

@@ -1,7 +1,11 @@
 """The main database under `home`: the list of jobs, the corrections, the glossaries and the aliases."""
 
 import secrets
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from sqlite3 import Connection
 
 from inference.store.database import Database
 
@@ -62,6 +66,17 @@ class Home(Database):
                 connection.execute("INSERT OR IGNORE INTO secrets VALUES (?, ?)", (name, secrets.token_bytes(32)))
             return self.secret(name)
         return bytes(found[0][0])
+
+    def revision(self, name: str) -> str:
+        """Of one of the lists. It changes whenever that list is touched."""
+        return "".join(row[0] for row in self.rows("SELECT revision FROM revisions WHERE name = ?", [name]))
+
+    @contextmanager
+    def changing(self, name: str) -> Iterator[Connection]:
+        """A transaction on one of the lists."""
+        with self.transaction() as connection:
+            yield connection
+            connection.execute("INSERT OR REPLACE INTO revisions VALUES (?, ?)", (name, uuid.uuid4().hex))
 
     @staticmethod
     def exists_in(folder: Path) -> bool:

@@ -43,7 +43,7 @@ class JobRecord:
 
     @property
     def kind(self) -> str:
-        """ "translate", "pipeline", or a kind of address job."""
+        """One of translate, pipeline and the kinds of address job."""
         return str(self.plan.get("kind", "translate"))
 
     @property

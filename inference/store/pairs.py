@@ -1,7 +1,6 @@
 """The two lists of what people want: the glossary's terms, and corrections of whole segments."""
 
 import hashlib
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
@@ -24,23 +23,16 @@ class PairList(ABC):
         """Each replaces the pair with its source and languages."""
 
     def save(self, pairs: Iterable[Pair], *, replacing: int | None = None) -> None:
-        with self._home.transaction() as connection:
+        with self._home.changing(self._table) as connection:
             connection.execute(f"DELETE FROM {self._table} WHERE id = ?", (replacing,))
             self._insert(connection, pairs)
-            self._touch(connection)
-
-    def _touch(self, connection: Connection) -> None:
-        connection.execute("INSERT OR REPLACE INTO revisions VALUES (?, ?)", (self._table, uuid.uuid4().hex))
 
     def delete(self, number: int) -> None:
         self.save((), replacing=number)
 
     @property
     def revision(self) -> str:
-        """Changes whenever the list does."""
-        return "".join(
-            row[0] for row in self._home.rows("SELECT revision FROM revisions WHERE name = ?", [self._table])
-        )
+        return self._home.revision(self._table)
 
     def all(self) -> list[Pair]:
         return list(map(Pair._make, self._home.rows(f"SELECT {_COLUMNS} FROM {self._table} ORDER BY id")))
@@ -59,10 +51,9 @@ class Terms(PairList):
         connection.executemany(f"INSERT OR REPLACE INTO terms ({_COLUMNS}) VALUES (?, ?, ?, ?)", pairs)
 
     def replace_all(self, pairs: Iterable[Pair]) -> None:
-        with self._home.transaction() as connection:
+        with self._home.changing(self._table) as connection:
             connection.execute("DELETE FROM terms")
             self._insert(connection, pairs)
-            self._touch(connection)
 
     def into(self, language: str) -> list[Pair]:
         query = f"SELECT {_COLUMNS} FROM terms WHERE target_language IN ('', ?) ORDER BY target_language, id"

@@ -1,11 +1,11 @@
 """From settings to a ready translator. Importing this loads torch."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from inference.core.catalogue import FALLBACK_MODEL
+from inference.core.cores import on_passing_thread
 from inference.core.errors import DownloadError, DuiyiError, ModelError
 from inference.core.message import Message, chinese
 from inference.core.settings import Settings
@@ -36,10 +36,7 @@ def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Trans
     placement = Placement("replicas", found) if cluster else place(checkpoint, found, settings)
     STAGE.announce(f"Loading {checkpoint.name}", f"正在加载 {checkpoint.name}")
     try:
-        # Each thread that runs torch keeps a pool of OpenMP workers, and a second pool slows the batcher's.
-        # So loading gets a thread that ends.
-        with ThreadPoolExecutor(1) as thread:
-            translator = thread.submit(_load, checkpoint, settings, placement, cluster).result()
+        translator = on_passing_thread(lambda: _load(checkpoint, settings, placement, cluster))
     except DuiyiError:
         raise
     except Exception as error:
@@ -79,9 +76,8 @@ def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, clus
             builder = on_failure.enter_context(closing(PoolBuilder(checkpoint, settings, placement, cluster)))
         profile = describe(checkpoint, builder.codec.reserved_tokens)
         engine, verdict = load_checked(builder, profile, settings.data_folder)
-        generate(
-            engine, probes(profile, verdict.mask_style)[:1], 2
-        )  # so that the first user does not pay for warming up
+        # So that the first user does not pay for warming up.
+        generate(engine, probes(profile, verdict.mask_style)[:1], 2)
         tier = second_tier(settings)
         unused = [] if engine.name in ("decoder", FUSED) and not placement.is_sharded else unused_method(settings)
         on_failure.pop_all()

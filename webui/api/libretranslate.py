@@ -140,8 +140,7 @@ async def list_languages(request: Request) -> list[dict[str, Any]]:
 @router.get("/frontend/settings")
 async def frontend_settings(request: Request) -> dict[str, Any]:
     """It needs no key."""
-    has_keys, targets = request.app.state.accounts.are_required, profile_of(request).targets
-    target = all_languages()[next(code for code in ("en", "de", *targets) if code in targets)]
+    has_keys, target = request.app.state.accounts.are_required, all_languages()[profile_of(request).usual_target]
     return {
         "charLimit": service_of(request).settings.max_characters,
         "frontendTimeout": 500,

@@ -54,8 +54,8 @@ class AliasesPanel:
             )
         if asked.action == "save":
             self._store.save([checked(Alias(asked.source, asked.target))])
-        elif asked.action == "delete" and asked.row.isdecimal() and len(asked.row) < 16:
-            self._store.save((), replacing=int(asked.row))
+        elif asked.action == "delete" and asked.number:
+            self._store.save((), replacing=asked.number)
         return ""
 
 

@@ -24,6 +24,7 @@ class JobsPanel:
     def __init__(self, workspace: Workspace, *, has_list: bool = True) -> None:
         """The Match and Pipelines tabs have no list: each shows the job that was started in it, or nothing."""
         self._desk, self._worker, self._has_list = workspace.desk, workspace.worker, has_list
+        self._resume = workspace.resume
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         try:
@@ -56,7 +57,7 @@ class JobsPanel:
 
     def _act(self, asked: Asked, upload: Path | None) -> str:
         """Gives a notice, if there is something to say."""
-        simple = {"cancel": self._desk.cancel, "resume": self._worker.resume, "delete": self._desk.delete}
+        simple = {"cancel": self._desk.cancel, "resume": self._resume, "delete": self._desk.delete}
         if asked.action in simple:
             simple[asked.action](asked.on)
         elif asked.action in ("decide", "threshold") or (upload and not self._record(asked.job).is_translation):
@@ -68,7 +69,7 @@ class JobsPanel:
                 if asked.action == "save":
                     self._save(job, asked)
                 elif asked.action == "retry" and review.retry_flagged(job, keep_outputs=True):
-                    self._worker.resume(job.id)
+                    self._resume(job.id)
         return ""
 
     def _act_on_addresses(self, asked: Asked, upload: Path | None) -> str:

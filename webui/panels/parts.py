@@ -42,6 +42,11 @@ class Asked(BaseModel):
     # A decision on a pair, or a threshold.
     value: str = Field("", max_length=20)
 
+    @property
+    def number(self) -> int | None:
+        """Of the row, in a list that numbers them."""
+        return int(self.row) if self.row.isdecimal() and len(self.row) < 16 else None
+
 
 @dataclass
 class Answer:

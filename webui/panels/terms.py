@@ -54,18 +54,17 @@ class TermsPanel:
         return answer
 
     def _act(self, store: PairList, asked: Asked, upload: Path | None) -> str:
-        number = int(asked.row) if asked.row.isdecimal() and len(asked.row) < 16 else None
         if upload:
             pairs = terminology.load_pairs(upload, self._desk.settings.max_file_mb)
             count = terminology.save_pairs(store, pairs, asked.source_language, asked.target_language)
             return render.notice(Message(f"Entries saved: {count:,}.", f"已保存 {count:,} 条。"), "success")
         if asked.action == "save":
             pair = Pair("", "", asked.source, asked.target)
-            terminology.save_pairs(store, [pair], asked.source_language, asked.target_language, replacing=number)
+            terminology.save_pairs(store, [pair], asked.source_language, asked.target_language, replacing=asked.number)
         elif asked.action == "example":
             terminology.save_pairs(store, examples.TERMS, "", "")
-        elif asked.action == "delete" and number is not None:
-            store.delete(number)
+        elif asked.action == "delete" and asked.number:
+            store.delete(asked.number)
         return ""
 
     def _head(self, shown: str) -> str:

@@ -1,5 +1,6 @@
 """The Files tab: upload, preview, choose columns and languages, and start a job."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.intake import Given
 from inference.jobs.preview import preview
+from inference.jobs.workspace import Workspace
 from webui import examples, render
 from webui.controls import Context, with_background, workspace_of
 from webui.labels import QUIET
@@ -76,35 +78,33 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
         }
 
-    def translate(values: dict[Any, Any], request: gr.Request) -> dict[Any, Any]:
-        try:
-            if not values[uploads]:
-                raise InputError("Upload a file first.", "请先上传文件。")
-            settings = context.settings.changed(
-                quality=values[quality],
-                replace=values[overwrite],
-                bilingual=values[bilingual],
-                style=values[style],
-                context=values[preceding],
-            )
-            settings = with_background(settings, values[background])
-            files = [Given(Path(path)) for path in values[uploads]]
-            job = workspace_of(context.service, request).translate_files(
-                files, settings, values[source], values[targets] or (), values[columns] or ()
-            )
-        except DuiyiError as error:
-            return {status: render.notice(error.message), started: ""}
-        return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
+    def translate_uploads(values: dict[Any, Any], workspace: Workspace) -> str:
+        if not values[uploads]:
+            raise InputError("Upload a file first.", "请先上传文件。")
+        settings = context.settings.changed(
+            quality=values[quality],
+            replace=values[overwrite],
+            bilingual=values[bilingual],
+            style=values[style],
+            context=values[preceding],
+        )
+        files, settings = [Given(Path(path)) for path in values[uploads]], with_background(settings, values[background])
+        return workspace.translate_files(files, settings, values[source], values[targets] or (), values[columns] or ())
 
-    def try_example(codes: list[str] | None, request: gr.Request) -> dict[Any, Any]:
-        try:
-            workspace = workspace_of(context.service, request)
-            job = examples.translate_table(workspace, context.profile, context.settings, codes or [])
-        except DuiyiError as error:
-            return {status: render.notice(error.message), started: ""}
-        return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
+    def translate_example(values: dict[Any, Any], workspace: Workspace) -> str:
+        return examples.translate_table(workspace, context.profile, context.settings, values[targets] or [])
 
-    example.click(try_example, targets, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
+    def starts_job(button: gr.Button, inputs: set[Any], submit: Callable[[dict[Any, Any], Workspace], str]) -> None:
+        def begin(values: dict[Any, Any], request: gr.Request) -> dict[Any, Any]:
+            try:
+                job = submit(values, workspace_of(context.service, request))
+            except DuiyiError as error:
+                return {status: render.notice(error.message), started: ""}
+            return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
+
+        button.click(begin, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
+
     uploads.change(show_uploads, [uploads, columns], [shown, status, column_row, columns], **QUIET)
     inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
-    start.click(translate, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
+    starts_job(start, inputs, translate_uploads)
+    starts_job(example, {targets}, translate_example)

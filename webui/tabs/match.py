@@ -163,19 +163,21 @@ class _Tab:
         start, trial = self._buttons(Message("Start", "开始"), f"match-{name}-start")
         status, started = gr.HTML(elem_id=f"match-{name}-status"), gr.Textbox(visible=False)
 
-        def begin(values: dict[Any, Any], caller: gr.Request) -> tuple[str, str]:
-            try:
-                kind, files, columns, reference_columns = request(values) if len(values) > 1 else example
-                plan = AddressPlan.new(
-                    kind, self._settings.changed(level=values[self._level]), columns, reference_columns
-                )
-                job = workspace_of(self._service, caller).match_files(files, plan)
-            except DuiyiError as error:
-                return render.notice(error.message), ""
-            return "", job
+        def starts_job(button: gr.Button, read: set[Any], asked: Callable[[dict[Any, Any]], Request]) -> None:
+            def begin(values: dict[Any, Any], caller: gr.Request) -> tuple[str, str]:
+                try:
+                    kind, files, columns, reference_columns = asked(values)
+                    plan = AddressPlan.new(
+                        kind, self._settings.changed(level=values[self._level]), columns, reference_columns
+                    )
+                    return "", workspace_of(self._service, caller).match_files(files, plan)
+                except DuiyiError as error:
+                    return render.notice(error.message), ""
 
-        for button, own in ((start, inputs), (trial, set())):
-            button.click(begin, {*own, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
+            button.click(begin, {*read, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
+
+        starts_job(start, inputs, request)
+        starts_job(trial, set(), lambda _: example)
 
 
 def build(service: Service, labels: Labels) -> None:

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from inference.core.cores import cpu_threads
-from inference.core.errors import InputError, ModelError
+from inference.core.errors import InputError, ModelError, first_line
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.checkpoint import locate_model, read_json
@@ -74,9 +74,7 @@ def _reading(classifier: Classifier) -> Iterator[None]:
         with quietly():
             yield
     except Exception as error:
-        raise ModelError(
-            f"Cannot load {classifier.name} as a classifier of pairs: {str(error).splitlines()[0]}"
-        ) from error
+        raise ModelError(f"Cannot load {classifier.name} as a classifier of pairs: {first_line(error)}") from error
 
 
 def load_encoder(classifier: Classifier) -> PairEncoder:
@@ -131,7 +129,7 @@ def load_classifier(classifier: Classifier, settings: Settings) -> PairEngine:
             if converted := _on_onnx(classifier, model, plain, settings, device):
                 return converted
         except Exception as error:
-            cause = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
+            cause = first_line(error)
             if settings.match_engine == "onnx":
                 raise ModelError(f"ONNX Runtime cannot run {classifier.name}: {cause}") from error
             logger.warning("ONNX Runtime cannot run %s (%s), so torch does.", classifier.name, cause)

@@ -1,17 +1,16 @@
 """A pair classifier converted for ONNX Runtime, once, and kept under `home`."""
 
 import logging
-import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 import torch
 
-from inference.core.errors import StorageError
+from inference.core.storage import whole_folder
 from inference.engines.checkpoint import revision_of
 from inference.engines.pairs.engine import Inputs, Runtime
 
@@ -47,34 +46,25 @@ def converted(source: Path, model: Any, example: Inputs, precision: str, home: P
     folder = home / "converted" / f"{_FORMAT}-pairs-{revision_of(source)}-{precision}"
     if not folder.is_dir():
         logger.info("Converting the model for ONNX Runtime; this is done once")
-        try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder.parent) as draft, _silently():
-                done = _export(model, example, precision, Path(draft))
-                with suppress(OSError):  # another process may have got there first
-                    done.rename(folder)
-        except OSError as error:
-            raise StorageError.at(folder, error) from error
+        with whole_folder(folder) as draft, _silently():
+            _export(model, example, precision, draft / "model.onnx")
     return folder / "model.onnx"
 
 
-def _export(model: Any, example: Inputs, precision: str, draft: Path) -> Path:
-    for name in ("fp32", "int8"):
-        (draft / name).mkdir()
+def _export(model: Any, example: Inputs, precision: str, path: Path) -> None:
     tensors = {name: torch.from_numpy(values) for name, values in example.items()}
     shapes = {name: {0: "rows", 1: "tokens"} for name in tensors}
     program = torch.onnx.export(model, kwargs=tensors, dynamic_shapes=shapes, dynamo=True, verbose=False)
     assert program
-    program.save(draft / "fp32/model.onnx")
-    if precision == "int8":
-        import onnx
+    if precision == "fp32":
+        program.save(path)
+    else:
         from onnxruntime.quantization import quantize_dynamic
 
-        graph = onnx.load(draft / "fp32/model.onnx")
+        graph = program.model_proto
         del graph.graph.value_info[:]  # the quantiser transposes weights, and trips over their recorded shapes
         # Seven bits, because a CPU without VNNI saturates on eight.
-        quantize_dynamic(graph, draft / "int8/model.onnx", ["MatMul"], per_channel=True, reduce_range=True)
-    return draft / precision
+        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
 
 
 def runtime(path: Path, wanted: list[Provider], threads: int) -> tuple[Runtime, str]:

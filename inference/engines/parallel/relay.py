@@ -5,7 +5,7 @@ import logging
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, first_line
 from inference.engines.parallel.child import portable
 from inference.engines.parallel.host import Host
 from inference.engines.protocol import WorkerLost
@@ -97,4 +97,4 @@ class Relay:
 def _lost(error: BaseException) -> Exception:
     if "No module named 'inference'" in str(error):
         return InputError("Duiyi is not installed on a node of the cluster. Install it in the Python that runs Ray.")
-    return WorkerLost(f"ended ({(str(error).strip().splitlines() or [repr(error)])[0].rstrip('.')})")
+    return WorkerLost(f"ended ({first_line(error).rstrip('.')})")

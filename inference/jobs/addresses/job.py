@@ -16,7 +16,7 @@ from inference.jobs.addresses.outcomes import Outcome, outcome_of
 from inference.jobs.addresses.plan import KINDS, AddressPlan, AddressProgress
 from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
-from inference.jobs.paths import check_outputs, naming, read_file
+from inference.jobs.paths import check_outputs, naming
 from inference.jobs.reading import contained
 from inference.jobs.stored_job import StoredJob
 from inference.store.address_rows import AddressRows
@@ -40,7 +40,7 @@ def submit(desk: Desk, inputs: Sequence[Given], plan: AddressPlan, origin: str) 
     for given in inputs:
         with naming(given.path.name):
             require_table(given.path.name, plan.out or "" if given is inputs[0] else "")
-            contents.append(read_file(given.path, settings.max_file_mb) if given.data is None else given.data)
+            contents.append(given.read(settings))
     others = [Path(name).expanduser() for name in (settings.aliases, settings.match_model) if name]
     check_outputs([Path(plan.out)] if plan.out else [], [*(given.path for given in inputs), *others])
     aliases = alias_table(settings, desk.home)

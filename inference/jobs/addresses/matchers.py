@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from inference.core.errors import InputError
 from inference.core.settings import Settings, load_settings
-from inference.jobs.paths import naming, read_file
+from inference.jobs.paths import Stamped, naming, read_file
 from inference.store.aliases import AliasList
 from inference.store.home import Home
 
@@ -28,19 +28,13 @@ _neural: dict[tuple[object, ...], "Model"] = {}
 _recent: dict[str, tuple[float, "Matcher"]] = {}
 
 
-def _stamp(path: Path) -> tuple[Path, int, int]:
-    with naming(path.name):
-        status = path.stat()
-    return path.absolute(), status.st_size, status.st_mtime_ns
-
-
 @lru_cache(4)
-def _trained(stamp: tuple[Path, int, int], max_file_mb: int) -> "Model":
+def _trained(file: Stamped, max_file_mb: int) -> "Model":
     from inference.matching.trained import load_trained
 
-    with naming(stamp[0].name):
-        data = read_file(stamp[0], max_file_mb)
-    return load_trained(stamp[0], data)
+    with naming(file.path.name):
+        data = read_file(file.path, max_file_mb)
+    return load_trained(file.path, data)
 
 
 def model_for(settings: Settings) -> "Model | None":
@@ -49,7 +43,7 @@ def model_for(settings: Settings) -> "Model | None":
         return None
     path = Path(name).expanduser()
     if path.is_file():
-        return _trained(_stamp(path), settings.max_file_mb)
+        return _trained(Stamped.of(name), settings.max_file_mb)
     if (
         not path.is_dir()
         and name.lower() != "mgeo"
@@ -69,15 +63,15 @@ def model_for(settings: Settings) -> "Model | None":
 
 
 @lru_cache(4)
-def _file_aliases(stamp: tuple[Path, int, int], max_file_mb: int) -> Table:
+def _file_aliases(file: Stamped, max_file_mb: int) -> Table:
     from inference.jobs.addresses.alias_files import read_aliases
 
-    return tuple(read_aliases(stamp[0], max_file_mb))
+    return tuple(read_aliases(file.path, max_file_mb))
 
 
 def alias_table(settings: Settings, home: Home | None = None) -> Table:
     """The stored aliases, and those of the settings' file."""
-    given = _file_aliases(_stamp(Path(settings.aliases).expanduser()), settings.max_file_mb) if settings.aliases else ()
+    given = _file_aliases(Stamped.of(settings.aliases), settings.max_file_mb) if settings.aliases else ()
     if home:
         return (*AliasList(home).all(), *given)
     if not Home.exists_in(settings.user_folder):

@@ -9,6 +9,7 @@ from pathlib import Path
 from inference.jobs.addresses.candidates import Candidates
 from inference.jobs.addresses.job import REFERENCE, TABLE, AddressJob
 from inference.jobs.addresses.matchers import matcher_for
+from inference.jobs.addresses.outcomes import Outcome
 from inference.jobs.addresses.pair_scoring import Decided, PairScorer, scored_batches
 from inference.jobs.addresses.plan import AddressProgress
 from inference.jobs.claim import Claim
@@ -29,6 +30,8 @@ def joined(texts: Sequence[str]) -> str:
 
 class AddressWork(Claim):
     progress: AddressProgress
+    # Once it has run.
+    outcome: Outcome
 
     def __init__(self, job: AddressJob, stop: threading.Event | None = None) -> None:
         super().__init__(job.desk.jobs, job.id, stop)
@@ -42,7 +45,7 @@ class AddressWork(Claim):
         else:
             self._score_candidates()
         self._advance(_SCORED)
-        outcome = job.outcome()
+        self.outcome = outcome = job.outcome()
         self.progress = outcome.counted(self.progress)
         if job.plan.out:
             data = job.result(outcome, job.plan.out if Path(job.plan.out).suffix else "")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from webui.api.bodies import JsonRoute
 from webui.api.calls import service_of, workspace_of
-from webui.api.v1.models import Asked, Level
+from webui.api.v1.shared import Asked, Level
 
 router = APIRouter(tags=["Addresses"], route_class=JsonRoute)
 

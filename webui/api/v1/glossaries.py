@@ -13,7 +13,7 @@ from inference.jobs.workspace import STORED_GLOSSARY, Workspace
 from inference.store.pairs import Terms
 from webui.api.bodies import JsonRoute
 from webui.api.calls import workspace_of
-from webui.api.v1.models import Asked
+from webui.api.v1.shared import Asked
 
 router = APIRouter(prefix="/api/v1/glossaries", tags=["Glossaries"], route_class=JsonRoute)
 

@@ -2,11 +2,10 @@
 
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
 
 from inference.core.errors import InputError, WrongState
 from inference.jobs import review
@@ -22,115 +21,15 @@ from inference.pipelines.plan import KIND as PIPELINE
 from inference.store.job_list import JobRecord
 from webui.api.bodies import JsonRoute
 from webui.api.calls import ended, flag_as_json, given, pipelines_of, workspace_of
-from webui.api.v1.models import Asked, Flag, Level, Note, Quality
+from webui.api.v1.job_bodies import Corrections, FlaggedRows, JobDetail, Jobs, NewJob
 from webui.transfers import job_result
 
 router = APIRouter(prefix="/api/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
 _NOTES_SHOWN = 1000
 _SETTINGS = {"quality", "replace", "bilingual", "context", "style", "encoding", "level", "threshold"}
-Kind = Literal["translate", "dedupe", "link", "pairs", "pipeline"]
 Start = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-
-
-class NewJob(Asked):
-    file: list[UploadFile] = Field(
-        description="One or more files or zips. An address job or a pipeline takes one file."
-    )
-    kind: Kind | None = Field(None, description="Default: translate, or pipeline if one is sent.")
-    pipeline: UploadFile | None = Field(None, description="Its YAML or JSON file.")
-    target: list[str] = Field([], description="Languages to translate into.")
-    source: str = "auto"
-    column: list[str] = Field([], description="Columns to translate, or those that hold the addresses.")
-    glossary: str | None = None
-    quality: Quality | None = None
-    replace: bool | None = None
-    bilingual: bool | None = None
-    context: int | Literal["document"] | None = None
-    background: UploadFile | None = Field(None, description="A reference that the model sees with every segment.")
-    style: str | None = None
-    encoding: str | None = Field(None, pattern=r"^[\w\- ]{0,40}$")
-    reference: UploadFile | None = Field(None, description="For link, as a job or a node: the master list.")
-    reference_column: list[str] = Field([], description="If they are not called as in the table.")
-    level: Level | None = None
-    threshold: float | None = None
-
-
-class Job(BaseModel):
-    id: str
-    kind: Kind
-    title: str
-    state: Literal["queued", "running", "interrupted", "cancelled", "failed", "done"]
-    created: datetime
-    progress: float = Field(description="From 0 to 1.")
-    flagged: int = Field(description="Rows or pairs that wait for a person.")
-    error: str | None
-
-
-class NodeFigures(BaseModel):
-    rows: int
-    failed: int
-    flagged: int
-    dropped: int
-    branches: dict[str, int]
-    waiting: int
-    seconds: float = Field(description="For which it had work.")
-
-
-class JobDetail(Job):
-    nodes: dict[str, NodeFigures] = Field({}, description="Of a pipeline, by id.")
-    bottleneck: str | None = Field(None, description="The node that has had work for longest.")
-    counts: dict[str, int]
-    models: dict[str, int] = Field(description="How many segments each model made.")
-    failed: list[str] = Field(description="Each file that could not be translated, with the cause.")
-    notes: list[Note] = Field(description="Text that a format leaves as it is.")
-
-
-class Jobs(BaseModel):
-    total: int
-    jobs: list[Job]
-
-
-class FlaggedRow(Flag):
-    row: str = Field(description="What a correction calls it.")
-    place: str
-    language: str
-    source: str
-    translation: str
-    model: str | None
-
-
-class DoubtfulPair(BaseModel):
-    row: str = Field(description="What a correction calls it.")
-    place1: str
-    address1: str
-    place2: str
-    address2: str
-    score: float
-    reason: str
-
-
-class NodeFlag(Flag):
-    place: str
-    node: str
-    column: str
-    value: str
-
-
-class FlaggedRows(BaseModel):
-    total: int
-    rows: list[FlaggedRow | DoubtfulPair | NodeFlag]
-
-
-class Correction(Asked):
-    row: str = Field(max_length=100)
-    translation: str | None = Field(None, description="For a translation. Its own text accepts a row as it is.")
-    same: bool | None = Field(None, description="For a pair of addresses.")
-
-
-class Corrections(Asked):
-    corrections: list[Correction] = Field(min_length=1, max_length=10_000)
 
 
 def _summary(workspace: Workspace, record: JobRecord) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.graph.schema import graph_schema
 from webui.api.bodies import JsonRoute
 from webui.api.calls import pipelines_of
-from webui.api.v1.models import Asked
+from webui.api.v1.shared import Asked
 
 router = APIRouter(prefix="/api/v1/pipelines", tags=["Pipelines"], route_class=JsonRoute)
 

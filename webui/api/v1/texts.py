@@ -20,7 +20,7 @@ from inference.jobs.texts import Texts, Translated
 from webui.api.bodies import JsonRoute
 from webui.api.calls import flag_as_json, profile_of, service_of, unless_gone, workspace_of
 from webui.api.errors import as_refusal
-from webui.api.v1.models import Asked, Flag, Note, Quality
+from webui.api.v1.shared import Asked, Flag, Note, Quality
 
 router = APIRouter(prefix="/api/v1", tags=["Translation"], route_class=JsonRoute)
 
