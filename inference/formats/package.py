@@ -69,6 +69,11 @@ def parse_xml(data: bytes, name: str) -> Element:
     return root
 
 
+def tag_like(element: Element, name: str) -> str:
+    namespace, brace, _ = element.tag.rpartition("}")
+    return f"{namespace}{brace}{name}"
+
+
 def xml_text(text: str) -> str:
     """Without the control characters that XML cannot hold."""
     return _NOT_XML.sub("", text)

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import IO, NamedTuple, Protocol
@@ -16,6 +15,7 @@ from inference.formats.office import ods
 from inference.formats.office.odf import read_content
 from inference.formats.office.odf_text import OFFICE, TABLE, TEXT, count
 from inference.formats.package import Element, xml_text
+from inference.formats.spliced import lines_of
 from inference.formats.xlsx.new_columns import add_columns
 from inference.formats.xlsx.new_workbook import rows_as_xlsx
 from inference.formats.xlsx.sheet import walk
@@ -127,8 +127,7 @@ class _Lines:
     """It has no header, and gets none unless it is written as a table."""
 
     def __init__(self, text: str) -> None:
-        self._lines = re.split(r"\r\n|\n|\r", text)
-        self._lines = self._lines if self._lines[-1] else self._lines[:-1]
+        self._lines = [line for _, line in lines_of(text)]
 
     def rows(self) -> Iterator[Row]:
         return (Row(str(number), [line]) for number, line in enumerate(self._lines, 1))

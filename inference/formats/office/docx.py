@@ -1,11 +1,11 @@
 """Word: the body with its tables and text boxes, headers, footers, notes, comments, charts and diagrams."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from inference.core.message import Message
 from inference.core.segment import Note
+from inference.formats.document import has_letters
 from inference.formats.office.drawing import EMBEDDED, descriptions, read_drawing
 from inference.formats.office.patched import Part, Patch, PatchedPackage, paragraph_patch, split
 from inference.formats.office.word_paragraph import WordParagraph
@@ -46,7 +46,7 @@ class WordDocument(PatchedPackage):
 
 def _has_words(label: str) -> bool:
     """A bullet may be a letter in a symbol font."""
-    return "%" in label and bool(re.search(r"[^\W\d_]", label))
+    return "%" in label and has_letters(label)
 
 
 def _read_story(root: Element, prefix: str) -> Iterator[Patch | Note]:

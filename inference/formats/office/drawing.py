@@ -12,8 +12,7 @@ from inference.formats.document import Edition, is_description
 from inference.formats.inline import Mark, Token
 from inference.formats.office.patched import Patch, attribute_patch, paragraph_patch
 from inference.formats.office.runs import Run, Style, mark_styles, office_locale, style_of, with_styles
-from inference.formats.package import Element, xml_text
-from inference.formats.xlsx.sheet import tag_like
+from inference.formats.package import Element, tag_like, xml_text
 
 _UNSEEN = frozenset({"lang", "altLang", "dirty", "err", "smtClean", "smtId", "noProof", "kumimoji"})
 _CHART_DATA = Message(

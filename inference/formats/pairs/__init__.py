@@ -5,23 +5,11 @@ from collections.abc import Iterable
 from lxml import etree
 
 from inference.core.errors import InputError
-from inference.core.languages import find_language as find_language
 from inference.core.pair import Pair
-from inference.core.tags import TAG as TAG
-from inference.core.tags import closes as closes
-from inference.core.tags import has_tags as has_tags
-from inference.core.tags import number_of as number_of
-from inference.core.tags import opens as opens
 from inference.formats import extension_of
-from inference.formats import table as table
-from inference.formats.document import has_letters as has_letters
-from inference.formats.grid import Row as Row
 from inference.formats.grid import read_grids, write_csv
 from inference.formats.markup.html import xml_as_utf8
-from inference.formats.mixed import append_text as append_text
-from inference.formats.package import Element as Element
 from inference.formats.package import damaged, parse_xml
-from inference.formats.package import xml_text as xml_text
 from inference.formats.pairs.tables import read_table
 from inference.formats.pairs.tbx import read_tbx
 from inference.formats.pairs.tmx import read_tmx, write_tmx
@@ -34,12 +22,10 @@ def read_pairs(name: str, data: bytes) -> list[Pair]:
         root = parse_xml(xml_as_utf8(data), "the file")
         if etree.QName(root).localname not in (("tmx",) if extension == ".tmx" else ("martif", "tbx")):
             raise damaged(f"it is not {extension[1:].upper()}")
-        pairs = list(read_tmx(root) if extension == ".tmx" else read_tbx(root))
-    elif extension in (".csv", ".tsv", ".xlsx", ".xls"):
-        pairs = [pair for grid in read_grids(name, data) for pair in read_table(grid)]
-    else:
-        raise InputError("Use a csv, tsv, xlsx, tbx or tmx file.", "请使用 csv、tsv、xlsx、tbx 或 tmx 文件。")
-    return pairs
+        return list(read_tmx(root) if extension == ".tmx" else read_tbx(root))
+    if extension in (".csv", ".tsv", ".xlsx", ".xls"):
+        return [pair for grid in read_grids(name, data) for pair in read_table(grid)]
+    raise InputError("Use a csv, tsv, xlsx, tbx or tmx file.", "请使用 csv、tsv、xlsx、tbx 或 tmx 文件。")
 
 
 def write_pairs(name: str, pairs: Iterable[Pair]) -> bytes:

@@ -14,7 +14,7 @@ from inference.formats.document import Edition, WholeDocument, has_letters
 from inference.formats.inline import Inline, Mark, Token
 from inference.formats.markup.html import xml_as_utf8
 from inference.formats.mixed import around, read_mixed, write_mixed
-from inference.formats.package import Element, damaged, parse_xml
+from inference.formats.package import Element, damaged, parse_xml, tag_like
 from inference.formats.strings.icu import IcuMessage, Malformed, is_icu
 
 _STARTS, _ENDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
@@ -123,7 +123,7 @@ def _is_finished(target: Element, source_text: str) -> bool:
 
 
 def _new_target(source: Element) -> Element:
-    target = source.makeelement(etree.QName(etree.QName(source).namespace, "target").text)
+    target = source.makeelement(tag_like(source, "target"))
     before = source.getprevious()
     indent = source.getparent().text if before is None else before.tail
     source.addnext(target)

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from lxml import etree
 
 from inference.core.errors import InputError
-from inference.formats.package import Element
+from inference.formats.package import Element, tag_like
 from inference.formats.table import Figure, column_letters
-from inference.formats.xlsx.sheet import MAX_COLUMNS, locate, reference, tag_like, walk, write_text
+from inference.formats.xlsx.sheet import MAX_COLUMNS, locate, reference, walk, write_text
 
 _CELL = re.compile(r"\b[A-Z]{1,3}[0-9]{1,7}\b")
 # A sheet with nothing but these can have its columns moved: whatever in them names a cell is moved too.

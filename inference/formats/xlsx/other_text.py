@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from inference.core.message import Message
 from inference.core.segment import Note
+from inference.formats.document import has_letters
 from inference.formats.package import Element, Package
 
 SHEET_NAME = Message("Sheet names stay, because formulas refer to them.", "工作表名称保持不变，因为公式会引用它们。")
@@ -16,7 +17,6 @@ _FORMULA = Message(
     "Text inside formulas is not translated; a formula that looks for it may need changing.",
     "公式中的文字未翻译；按这段文字查找的公式可能需要修改。",
 )
-_LETTER = re.compile(r"[^\W\d_]")
 _UNNAMED = re.compile(r"(?:Sheet|工作表)\d*")
 _LITERAL = re.compile(r'"((?:[^"]|"")*+)"')
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F]{6}|\d+|.)')
@@ -24,7 +24,7 @@ _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F]{6}|\d+|.)')
 
 def other_text(package: Package, sheet: str, part: str, root: Element) -> list[Note]:
     found = dict.fromkeys(_texts(package, sheet, part, root))
-    return [Note(sheet, text, reason) for text, reason in found if _LETTER.search(text)]
+    return [Note(sheet, text, reason) for text, reason in found if has_letters(text)]
 
 
 def _texts(package: Package, sheet: str, part: str, root: Element) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from inference.formats.package import Element, damaged
+from inference.formats.package import Element, damaged, tag_like
 from inference.formats.table import column_letters
 
 MAX_COLUMNS = 16_384
@@ -80,11 +80,6 @@ def read_cell(cell: Element, shared: Sequence[Text]) -> Cell:
     else:
         return Cell(value, None)
     return Cell(text.value, text)
-
-
-def tag_like(element: Element, name: str) -> str:
-    namespace, brace, _ = element.tag.rpartition("}")
-    return f"{namespace}{brace}{name}"
 
 
 def write_text(cell: Element, text: str) -> None:
