@@ -1,7 +1,8 @@
 """What each of the decoder's optimisations gains: SmolLM2's engine, with one of them off at a time."""
 
 from contextlib import nullcontext
-from statistics import fmean
+from operator import truediv
+from statistics import median
 from unittest.mock import patch
 
 from benchmarks import harness
@@ -10,7 +11,7 @@ from benchmarks.long_context import OUTPUT, load
 from benchmarks.random_models import SMOL
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
-from inference.engines.decoder import attention, int8
+from inference.engines.decoder import attention, int8, loading
 from inference.engines.protocol import run_alone
 from inference.translation.profile import Profile
 
@@ -24,6 +25,7 @@ WITHOUT = {
     "int8": ({"precision": "full"}, nullcontext),
     "the shared instruction": ({"kv_reuse": False}, nullcontext),
     "fused projections": ({}, lambda: patch.object(int8, "_SIBLINGS", ())),
+    "lean norms and gates": ({}, lambda: patch.object(loading, "make_lean", id)),
     "attention in place": ({}, lambda: patch.object(attention, "_InPlaceGroup", gathering)),
 }
 
@@ -37,11 +39,12 @@ def main():
         with change():
             engines[name] = load(SMOL, **{"precision": "auto", "devices": "cpu"} | options)
     # They take turns, there and back, so that the machine's drift falls on all alike.
-    for name in [*WITHOUT, *reversed(WITHOUT)] * (4 if arguments.full else 1):
+    for name in [*WITHOUT, *reversed(WITHOUT)] * (6 if arguments.full else 2):
         with WITHOUT[name][1]():
             rates[name].append(measure(lambda name=name: run_alone(engines[name], prompts, OUTPUT), len(rows)).rate)
     for name, own in rates.items():
-        print(f"without {name:24} {fmean(own):6.2f}/s  it gains {fmean(rates['nothing']) / fmean(own):.2f}x")
+        gain = median(map(truediv, rates["nothing"], own))
+        print(f"without {name:24} {median(own):6.2f}/s  it gains {gain:.2f}x")
     harness.Targets().finish(arguments.json)
 
 

@@ -8,6 +8,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from inference.engines.decoder import attention
 from inference.engines.decoder.int8 import quantise
+from inference.engines.decoder.lean import make_lean
 from inference.engines.protocol import Build, Decoding, Prompt, RequestError
 from tests.conftest import SMOL
 from tests.engines import PROMPTS, TASKS, TEXTS, builder_for, load_engine, require_same_tokens, run_tasks
@@ -106,6 +107,15 @@ def test_int8_products_survive_outliers_and_unequal_tokens(width, kernels):
     finally:
         torch.backends.quantized.engine = usual
     assert ((found - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.02
+
+
+def test_lean_norms_and_gates_keep_the_logits(tiny_hunyuan):
+    tokens = torch.randint(100, 40_000, (3, 20), generator=torch.Generator().manual_seed(0))
+    for name in (tiny_hunyuan, SMOL):
+        model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).requires_grad_(False)
+        expected = model(tokens).logits
+        make_lean(model)
+        assert (model(tokens).logits - expected).norm() < 1e-4 * expected.norm()
 
 
 def test_int8_raises_perplexity_by_under_3_percent(ntrex):

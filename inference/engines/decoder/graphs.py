@@ -13,6 +13,7 @@ from torch.nn import functional
 from inference.engines.decoder.attention import Chunk, Step
 from inference.engines.decoder.kernel import Tiles
 from inference.engines.decoder.kv_cache import KVCache
+from inference.engines.decoder.lean import replace_norms
 from inference.engines.decoder.runner import Layout, Runner
 
 # A graph has a fixed number of rows, so a batch is padded to the next of these.
@@ -29,9 +30,7 @@ class GraphRunner(Runner):
 
     def __init__(self, model: Any, cache: KVCache, layout: Layout) -> None:
         super().__init__(model, cache, layout, Tiles.of)
-        for module in model.modules():
-            if type(module).__name__.endswith("RMSNorm"):
-                module.forward = partial(_normalise, module)  # one kernel in place of eight
+        replace_norms(model, _normalise)  # one kernel in place of eight
         # The frequencies of a covered model are fixed, and asking whether they should grow would wait for the device.
         model.model.rotary_emb.rope_type = "default"
         # Where padding and finished rows write.

@@ -15,6 +15,7 @@ from inference.engines.codec import Codec
 from inference.engines.decoder.attention import Chunk, Groups, Reader
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.int8 import quantise
+from inference.engines.decoder.lean import make_lean
 from inference.engines.decoder.runner import Layout, Runner
 from inference.engines.decoder.spill import DiskBlocks, Spill
 from inference.engines.protocol import FUSED, Build, Decoding, Prompt
@@ -58,6 +59,7 @@ def load(
     if build.precision == "int8":
         weights = model.num_parameters()
         quantise(model)
+        make_lean(model)
     layout = Layout.on(device, model)
     cache = layout.new_cache(model, dtype, cache_bytes(device, settings, weights) // layout.slot_bytes(model, dtype))
     if build.engine == FUSED:
