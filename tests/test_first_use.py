@@ -76,7 +76,8 @@ def test_a_load_that_fails_is_shown_and_ends_the_server(own_home, slow_load):
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
 def test_a_server_that_is_stopped_while_it_loads_ends_at_once(own_home, sent, status):
     code = (
-        "import time, concurrent.futures as threads, webui.cli, webui.loading as own\n"
+        "import signal, time, concurrent.futures as threads, webui.cli, webui.loading as own\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # tests run in the background inherit SIG_IGN
         "pool = threads.ThreadPoolExecutor()\n"
         "own.load_members = lambda *_, **__: print(flush=True) or pool.submit(time.sleep, 600).result()\n"
         "webui.cli.main(['serve', '--port', '0'])"
