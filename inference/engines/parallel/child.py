@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from inference.core.errors import DuiyiError, ModelError
+from inference.core.memory import collect_less_often
 from inference.engines.protocol import WorkerLost
 
 # In place of a call's number.
@@ -150,6 +151,7 @@ class _Replies(logging.Handler):
 def _serve() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    collect_less_often()  # importing torch makes many objects, and no garbage
     calls, replies = os.fdopen(os.dup(0), "rb"), _Replies(os.fdopen(os.dup(1), "wb"))
     for stream in (0, 1):  # libraries print
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
