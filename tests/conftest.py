@@ -29,6 +29,10 @@ def home(tmp_path_factory):
         del os.environ[name]
     folder = tmp_path_factory.mktemp("home")
     os.environ["DUIYI_HOME"] = str(folder)
+    if "PYTEST_XDIST_WORKER" in os.environ:  # a model's first load is slow, and once for all workers is enough
+        for name in ("checks", "converted"):
+            (shared := tmp_path_factory.getbasetemp().parent / name).mkdir(exist_ok=True)
+            (folder / name).symlink_to(shared)
     os.chdir(tmp_path_factory.mktemp("work"))
     return folder
 

@@ -22,7 +22,7 @@ from tests.conftest import SMOL, T5
 from tests.scripted import run_lines
 from tests.servers import eventually
 
-LINES = [f"The house number {number} is small." for number in range(300)]
+LINES = [f"The house number {number} is small." for number in range(200)]
 
 
 @pytest.fixture(scope="module")

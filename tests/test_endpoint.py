@@ -107,7 +107,8 @@ def test_llama_cpp_gives_what_the_same_model_gives_here(tmp_path):
             assert "refused" in str(translator.batcher.read([Prompt("", "cup " * 3000)], Priority.BULK, Decoding(6))[0])
         script = "import sys; from webui.cli import main; sys.exit(main() or 'torch' in sys.modules)"
         options = ["--from", "en", "--to", "fr", "--endpoint", f"{url}/v1/", "--report", tmp_path / "report.json"]
-        subprocess.run([sys.executable, "-c", script, "translate", tmp_path / "in.txt", *options], check=True)
+        command = [sys.executable, "-c", script, "translate", tmp_path / "in.txt", "--quality", "fast", *options]
+        subprocess.run(command, check=True)
     # Its keys and values are rounded to 16 bits.
     assert (
         sum((ours.text, ours.cut_off) == (own.text, own.cut_off) for ours, own in zip(local, served, strict=True)) >= 5

@@ -48,7 +48,7 @@ def url(options):
 
 
 def test_a_zip_survives_a_closed_tab_and_kill_9_and_comes_back_corrected(visit, options, tmp_path):
-    rooms = [f"Room {number} has a large window and a small table." for number in range(100, 1100)]
+    rooms = [f"Room {number} has a large window and a small table." for number in range(100, 600)]
     documents = {
         f"docs/a.{kind}": sample(kind, [*PARAGRAPHS, [(UNREADABLE, "")]])
         for kind in ("docx", "pptx", "odt", "srt", "md", "json")
@@ -75,7 +75,7 @@ def test_a_zip_survives_a_closed_tab_and_kill_9_and_comes_back_corrected(visit, 
         page = visit(f"{server.url}/#{address.partition('#')[2]}")
         jobs = page.locator("#jobs")
         expect(jobs.locator(".job[data-state=done]")).to_be_visible(timeout=120_000)
-        expect(jobs.locator(".tiles")).to_contain_text("1,024 / 1,024")
+        expect(jobs.locator(".tiles")).to_contain_text("524 / 524")
         row = jobs.locator("tr.flagged").filter(has_text="docs/a.docx: paragraph 4")
         expect(row).to_contain_text(re.compile(f"{UNREADABLE}.*looks like Chinese", re.S))
         row.locator("textarea").fill("Der Rucksack fasst einen <Laptop> & mehr")

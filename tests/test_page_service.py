@@ -70,7 +70,7 @@ def test_the_docs_work_with_no_other_host(server):
 
 def test_a_canary_is_compared_and_promoted_on_the_status_tab(tmp_path, tiny_hunyuan):
     options = "--model", T5, "--home", tmp_path, "--canary-model", tiny_hunyuan, "--canary-share", "1"
-    with serving(tmp_path, *options) as server, browsing() as open_page:
+    with serving(tmp_path, *options, "--quality", "fast") as server, browsing() as open_page:
         page = open_page(server.url)
         page.locator("#paste-text textarea").fill("The house is red.")
         run(page, "paste")
