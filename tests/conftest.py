@@ -22,6 +22,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def share_models(shared, home):
+    """A model's first load converts and checks it, which is slow. Homes that share the results do it once."""
+    for name in ("checks", "converted"):
+        (shared / name).mkdir(exist_ok=True)
+        (home / name).symlink_to(shared / name)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     """The tests never read or write the user's own data or settings."""
@@ -29,10 +36,8 @@ def home(tmp_path_factory):
         del os.environ[name]
     folder = tmp_path_factory.mktemp("home")
     os.environ["DUIYI_HOME"] = str(folder)
-    if "PYTEST_XDIST_WORKER" in os.environ:  # a model's first load is slow, and once for all workers is enough
-        for name in ("checks", "converted"):
-            (shared := tmp_path_factory.getbasetemp().parent / name).mkdir(exist_ok=True)
-            (folder / name).symlink_to(shared)
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        share_models(tmp_path_factory.getbasetemp().parent, folder)
     os.chdir(tmp_path_factory.mktemp("work"))
     return folder
 

@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 import time
 import urllib.error
 import urllib.request
@@ -15,7 +14,7 @@ from inference.core.settings import load_settings
 from inference.jobs.desk import Desk
 from inference.jobs.progress import Progress
 from tests.browser import action, browsing, download, run, serving, upload
-from tests.conftest import T5
+from tests.conftest import T5, share_models
 from tests.office import shown_text
 from tests.samples import PARAGRAPHS, sample, texts, unzipped, zipped
 
@@ -34,8 +33,7 @@ def options(t5, home, tmp_path_factory):
 
     def make():
         folder = tmp_path_factory.mktemp("home")
-        for name in ("converted", "checks"):
-            shutil.copytree(home / name, folder / name)
+        share_models(home, folder)
         return folder, "--model", T5, "--home", folder
 
     return make
