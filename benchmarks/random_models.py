@@ -1,76 +1,60 @@
-"""Hunyuan's true architecture and chat frames, with random weights and SmolLM2's vocabulary."""
+"""True architectures and chat frames with random weights: for speed, and for comparing one engine with another."""
 
 import torch
-from transformers import AutoTokenizer, HunYuanDenseV1Config, HunYuanDenseV1ForCausalLM
+from transformers import AutoModelForCausalLM, LlamaConfig
 
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def _shape(layers, hidden, heads, key_heads, intermediate, vocabulary=None, head_dim=128):
-    return {
-        "num_hidden_layers": layers,
-        "hidden_size": hidden,
-        "num_attention_heads": heads,
-        "num_key_value_heads": key_heads,
-        "intermediate_size": intermediate,
-        "vocab_size": vocabulary,
-        "head_dim": head_dim,
-    }
-
+from benchmarks.shapes import hunyuan_config, shape
+from benchmarks.tokenizer import FRAMES, train_tokenizer
+from inference.core import prompts
 
 SHAPES = {
-    "tiny": _shape(2, 128, 8, 2, 192, head_dim=32),
+    "tiny": shape(2, 128, 8, 2, 192, head_dim=32),
     # The true layouts of heads. Their layers outweigh their embedding, as the real models' do.
-    "16/4": _shape(4, 128, 16, 4, 8192, head_dim=16),
-    "32/8": _shape(4, 128, 32, 8, 8192, head_dim=16),
+    "16/4": shape(4, 128, 16, 4, 8192, head_dim=16),
+    "32/8": shape(4, 128, 32, 8, 8192, head_dim=16),
     # Four of the 1.8B's layers.
-    "long": _shape(4, 2048, 16, 4, 6144),
-    "1.8B": _shape(32, 2048, 16, 4, 6144, 120818),
-    "7B": _shape(32, 4096, 32, 8, 14336, 128167),
+    "long": shape(4, 2048, 16, 4, 6144, 49152),
+    "1.8B": shape(32, 2048, 16, 4, 6144, 120818),
+    "7B": shape(32, 4096, 32, 8, 14336, 128167),
 }
-# Beginning, stop, other tokens, template.
-FRAMES = {
-    "1.8B": (
-        "<｜hy_begin▁of▁sentence｜>",
-        "<｜hy_place▁holder▁no▁2｜>",
-        ["<｜hy_User｜>", "<｜hy_Assistant｜>", "<｜hy_place▁holder▁no▁8｜>"],
-        "{{ bos_token }}<｜hy_User｜>{{ messages[0].content }}"
-        "{{ '<｜hy_Assistant｜>' if add_generation_prompt else '<｜hy_place▁holder▁no▁8｜>' }}",
-    ),
-    "7B": ("<|startoftext|>", "<|eos|>", ["<|extra_0|>"], "{{ bos_token }}{{ messages[0].content }}<|extra_0|>"),
-    "30B": (
-        "<｜hy_begin▁of▁sentence｜>",
-        "<｜hy_eos｜>",
-        ["<｜hy_User｜>", "<｜hy_Assistant｜>"],
-        "{{ bos_token }}<｜hy_User｜>{{ messages[0].content }}<｜hy_Assistant｜>",
-    ),
-}
+_SMOLLM2 = shape(30, 576, 9, 3, 1536, 49152, head_dim=64)
+# With so many tokens, NTREX's English takes about as many a sentence as it does in SmolLM2's own tokenizer.
+_NEWS_TOKENS = 7300
 
 
-def save_tokenizer(folder, frame):
-    begin, stop, others, template = FRAMES[frame]
-    tokenizer = AutoTokenizer.from_pretrained(SMOL)
-    tokenizer.add_special_tokens({"bos_token": begin, "eos_token": stop, "extra_special_tokens": others})
-    tokenizer.add_bos_token = True  # so that code which adds a second one is found out
-    tokenizer.chat_template = template
-    tokenizer.save_pretrained(folder)
-    return tokenizer
+def _tokenizer(frame, rows):
+    """For the English of `rows`, so that a benchmark's prompts are of a true length. With none, for shop sentences."""
+    if not rows:
+        return train_tokenizer(frame)
+    instructions = [prompts.MT2.plain.format(target="German"), FRAMES[frame].template] * 20
+    return train_tokenizer(frame, [*instructions, *(row["en"] for row in rows)], _NEWS_TOKENS)
 
 
-def save_hunyuan(folder, shape="tiny", frame="1.8B"):
-    tokenizer = save_tokenizer(folder, frame)
-    config = HunYuanDenseV1Config(
-        **SHAPES[shape] | {"vocab_size": SHAPES[shape]["vocab_size"] or len(tokenizer)},
+def save_hunyuan(folder, shape="tiny", frame="1.8B", rows=()):
+    tokenizer = _tokenizer(frame, rows)
+    return _save(folder, hunyuan_config(SHAPES[shape], tokenizer), tokenizer)
+
+
+def save_smollm2_shape(folder, rows=()):
+    """A Llama of SmolLM2-135M's size, which CTranslate2 can run too."""
+    tokenizer = _tokenizer("ChatML", rows)
+    # CTranslate2 and llama.cpp want a token for each row of the embedding.
+    tokenizer.add_tokens([f"<unused{number}>" for number in range(_SMOLLM2["vocab_size"] - len(tokenizer))])
+    config = LlamaConfig(
+        **_SMOLLM2,
         tie_word_embeddings=True,
         rms_norm_eps=1e-5,
-        max_position_embeddings=262144,
-        rope_parameters={"rope_type": "dynamic", "alpha": 1000.0, "factor": 1.0, "rope_theta": 10000.0},
+        max_position_embeddings=8192,
+        rope_parameters={"rope_type": "default", "rope_theta": 100_000.0},
         bos_token_id=tokenizer.bos_token_id,
         eos_token_id=tokenizer.eos_token_id,
-        pad_token_id=tokenizer.pad_token_id,
     )
+    return _save(folder, config, tokenizer)
+
+
+def _save(folder, config, tokenizer):
     with torch.device("meta"):
-        model = HunYuanDenseV1ForCausalLM(config).to(torch.bfloat16)
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
     model.to_empty(device="cpu").tie_weights()
     generator = torch.Generator().manual_seed(0)
     for name, parameter in model.named_parameters():
@@ -82,4 +66,5 @@ def save_hunyuan(folder, shape="tiny", frame="1.8B"):
             bound = 3 * parameter.shape[1] ** -0.5
             parameter.data.uniform_(-bound, bound, generator=generator)
     model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
     return folder

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.models import small_hunyuan_folder
 from tests.scripted import ScriptedEngine, translator_on
 
 T5 = "google-t5/t5-small"
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ROOT = Path(__file__).parent.parent
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -52,6 +52,7 @@ def own_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_hunyuan(tmp_path_factory):
+    """Random weights, on which any fault of an engine changes the tokens."""
     from benchmarks.random_models import save_hunyuan
 
     return save_hunyuan(tmp_path_factory.mktemp("models") / "Hy-MT2-tiny")
@@ -73,11 +74,33 @@ def t5(home):
 
 
 @pytest.fixture(scope="session")
-def smol(home):
+def small_hunyuan():
+    """The folder of a trained model, which translates the sentences of benchmarks/small_hunyuan/grammar.py."""
+    return small_hunyuan_folder()
+
+
+@pytest.fixture(scope="session")
+def hunyuan(home, small_hunyuan):
     from inference.core.settings import load_settings
     from inference.jobs.models import translator_for
 
-    return translator_for(load_settings({"model": SMOL}))
+    return translator_for(load_settings({"model": small_hunyuan, "devices": "cpu"}))
+
+
+@pytest.fixture(scope="session")
+def unseen(small_hunyuan):
+    """The English of Chinese sentences that it was not trained on."""
+    _, *lines = (small_hunyuan / "unseen.tsv").read_text(encoding="utf-8").splitlines()
+    return dict(line.split("\t") for line in lines)
+
+
+@pytest.fixture(scope="session")
+def smollm2():
+    from benchmarks.smollm2 import SMOL, why_missing
+
+    if missing := why_missing():
+        pytest.skip(f"needs SmolLM2's trained weights: {missing}")
+    return SMOL
 
 
 @pytest.fixture

@@ -5,12 +5,14 @@ import queue
 import torch
 from transformers import AutoModelForCausalLM
 
+from inference.core.languages import all_languages
 from inference.core.settings import load_settings
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.protocol import Decoding, Prompt
 from inference.serving.batcher import Batcher
 from inference.serving.waiting import Priority, Ticket
+from inference.translation.profile import describe
 
 INSTRUCTION = "Translate the following text into German. Give only the translation:\n\n"
 TEXTS = [
@@ -34,6 +36,18 @@ def builder_for(model, **given):
 def load_engine(model, probes=(), **given):
     builder = builder_for(model, **given)
     return builder.load(builder.builds()[0], probes)
+
+
+def prompts_for(model, texts):
+    """What Duiyi asks this model, for the English of Chinese texts."""
+    profile, languages = describe(builder_for(model).checkpoint, ()), all_languages()
+    return [profile.prompt(text, languages["zh"], languages["en"]) for text in texts]
+
+
+def stop_often(engine, chance):
+    """Random weights seldom write their stop token. With many, sequences and beams end at different times."""
+    vocabulary = range(len(engine.codec.tokenizer))
+    engine.codec.stop_ids = chance.sample(vocabulary, len(vocabulary) // 20)
 
 
 def run_tasks(engine, tasks):

@@ -6,9 +6,10 @@ import socket
 
 import psutil
 import pytest
-from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
+from transformers import BertConfig, BertForSequenceClassification
 
 from benchmarks.local_cluster import LocalCluster
+from benchmarks.tokenizer import train_tokenizer
 from inference.core.errors import InputError, ModelError
 from inference.core.languages import all_languages
 from inference.core.settings import load_settings
@@ -18,7 +19,7 @@ from inference.engines.protocol import Build
 from inference.matching.neural import NeuralModel
 from inference.translation.brief import Brief, Item
 from inference.translation.loading import load_translator
-from tests.conftest import SMOL, T5
+from tests.conftest import T5
 from tests.scripted import run_lines
 from tests.servers import eventually
 
@@ -34,9 +35,10 @@ def cluster():
 @pytest.mark.parametrize("where", ["cluster", "devices"])
 def test_pairs_score_in_workers_as_they_do_here(cluster, tmp_path, where):
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "initializer_range": 0.5}
-    config = BertConfig(vocab_size=49152, id2label={0: "different", 1: "exact"}, **sizes)
+    tokenizer = train_tokenizer("1.8B")
+    config = BertConfig(vocab_size=len(tokenizer), id2label={0: "different", 1: "exact"}, **sizes)
     BertForSequenceClassification(config).save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(SMOL).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
     pairs = [(f"青禾路{number}号", "青禾路18号") for number in range(200)]
     here = load_settings({"match_engine": "torch", "cache": False, "devices": "cpu"})
     scores = []

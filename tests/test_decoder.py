@@ -4,20 +4,22 @@ import random
 
 import pytest
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM
 
+from benchmarks.smollm2 import perplexity
+from benchmarks.tokenizer import train_tokenizer
 from inference.engines.decoder import attention
 from inference.engines.decoder.int8 import quantise
 from inference.engines.decoder.lean import make_lean
 from inference.engines.protocol import Build, Decoding, Prompt, RequestError
-from tests.conftest import SMOL
-from tests.engines import PROMPTS, TASKS, TEXTS, builder_for, load_engine, require_same_tokens, run_tasks
+from tests.engines import DECODINGS, PROMPTS, TASKS, TEXTS, builder_for, load_engine, prompts_for, require_same_tokens, run_tasks, stop_often
 
 
-def test_smollm2_gives_the_tokens_of_generate():
-    engine = load_engine(SMOL, precision="full")
+def test_a_trained_model_gives_the_tokens_of_generate(small_hunyuan, unseen):
+    engine = load_engine(small_hunyuan, precision="full")
     engine.step_tokens = 60  # so that prompts join a batch that is already writing
-    outputs = require_same_tokens(engine, SMOL, TASKS[::3])
+    tasks = [(prompt, decoding) for prompt in prompts_for(small_hunyuan, list(unseen)[:8]) for decoding in DECODINGS]
+    outputs = require_same_tokens(engine, small_hunyuan, tasks)
     assert {output.cut_off for output in outputs} == {True, False}
 
 
@@ -26,8 +28,7 @@ def test_hunyuan_gives_the_tokens_of_generate_whatever_else_is_in_the_batch(tiny
     chance = random.Random(seed)
     engine = load_engine(tiny_hunyuan, precision="full", kv_cache_mb=1)
     engine.step_tokens, engine.max_rows = chance.choice([30, 200]), chance.choice([6, 40])
-    # Many stop tokens, so that sequences and beams end at different times.
-    engine.codec.stop_ids = chance.sample(range(100, 49_000), 2500)
+    stop_often(engine, chance)
     outputs = require_same_tokens(engine, tiny_hunyuan, chance.sample(TASKS, 20))
     assert len({len(output.tokens) for output in outputs}) > 4
 
@@ -37,15 +38,16 @@ def test_the_attention_that_a_gpu_uses_gives_the_same_tokens(tiny_hunyuan, monke
     require_same_tokens(load_engine(tiny_hunyuan, precision="full"), tiny_hunyuan, TASKS[::3])
 
 
-@pytest.mark.parametrize("architecture", ["qwen2", "qwen3", "mistral"])
+@pytest.mark.parametrize("architecture", ["llama", "qwen2", "qwen3", "mistral"])
 def test_other_covered_architectures(tmp_path, architecture):
     torch.manual_seed(0)
     sizes = {"hidden_size": 64, "intermediate_size": 96, "num_attention_heads": 4, "num_key_value_heads": 2}
+    tokenizer = train_tokenizer("ChatML")
     config = AutoConfig.for_model(
-        architecture, vocab_size=49152, num_hidden_layers=2, sliding_window=None, initializer_range=0.2, **sizes
+        architecture, vocab_size=len(tokenizer), num_hidden_layers=2, sliding_window=None, initializer_range=0.2, **sizes
     )
     AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(SMOL).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
     engine = load_engine(tmp_path, precision="full")
     assert engine.name == "decoder"
     require_same_tokens(engine, tmp_path, TASKS[::5])
@@ -109,16 +111,14 @@ def test_int8_products_survive_outliers_and_unequal_tokens(width, kernels):
     assert ((found - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.02
 
 
-def test_lean_norms_and_gates_keep_the_logits(tiny_hunyuan):
-    tokens = torch.randint(100, 40_000, (3, 20), generator=torch.Generator().manual_seed(0))
-    for name in (tiny_hunyuan, SMOL):
+def test_lean_norms_and_gates_keep_the_logits(tiny_hunyuan, small_hunyuan):
+    tokens = torch.randint(100, 1000, (3, 20), generator=torch.Generator().manual_seed(0))
+    for name in (tiny_hunyuan, small_hunyuan):
         model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).requires_grad_(False)
         expected = model(tokens).logits
         make_lean(model)
         assert (model(tokens).logits - expected).norm() < 1e-4 * expected.norm()
 
 
-def test_int8_raises_perplexity_by_under_3_percent(ntrex):
-    from benchmarks.decoder import perplexity
-
+def test_int8_raises_perplexity_by_under_3_percent(ntrex, smollm2):
     assert perplexity(ntrex[::20], "int8") < 1.03 * perplexity(ntrex[::20], "full")

@@ -22,8 +22,8 @@ from inference.engines.protocol import Decoding, Output, Prompt, run_alone
 from inference.jobs import models
 from inference.serving.waiting import Priority
 from inference.translation.served import load_served
-from tests.conftest import SMOL, program
-from tests.engines import PROMPTS, load_engine
+from tests.conftest import program
+from tests.engines import PROMPTS, load_engine, prompts_for
 from tests.scripted import ScriptedEngine, codes, run_lines, translator_on
 from tests.servers import eventually, german
 
@@ -97,24 +97,23 @@ def connect(server):
         )
 
 
-def test_llama_cpp_gives_what_the_same_model_gives_here(tmp_path):
-    model = write_gguf(locate_model(SMOL, load_settings()), tmp_path / "SmolLM2.gguf", quantised=False)
-    local = run_alone(load_engine(SMOL, precision="full"), PROMPTS, Decoding(6))
-    (tmp_path / "in.txt").write_text("We ship on Monday.\nSKU-0042\n")
+def test_llama_cpp_gives_what_the_same_model_gives_here(small_hunyuan, unseen, tmp_path):
+    model = write_gguf(small_hunyuan, tmp_path / "Hy-MT3-small.gguf", quantised=False)
+    prompts = prompts_for(small_hunyuan, [text for text in unseen if not set(text) & set("<{%/")][:12])
+    local = run_alone(load_engine(small_hunyuan, precision="full"), prompts, Decoding(16))
+    (tmp_path / "in.txt").write_text("这款红色背包重900克。\nSKU-0042\n")
     with llama_server(program("llama-server"), model, 12, "--threads", 1) as url:
         with contextlib.closing(load_served(load_settings({"endpoint": url}))) as translator:
-            served = translator.batcher.read(PROMPTS, Priority.BULK, Decoding(6))
+            served = translator.batcher.read(prompts, Priority.BULK, Decoding(16))
             assert "refused" in str(translator.batcher.read([Prompt("", "cup " * 3000)], Priority.BULK, Decoding(6))[0])
         script = "import sys; from webui.cli import main; sys.exit(main() or 'torch' in sys.modules)"
-        options = ["--from", "en", "--to", "fr", "--endpoint", f"{url}/v1/", "--report", tmp_path / "report.json"]
+        options = ["--to", "en", "--endpoint", f"{url}/v1/", "--report", tmp_path / "report.json"]
         command = [sys.executable, "-c", script, "translate", tmp_path / "in.txt", "--quality", "fast", *options]
         subprocess.run(command, check=True)
-    # Its keys and values are rounded to 16 bits.
-    assert (
-        sum((ours.text, ours.cut_off) == (own.text, own.cut_off) for ours, own in zip(local, served, strict=True)) >= 5
-    )
-    assert json.loads((tmp_path / "report.json").read_text())["models"] == {"SmolLM2.gguf": 1}
-    assert (tmp_path / "in.fr.txt").read_text().splitlines()[1] == "SKU-0042"
+    assert [(own.text, own.cut_off) for own in served] == [(own.text, own.cut_off) for own in local]
+    assert {own.cut_off for own in served} == {True, False}
+    assert json.loads((tmp_path / "report.json").read_text())["models"] == {"Hy-MT3-small.gguf": 1}
+    assert (tmp_path / "in.en.txt").read_text() == "This red backpack weighs 900 g.\nSKU-0042\n"
 
 
 def test_it_sends_duiyis_prompt_and_checks_what_comes_back(server, connect):

@@ -134,7 +134,7 @@ def test_doctor_names_the_model_its_engine_and_why(t5, capsys):
     said = capsys.readouterr().out
     assert f"{T5} is here: 0.24 GB" in said and "engine ctranslate2 (int8) on cpu" in said
     duiyi("doctor", "--devices", "cpu")
-    assert "tencent/Hy-MT2-1.8B, the default, since tencent/Hy-MT2-7B needs a GPU" in capsys.readouterr().out
+    assert "tencent/Hy-MT3-1.8B, the default, since tencent/Hy-MT3-7B needs a GPU" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """The GPU's path. Without one, Triton interprets the kernel and the graphs' steps run uncaptured."""
 
+import contextlib
 import os
 import random
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -11,11 +13,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from inference.core.settings import load_settings
 from inference.engines.builds import Builder
+from inference.engines.decoder import graphs
 from inference.engines.decoder.attention import Chunk, Groups
 from inference.engines.protocol import FUSED, Build, Decoding, run_alone
 from inference.translation.loading import load_translator
-from tests.conftest import ROOT, SMOL
-from tests.engines import PROMPTS, TASKS, builder_for, require_same_tokens, run_tasks
+from tests.conftest import ROOT
+from tests.engines import PROMPTS, TASKS, builder_for, prompts_for, require_same_tokens, run_tasks, stop_often
 from tests.scripted import run_lines
 
 kernel = pytest.importorskip("inference.engines.decoder.kernel", reason="Triton runs on Linux")
@@ -28,8 +31,9 @@ def fused(model, precision="fp32", probes=()):
 
 
 @pytest.mark.parametrize(("heads", "key_heads", "width"), [(16, 4, 128), (32, 8, 16), (9, 3, 64), (2, 2, 24)])
-@pytest.mark.parametrize("longest", [1, 40])
-def test_the_kernel_agrees_with_torch(heads, key_heads, width, longest):
+@pytest.mark.parametrize(("longest", "capability"), [(1, 90), (40, 90), (40, 75)])
+def test_the_kernel_agrees_with_torch(monkeypatch, heads, key_heads, width, longest, capability):
+    monkeypatch.setattr(kernel, "capability_of", lambda _: capability)
     chance = random.Random(heads)
     torch.manual_seed(0)
     free, chunks = chance.sample(range(400), 400), []
@@ -46,21 +50,41 @@ def test_the_kernel_agrees_with_torch(heads, key_heads, width, longest):
     )
 
 
-def test_the_kernel_compiles_for_real_cards(tmp_path):
+def test_the_kernel_compiles_for_real_cards_and_fits_their_registers(tmp_path):
     script = """
-import torch, triton
+import pathlib, subprocess, torch, triton
 from triton.backends.compiler import GPUTarget
-from inference.engines.decoder.kernel import attend_tile, constants
-cards = [(75, "fp16", torch.half, 64), (86, "fp32", torch.float, 64), (90, "bf16", torch.bfloat16, 16)]
-for card, name, dtype, rows in cards:
-    fixed = constants(torch.empty(1, 8, 128, dtype=dtype), 32, rows)
+from inference.engines.decoder.kernel import attend_tile, constants, prefill_rows
+for card, name, dtype in [(75, "fp16", torch.half), (86, "fp32", torch.float), (90, "bf16", torch.bfloat16)]:
+    fixed = constants(torch.empty(1, 8, 128, dtype=dtype), 32, prefill_rows(card), card)
     types = ["*" + name] * 4 + ["*i64"] * 2 + ["fp32"] + ["constexpr"] * len(fixed)
     source = triton.compiler.ASTSource(attend_tile, dict(zip(attend_tile.arg_names, types)), fixed)
     compiled = triton.compile(source, GPUTarget("cuda", card, 32), {"num_stages": 2})
-    assert compiled.asm["cubin"] and compiled.metadata.shared <= 64 * 1024, (card, compiled.metadata.shared)
+    assert compiled.metadata.shared <= 64 * 1024, (card, compiled.metadata.shared)
+    pathlib.Path("kernel.cubin").write_bytes(compiled.asm["cubin"])
+    usage = subprocess.check_output([triton.knobs.nvidia.cuobjdump.path, "-res-usage", "kernel.cubin"], text=True)
+    # fp32 is only the last resort.
+    assert name == "fp32" or "STACK:0 " in usage, (card, usage)
 """
-    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script], env=environment, cwd=ROOT, check=True)
+    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, check=True)
+
+
+def test_all_graphs_are_captured_on_one_stream_into_one_pool(monkeypatch):
+    captures = []
+    cuda = SimpleNamespace(
+        device=contextlib.nullcontext,
+        stream=contextlib.nullcontext,
+        graph_pool_handle=object,
+        current_stream=object,
+        synchronize=object,
+        Stream=lambda _: SimpleNamespace(wait_stream=id),
+        CUDAGraph=lambda: SimpleNamespace(replay=object),
+        graph=lambda _, pool, stream, **__: contextlib.nullcontext(captures.append((pool, stream))),
+    )
+    monkeypatch.setattr(graphs, "torch", SimpleNamespace(cuda=cuda))
+    assert list(graphs.capture(dict.fromkeys((8, 4, 1), object), None)) == [8, 4, 1]
+    assert [(id(pool), id(stream)) for pool, stream in captures] == [tuple(map(id, captures[0]))] * 3
 
 
 @pytest.fixture
@@ -86,12 +110,19 @@ def test_the_whole_path_passes_the_start_up_check(tiny_hunyuan):
 def test_bursts_give_the_tokens_of_generate(tiny_hunyuan, quick_kernel, seed):
     chance, engine = random.Random(seed), fused(tiny_hunyuan)
     engine.step_tokens, engine.max_rows = chance.choice([30, 200]), chance.choice([7, 40])
-    engine.codec.stop_ids = chance.sample(range(100, 49_000), 2500)
+    stop_often(engine, chance)
     limits = [(prompt, chance.randint(1, 30)) for prompt in PROMPTS * 3]
     greedy = [(prompt, Decoding(most, 1, chance.choice([1, 1.3]), most // 2 * (most % 2))) for prompt, most in limits]
     outputs = require_same_tokens(engine, tiny_hunyuan, list(dict.fromkeys(greedy + chance.sample(TASKS, 4))))
     assert len({len(output.tokens) for output in outputs}) > 6
     assert len(engine._runner.cache.take(engine.capacity)) == engine.capacity, "every slot is free or can be freed"
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_half_precision_translates_in_bursts(small_hunyuan, unseen, quick_kernel, precision):
+    texts = [text for text in unseen if not set(text) & set("<{%/")][:20]
+    outputs = run_alone(fused(small_hunyuan, precision), prompts_for(small_hunyuan, texts), Decoding(60, 1, 1.05))
+    assert sum(output.text == unseen[text] for text, output in zip(texts, outputs, strict=True)) >= 19
 
 
 class Operations(TorchDispatchMode):
@@ -144,8 +175,8 @@ def test_a_kernel_that_fails_its_check_gives_way_with_a_warning(tiny_hunyuan, mo
 
 @pytest.mark.gpu
 @needs_gpu
-def test_on_a_gpu_half_precision_passes_the_check_and_never_waits_within_a_burst():
-    engine = fused(SMOL, "bf16", PROMPTS)
+def test_on_a_gpu_half_precision_passes_the_check_and_never_waits_within_a_burst(small_hunyuan):
+    engine = fused(small_hunyuan, "bf16", PROMPTS)
     write = engine._write
 
     def strictly(*arguments):

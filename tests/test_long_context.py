@@ -20,7 +20,6 @@ from inference.engines.decoder.attention import Shared
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.spill import DiskBlocks, Spill
 from inference.engines.protocol import Decoding, Prompt, Request, run_alone
-from tests.conftest import SMOL
 from tests.engines import INSTRUCTION, TEXTS, load_engine, require_same_tokens, run_tasks
 
 SPARSE = ("esa", "gsa", "hash")
@@ -36,8 +35,9 @@ def behind(order, text=TEXTS[0], **others):
 
 
 @pytest.fixture(scope="module")
-def loaded(tiny_hunyuan):
-    return {"hunyuan": load_engine(tiny_hunyuan, precision="full"), "smol": load_engine(SMOL, precision="full")}
+def loaded(tiny_hunyuan, small_hunyuan):
+    models = {"random": tiny_hunyuan, "trained": small_hunyuan}
+    return {name: load_engine(model, precision="full") for name, model in models.items()}
 
 
 def afresh(loaded, spill=None, slots=0, **options):
@@ -57,7 +57,7 @@ def logits_of(engine, prompt, steps=5):
 
 
 def test_reuse_gives_the_tokens_of_generate_and_computes_each_background_once(tiny_hunyuan, loaded):
-    engine = afresh(loaded["hunyuan"])
+    engine = afresh(loaded["random"])
     engine.step_tokens = 200
     prompts = [behind(order, text) for order in ([0, 1, 2], [0, 1, 3]) for text in TEXTS[:3]]
     prompts += [behind([0, 1, 2], preface="Tasse translates to cup\n"), Prompt(INSTRUCTION, TEXTS[1])]
@@ -69,7 +69,7 @@ def test_reuse_gives_the_tokens_of_generate_and_computes_each_background_once(ti
 
 
 def test_a_batch_reads_its_shared_background_once_and_holds_it_once(loaded, monkeypatch):
-    engine, reads = afresh(loaded["hunyuan"], slots=2000), []
+    engine, reads = afresh(loaded["random"], slots=2000), []
     tasks = [(behind(range(6), f"Cup {number}"), Decoding(4, min_tokens=4)) for number in range(16)]
     assert engine.prepare(*tasks[0]).background > 700
     run_tasks(engine, tasks[:1])
@@ -82,13 +82,13 @@ def test_a_batch_reads_its_shared_background_once_and_holds_it_once(loaded, monk
 def test_without_reuse_nothing_is_shared_and_the_tokens_are_the_same(tiny_hunyuan, loaded):
     tasks = [(behind([0, 1], text), Decoding(8)) for text in TEXTS[:3]]
     apart = run_tasks(load_engine(tiny_hunyuan, precision="full", kv_reuse=False), tasks)
-    assert [own.tokens for own in apart] == [own.tokens for own in run_tasks(afresh(loaded["hunyuan"]), tasks)]
+    assert [own.tokens for own in apart] == [own.tokens for own in run_tasks(afresh(loaded["random"]), tasks)]
     assert all(list(own.trace.found) == ["computed"] for own in apart)
 
 
 def test_blocks_spill_to_the_host_and_the_disk_within_their_bounds(loaded, tmp_path):
     def engine_with(host_bytes):
-        return afresh(loaded["hunyuan"], Spill(host_bytes, DiskBlocks(tmp_path, 1_000_000)), slots=700)
+        return afresh(loaded["random"], Spill(host_bytes, DiskBlocks(tmp_path, 1_000_000)), slots=700)
 
     def after_others(engine, *others):
         for order in others:
@@ -111,11 +111,11 @@ def test_blocks_spill_to_the_host_and_the_disk_within_their_bounds(loaded, tmp_p
 
 
 def test_a_background_past_the_cache_loses_chunks_and_never_the_text(loaded):
-    engine = afresh(loaded["hunyuan"], slots=600)
+    engine = afresh(loaded["random"], slots=600)
     assert engine.prepare(behind(range(8)), Decoding(5)).tokens == engine.prepare(behind([5, 6, 7]), Decoding(5)).tokens
 
 
-@pytest.mark.parametrize("model", ["hunyuan", "smol"])
+@pytest.mark.parametrize("model", ["random", "trained"])
 def test_a_ratio_of_1_gives_the_dense_logits(loaded, model):
     dense, _ = logits_of(afresh(loaded[model]), behind([1, 0]), 7)
     for name in (*SPARSE, "blend"):
@@ -129,7 +129,7 @@ def test_a_ratio_of_1_gives_the_dense_logits(loaded, model):
 
 @pytest.mark.parametrize("name", SPARSE)
 def test_a_sparse_method_keeps_the_sink_and_local_blocks_and_finds_a_planted_one(loaded, name):
-    engine = afresh(loaded["hunyuan"], attention=name)
+    engine = afresh(loaded["random"], attention=name)
     cache, generator = engine._runner.cache, torch.Generator().manual_seed(0)
     slots = torch.randperm(1000, generator=generator)[:805]
     keys, direction = torch.randn(805, 2, 32, generator=generator), torch.randn(2, 32, generator=generator)
@@ -148,7 +148,7 @@ def test_a_sparse_method_keeps_the_sink_and_local_blocks_and_finds_a_planted_one
 
 @pytest.mark.parametrize("name", SPARSE)
 def test_a_sparse_result_does_not_depend_on_the_batch_or_on_the_room(loaded, name):
-    engine = afresh(loaded["hunyuan"], attention=name)
+    engine = afresh(loaded["random"], attention=name)
     tasks = [(behind([0, 1, at], TEXTS[at]), Decoding(11, beams, min_tokens=11)) for at in (2, 3) for beams in (1, 3)]
     alone = [run_tasks(engine, [task])[0] for task in tasks]
     room, engine.method._room = engine.method._room, 0
@@ -170,31 +170,31 @@ def test_hunyuans_keys_need_their_gains_to_be_moved(tiny_hunyuan):
 
 
 def test_blend_reuses_chunks_in_a_new_order_beside_new_ones(loaded):
-    engine, order = afresh(loaded["smol"], attention="blend"), [1, 2, 0]
+    engine, order = afresh(loaded["trained"], attention="blend"), [1, 2, 0]
     first = run_alone(engine, [behind([0, 1])], Decoding(1))[0].trace
     logits, output = logits_of(engine, behind(order), 1)
     assert (first.reason, logits_of(engine, behind(order), 1)[1].trace.reason) == ("nothing_cached", "exact")
     trace, sizes = output.trace, [len(engine.codec.tokenizer.encode(chunk)) for chunk in CHUNKS]
     assert (trace.found["blended"], trace.found["computed"]) == (sizes[0] + sizes[1], sizes[2])
     assert 0.05 < trace.chosen / trace.total < 0.15
-    dense, _ = logits_of(afresh(loaded["smol"]), behind(order), 1)
+    dense, _ = logits_of(afresh(loaded["trained"]), behind(order), 1)
     assert 0 < torch.nn.functional.kl_div(logits.log_softmax(-1), dense.softmax(-1), reduction="sum") < 0.1
 
 
 def test_a_method_says_why_it_did_not_act(loaded, caplog):
     caplog.set_level(logging.INFO, "inference")
     dense = run_tasks(
-        afresh(loaded["hunyuan"]), tasks := [(own, Decoding(6)) for own in (Prompt("", "Cup"), behind([0, 1]))]
+        afresh(loaded["random"]), tasks := [(own, Decoding(6)) for own in (Prompt("", "Cup"), behind([0, 1]))]
     )
     for options, reason in (({"attention_min_tokens": 500}, "short"), ({"attention_block": 64}, "few_blocks")):
-        outputs = run_tasks(afresh(loaded["hunyuan"], attention="esa", **options), tasks)
+        outputs = run_tasks(afresh(loaded["random"], attention="esa", **options), tasks)
         assert [(own.tokens, own.trace.reason) for own in outputs] == [
             (dense[0].tokens, "no_background"),
             (dense[1].tokens, reason),
         ]
     assert {own.name for own in caplog.records if "did not act" in own.message} == {"inference.attention.esa"}
-    assert afresh(loaded["hunyuan"], attention="esa", approximate=False).method.tuning.name == "dense"
-    run_tasks(afresh(loaded["hunyuan"], attention="esa", attention_profile=True), tasks[1:])
+    assert afresh(loaded["random"], attention="esa", approximate=False).method.tuning.name == "dense"
+    run_tasks(afresh(loaded["random"], attention="esa", attention_profile=True), tasks[1:])
     assert "ms choosing" in caplog.records[-1].message
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from inference.core.errors import DownloadError, InputError, ModelError
 from inference.core.settings import load_settings
-from inference.engines import devices
 from inference.engines.checkpoint import find_checkpoint
+from inference.engines.default_model import default_model
+from inference.engines.devices import Device
 from inference.translation.loading import load_translator
 from tests.conftest import T5
 from tests.hub import serve_hub
@@ -59,7 +60,8 @@ def test_offline_never_asks_the_hub(files):
 
 
 def test_only_the_default_is_replaced_and_only_for_the_page(t5, monkeypatch):
-    monkeypatch.setattr(devices, "DEFAULT_MODEL", "tencent/absent")
+    monkeypatch.setattr("inference.engines.default_model.DEFAULT_MODEL", "tencent/absent")
+    monkeypatch.setattr("inference.engines.default_model.PREDECESSORS", {"tencent/absent": "tencent/older"})
     with serve_hub({}) as (url, _):
         unnamed = {"hf_endpoint": url, "devices": "cpu"}
         with pytest.raises(DownloadError, match=r"tencent/absent.*403.*--model"):
@@ -76,7 +78,7 @@ def test_only_the_default_is_replaced_and_only_for_the_page(t5, monkeypatch):
     ("device", "gigabytes", "size"), [("cpu", 200, "1.8B"), ("cuda", 12, "1.8B"), ("cuda", 23, "7B")]
 )
 def test_the_default_is_the_7b_only_on_a_gpu_with_room(device, gigabytes, size):
-    assert devices.default_model([devices.Device(device, gigabytes * 2**30, "bf16", "")]) == f"tencent/Hy-MT2-{size}"
+    assert default_model([Device(device, gigabytes * 2**30, "bf16", "")]) == f"tencent/Hy-MT3-{size}"
 
 
 def test_wrong_folders_and_devices_are_named(tmp_path):

@@ -12,7 +12,7 @@ from docx import Document
 
 from inference.core.errors import InputError
 from tests.addresses import duiyi, read
-from tests.conftest import SMOL, T5
+from tests.conftest import T5
 from tests.pipelines import graph, run, table
 from tests.scripted import dictionary
 from tests.servers import german
@@ -108,11 +108,11 @@ def test_refine_uses_chimeras_prompt_with_placeholders_hidden(scripted, t5):
         run(text, table(rows, "en", "a", "b"), translator=t5)
 
 
-def test_real_models_translate_merge_and_score(t5, smol, home):
+def test_real_models_translate_merge_and_score(t5, small_hunyuan, home):
     nodes = [
         ("fast", "translate", {"column": "text", "to": "de", "output": "_a", "quality": "fast"}),
         ("best", "translate", {"column": "text", "to": "de", "output": "de", "quality": "best"}),
-        ("merge", "refine", {"column": "text", "to": "de", "candidates": ["_a", "de"], "model": SMOL}),
+        ("merge", "refine", {"column": "text", "to": "de", "candidates": ["_a", "de"], "model": str(small_hunyuan)}),
         ("near", "embed", {"column": "de", "against": "other"}),
         ("vector", "embed", {"column": "other"}),
     ]

@@ -263,14 +263,10 @@ def test_a_style_uses_the_style_prompt_and_its_own_cache_entries(scripted):
     )
 
 
-def test_context_terms_and_style_reach_a_real_decoder_together(smol, tiny_hunyuan, terms):
-    terms(("en", "de", "house", "Haus"))
-    hunyuan = translator_for(load_settings({"model": tiny_hunyuan}))
-    for translator in (smol, hunyuan):
-        job = run_lines(
-            translator, ["Good morning.", "The house is small."], "en", "de", context=1, style="formal", quality="fast"
-        )
-        assert len(job.translations) == 2 and all(job.translations) and "model" not in codes(job)
+def test_context_terms_and_style_reach_a_real_decoder_together(hunyuan, terms):
+    terms(("zh", "en", "背包", "rucksack"))
+    job = run_lines(hunyuan, ["满99元包邮。", "这款背包重900克。"], "zh", "en", context=1, style="formal")
+    assert job.translations == ["Shipping is free from 99 yuan.", "This rucksack weighs 900 g."]
     languages = all_languages()
     prompt = hunyuan.profile.prompt(
         "A house", languages["en"], languages["de"], [("house", "Haus")], "Before", "formal"

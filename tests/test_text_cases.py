@@ -35,11 +35,11 @@ def test_t1_a_lost_doubled_or_invented_mask_keeps_the_source(scripted, tail):
     assert (job.translations, codes(job)) == ([PARCELS], ["placeholder"])
 
 
-def test_t1_real_models(t5, smol):
+def test_t1_real_models(t5, hunyuan):
     job = run_lines(t5, [PARCELS], "en", "de")
     assert job.translations != [PARCELS]
     assert not codes(job)
-    for translation in (*job.translations, *run_lines(smol, [PARCELS], "en", "zh").translations):
+    for translation in (*job.translations, *run_lines(hunyuan, [PARCELS], "en", "zh").translations):
         assert [translation.count(placeholder) for placeholder in PLACEHOLDERS] == [1] * 5
         assert not re.search(r"_\d_|\{\d\}|\[\d\]|X\dX", translation)
 
@@ -53,8 +53,8 @@ def test_t2_lines_are_never_merged(scripted):
     assert [text for text, _ in translator.engine.asked].count("这款背包") == 1
 
 
-def test_t2_real_model(smol):
-    job = run_lines(smol, BACKPACK, "zh", "en")
+def test_t2_real_model(hunyuan):
+    job = run_lines(hunyuan, BACKPACK, "zh", "en")
     lines = job.translations
     assert [bool(line) for line in lines] == [True, True, False, True, True]
     assert lines[0] == lines[4]
@@ -76,8 +76,8 @@ def test_t3_repetition_in_the_source_is_no_loop(scripted):
     assert not codes(run_lines(scripted(lambda *_: "Great, great, great!!!"), ["好评好评好评！！！"], "zh", "en"))
 
 
-def test_t3_real_model(smol):
-    assert len(run_lines(smol, ["好评好评好评！！！", "明天发货。"], "zh", "en").translations[0]) < 200
+def test_t3_real_model(hunyuan):
+    assert len(run_lines(hunyuan, ["好评好评好评！！！", "明天发货。"], "zh", "en").translations[0]) < 200
 
 
 @pytest.mark.parametrize(
@@ -103,12 +103,12 @@ def test_t4_a_translation_is_not(scripted, line, answer):
     assert not codes(run_lines(scripted(lambda *_: answer), [ORDERS[line]], "en", "zh"))
 
 
-def test_t4_t5_real_model(smol):
-    job = run_lines(smol, ORDERS, "en", "zh")
+def test_t4_t5_real_model(hunyuan):
+    job = run_lines(hunyuan, ORDERS, "en", "zh")
     poem, question = job.translations
     assert len(poem) < 40 or 1 in flagged_lines(job)
     assert ("17" in question and "25" in question and "42" not in question) or 2 in flagged_lines(job)
-    job = run_lines(smol, [SALES], "zh", "en")
+    job = run_lines(hunyuan, [SALES], "zh", "en")
     assert codes(job) or re.search("350,000.*120", job.translations[0])
 
 

@@ -1,0 +1,1 @@
+"""A small model of Hunyuan's architecture that really translates, within one grammar of shop sentences."""
