@@ -8,9 +8,10 @@ import regex
 from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.segment import Flag
-from inference.engines.protocol import Output
+from inference.engines.protocol import Output, Prompt
 from inference.translation.detection import chinese_variant, detect, script_share, share
 from inference.translation.glossary import missing_terms
+from inference.translation.instruction_check import repeats_prompt
 from inference.translation.letters import HAN, LATIN_WORD, kinds, only_words
 from inference.translation.masking import Masker, MaskStyle
 from inference.translation.measure import expected_weight, weight
@@ -19,7 +20,7 @@ from inference.translation.quantities import has_same_figures
 from inference.translation.splitting import BREAK
 
 # With one of these flags the attempt is worse than no translation, so the source text is kept.
-UNUSABLE = frozenset({"loop", "placeholder", "empty", "model"})
+UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "model"})
 
 _REPEAT = regex.compile(r"(.{1,80}?)\1{3,}", regex.S)
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
@@ -55,8 +56,9 @@ def check(
     source_language: Language | None,
     target: Language,
     terms: Sequence[tuple[str, str]] = (),
+    prompt: Prompt | None = None,
 ) -> Attempt:
-    """`source` and the output are masked. The flag is that of the worst fault."""
+    """`source` and the output are masked, and `prompt` is what the model read. The flag is that of the worst fault."""
     text = output.text.strip()
     has_lines = False
     if not text.isprintable() or "\ufffd" in text:
@@ -67,6 +69,7 @@ def check(
     flag = (
         _loop(source, text, found, output.cut_off)
         or _empty(bare)
+        or (_instruction(prompt, bare_source, bare, target) if prompt else None)
         or (None if bare_source == source and bare == text else _placeholders(source, text, style))
         or _echo(bare_source, bare, target)
         or _language(bare_source, bare, target)
@@ -75,7 +78,7 @@ def check(
         or _length(expected, found, has_lines)
         or _garbled(source, output.text)
     )
-    return Attempt(text, flag, doubtful=found < 0.92 * expected - 4)
+    return Attempt(text, flag, doubtful=found < 0.85 * expected - 4)
 
 
 def check_finished(
@@ -123,6 +126,12 @@ def _empty(text: str) -> Flag | None:
     if any(map(str.isalnum, text)):
         return None
     return _flag("empty", "The model gave no translation.", "模型没有给出译文。")
+
+
+def _instruction(prompt: Prompt, source: str, text: str, target: Language) -> Flag | None:
+    if not repeats_prompt(prompt, source, text, target):
+        return None
+    return _flag("instruction", "The model repeated part of its instructions.", "模型把提示词的内容写进了译文。")
 
 
 def _placeholders(source: str, text: str, style: MaskStyle) -> Flag | None:

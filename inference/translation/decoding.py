@@ -4,6 +4,7 @@ from inference.core.languages import Language
 from inference.engines.protocol import Decoding
 from inference.translation.checks import Attempt
 from inference.translation.measure import weight
+from inference.translation.profile import Profile
 
 # A generous count of tokens for each Latin letter of source, by the target's script.
 # Tokenizers spell rarer scripts byte by byte.
@@ -13,13 +14,17 @@ _OTHER_SCRIPTS = 3.5
 _SAMPLING = 0.7
 
 
-def first_decoding(text: str, target: Language, quality: str, repetition_penalty: float) -> Decoding:
+def first_decoding(text: str, target: Language, quality: str, profile: Profile) -> Decoding:
     limit = 20 + round(weight(text) * _TOKENS_PER_LETTER.get(target.script, _OTHER_SCRIPTS))
-    return Decoding(limit, 4 if quality == "best" else 1, repetition_penalty)
+    # For a small encoder-decoder, a second beam wins back nearly all that greedy decoding loses, at half as much again.
+    balanced_beams = 2 if profile.family.sentence_at_a_time else 1
+    beams = {"fast": 1, "balanced": balanced_beams, "best": 4}[quality]
+    return Decoding(limit, beams, profile.family.repetition_penalty)
 
 
-def second_decoding(first: Decoding, attempt: Attempt, quality: str, *, has_beams: bool) -> Decoding | None:
+def second_decoding(first: Decoding, attempt: Attempt, quality: str, profile: Profile) -> Decoding | None:
     """None where the first attempt stands."""
+    has_beams = profile.has_beams
     if attempt.flag is None:
         return first._replace(beams=4) if has_beams and quality == "balanced" and attempt.doubtful else None
     if attempt.flag.code == "loop":

@@ -17,6 +17,7 @@ from inference.serving.waiting import Priority, Ticket
 from inference.translation.brief import Brief
 from inference.translation.checks import UNUSABLE, Attempt, check
 from inference.translation.decoding import first_decoding, second_decoding
+from inference.translation.instruction_check import repeats_prompt
 from inference.translation.junk import JunkGuard
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 Asker = TypeVar("Asker")
 
-# Raise it when decoding or the checks change, so that the cache on disk does not answer for the old ones.
+# Raising it leaves every cached answer behind.
 _METHOD = 2
 # A run remembers between this many and twice as many of its own answers, flagged ones included.
 _REMEMBERED = 50_000
@@ -96,10 +97,10 @@ class Phrases(Generic[Asker]):
         cache, brief = self._translator.cache, self._brief
         new, self._new = self._new, []
         cached = cache.get([phrase.key for phrase in new]) if brief.cache and new else {}
-        penalty = self._translator.profile.family.repetition_penalty
+        profile = self._translator.profile
         for phrase in new:
             if not self._take_from(cached, phrase):
-                self._prepare(phrase, first_decoding(phrase.prompt.text, brief.target, brief.quality, penalty))
+                self._prepare(phrase, first_decoding(phrase.prompt.text, brief.target, brief.quality, profile))
         asked, self._to_submit = self._to_submit, []
         # Another caller may have finished a phrase while these were being tokenised.
         cached = cache.recent([phrase.key for phrase, _ in asked]) if brief.cache else {}
@@ -110,9 +111,14 @@ class Phrases(Generic[Asker]):
             self._translator.batcher.submit((ticket for _, ticket in asked), self._priority)
 
     def _take_from(self, cached: Mapping[bytes, str], phrase: _Phrase[Asker]) -> bool:
-        if phrase.key in cached:
-            self._close(phrase, Attempt(cached[phrase.key], None), used_model=False)
-        return phrase.key in cached
+        if (text := cached.get(phrase.key)) is None:
+            return False
+        # The cache outlives releases, and may hold an answer that nothing checked for this.
+        blank = self._translator.masker.style.blank
+        if repeats_prompt(phrase.prompt, blank(phrase.prompt.text), blank(text), self._brief.target):
+            return False
+        self._close(phrase, Attempt(text, None), used_model=False)
+        return True
 
     def _prepare(self, phrase: _Phrase[Asker], decoding: Decoding) -> None:
         try:
@@ -138,13 +144,11 @@ class Phrases(Generic[Asker]):
 
     def _judge(self, phrase: _Phrase[Asker], output: Output) -> None:
         style, brief = self._translator.masker.style, self._brief
-        attempt = check(phrase.prompt.text, output, style, phrase.source, brief.target, phrase.terms)
+        attempt = check(phrase.prompt.text, output, style, phrase.source, brief.target, phrase.terms, phrase.prompt)
         if phrase.first is None:
             if not output.cut_off:
                 self.guard.observe(phrase.prompt.text, attempt.text)
-            if retry := second_decoding(
-                phrase.tickets[0].task[1], attempt, brief.quality, has_beams=self._translator.profile.has_beams
-            ):
+            if retry := second_decoding(phrase.tickets[0].task[1], attempt, brief.quality, self._translator.profile):
                 phrase.first = attempt
                 self._prepare(phrase, retry)
                 return
