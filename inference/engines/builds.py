@@ -9,9 +9,9 @@ import torch
 import transformers
 
 from inference.core.cores import cpu_threads
-from inference.core.errors import InputError
+from inference.core.errors import InputError, ModelError
 from inference.core.settings import Settings
-from inference.engines import devices, memory
+from inference.engines import cublas, devices, memory
 from inference.engines.checkpoint import Checkpoint, weight_files
 from inference.engines.codec import Codec
 from inference.engines.decoder import loading as decoder
@@ -80,6 +80,8 @@ class Builder:
             model = load_weights(checkpoint, devices.DTYPES.get(build.precision, "auto"), device)
             return PlainEngine(model, self.codec, build.precision)
 
+        if device.type == "cuda" and not cublas.load_cublas():
+            raise ModelError(cublas.MISSING)
         from inference.engines.seq2seq import Seq2SeqEngine, convert
 
         folder = convert(checkpoint, build.precision, settings.data_folder)

@@ -79,7 +79,7 @@ def _check(builder: Loader, profile: Profile, builds: Sequence[Build]) -> tuple[
     # Vocabularies built for single sentences often have no braces.
     styles = sorted(MASK_STYLES, key=lambda style: profile.family.sentence_at_a_time and style == "braces")
     warnings: list[str] = []
-    lasting = True
+    lasting, last_cause = True, ""
     # The fastest build whose logits are right, though it loses masks.
     fallback: tuple[Build, str] | None = None
     for build in builds:
@@ -98,7 +98,10 @@ def _check(builder: Loader, profile: Profile, builds: Sequence[Build]) -> tuple[
             lasting &= isinstance(error, Mismatch)
             if fallback:
                 break
-            warnings.append(_stepped_back(build, str(error) or repr(error)))
+            # Builds that fail alike, as for want of a library, are one thing to mend.
+            if (cause := str(error) or repr(error)) != last_cause:
+                warnings.append(_stepped_back(build, cause))
+            last_cause = cause
             continue
         if survives:
             if fallback:

@@ -20,6 +20,26 @@ from inference.engines.decoder.runner import Layout, Runner
 _ROWS = (1, 2, 4, 8, 16, 32, 64, 96, 128, 192, 256, 320, 384, 448, 512)
 _TABLE_SLOTS = 2**21
 
+# By the number of rows.
+Steps = dict[int, Callable[[], None]]
+
+
+def capture(steps: Steps, device: torch.device) -> Steps:
+    """The replay of each step. The graphs share one pool of memory, which works only if they share a stream too."""
+    replays: Steps = {}
+    with torch.cuda.device(device):
+        pool, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream(device)
+        stream.wait_stream(torch.cuda.current_stream())
+        for rows, step in steps.items():
+            with torch.cuda.stream(stream):
+                step()  # compiles the kernel and sets up cuBLAS, which a capture cannot do
+            torch.cuda.synchronize()
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, pool=pool, stream=stream, capture_error_mode="thread_local"):
+                step()
+            replays[rows] = graph.replay
+    return replays
+
 
 def _normalise(norm: Any, hidden: torch.Tensor) -> torch.Tensor:
     return functional.rms_norm(hidden, norm.weight.shape, norm.weight, norm.variance_epsilon)
@@ -41,22 +61,9 @@ class GraphRunner(Runner):
         self.vocabulary: int = model.config.vocab_size
         self._logits = torch.empty(_ROWS[-1], self.vocabulary, device=self.device)
         self._rows = 0
-        pool = torch.cuda.graph_pool_handle() if self.device.type == "cuda" else None
         # Largest first, so that the others fit into its memory.
-        self._replays = {rows: self._capture(partial(self._decode, rows), pool) for rows in reversed(_ROWS)}
-
-    def _capture(self, decode: Callable[[], None], pool: Any) -> Callable[[], None]:
-        if pool is None:
-            return decode
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(self.device)
-        with torch.cuda.device(self.device):
-            stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(stream):
-                decode()  # compiles the kernel and sets up cuBLAS, which a capture cannot do
-            torch.cuda.synchronize()
-            with torch.cuda.graph(graph, pool=pool, stream=stream, capture_error_mode="thread_local"):
-                decode()
-        return graph.replay
+        steps: Steps = {rows: partial(self._decode, rows) for rows in reversed(_ROWS)}
+        self._replays = capture(steps, self.device) if self.device.type == "cuda" else steps
 
     def _decode(self, rows: int) -> None:
         tiles = self._tiles[:rows]

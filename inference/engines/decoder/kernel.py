@@ -10,9 +10,12 @@ import triton
 import triton.language as tl
 
 from inference.engines.decoder.attention import Chunk
+from inference.engines.devices import capability_of
 
 # Rows of a tile, each one token's query for one head. A matrix product in Triton needs 16.
 _DECODING_ROWS, _PREFILL_ROWS = 16, 64
+# On a card older than this, Triton uses no tensor cores, and only the smallest tiles fit the registers.
+_TENSOR_CORES_FROM = 80
 
 
 # Triton reads annotations as part of the kernel, so its tensors have none.
@@ -60,7 +63,11 @@ def attend_tile(  # type: ignore[no-untyped-def]
     tl.store(output + place, (mixed / total[:, None]).to(queries.dtype), mask=is_real)
 
 
-def constants(keys: torch.Tensor, heads: int, rows: int) -> dict[str, int]:
+def prefill_rows(capability: int) -> int:
+    return _PREFILL_ROWS if capability >= _TENSOR_CORES_FROM else _DECODING_ROWS
+
+
+def constants(keys: torch.Tensor, heads: int, rows: int, capability: int) -> dict[str, int]:
     key_heads, width = keys.shape[1:]
     return {
         "KEY_HEADS": key_heads,
@@ -69,7 +76,7 @@ def constants(keys: torch.Tensor, heads: int, rows: int) -> dict[str, int]:
         "COLUMNS": max(triton.next_power_of_2(width), 16),
         "ROWS": max(triton.next_power_of_2(heads // key_heads), rows),
         # Sized for the shared memory of the smallest cards.
-        "BLOCK": 64 // keys.dtype.itemsize,
+        "BLOCK": 64 // keys.dtype.itemsize if capability >= _TENSOR_CORES_FROM else 16,
     }
 
 
@@ -83,7 +90,8 @@ class Tiles:
 
     @classmethod
     def of(cls, chunks: Sequence[Chunk], keys: torch.Tensor, heads: int) -> "Tiles":
-        rows = _PREFILL_ROWS if any(len(chunk.tokens) > 1 for chunk in chunks) else _DECODING_ROWS
+        is_prefill = any(len(chunk.tokens) > 1 for chunk in chunks)
+        rows = prefill_rows(capability_of(keys.device)) if is_prefill else _DECODING_ROWS
         size = max(rows // (heads // keys.shape[1]), 1)
         tiles, first, start = [], 0, 0
         for chunk in chunks:
@@ -99,7 +107,7 @@ class Tiles:
         with torch.cuda.device(query.device) if query.is_cuda else contextlib.nullcontext():
             attend_tile[len(self._tiles), keys.shape[1]](
                 *(query, keys, values, output, self._slots, self._tiles, scale),
-                **constants(keys, query.shape[1], self._rows),
+                **constants(keys, query.shape[1], self._rows, capability_of(keys.device)),
                 num_stages=2,
             )
         return output

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from inference.core.errors import ModelError
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.agreement import require_agreement
@@ -18,6 +19,7 @@ from inference.engines.decoder.int8 import quantise
 from inference.engines.decoder.lean import make_lean
 from inference.engines.decoder.runner import Layout, Runner
 from inference.engines.decoder.spill import DiskBlocks, Spill
+from inference.engines.gpu_advice import triton_lacks
 from inference.engines.protocol import FUSED, Build, Decoding, Prompt
 from inference.engines.weights import load_weights
 
@@ -51,6 +53,7 @@ def load(
     settings: Settings,
     probes: Sequence[Prompt],
 ) -> DecoderEngine:
+    _require_tools(build)
     dtype = devices.DTYPES[build.precision]
     # For int8 the weights stay as they are stored, so that no fp32 copy of the whole model ever exists.
     model = load_weights(checkpoint, "auto" if build.precision == "int8" else dtype, device)
@@ -74,6 +77,12 @@ def load(
     return DecoderEngine(runner, codec, build.precision, settings, _spill(device, settings))
 
 
+def _require_tools(build: Build) -> None:
+    """Triton's own error is only the command line of a compiler that failed."""
+    if build.engine == FUSED and torch.cuda.is_available() and (lacking := triton_lacks()):
+        raise ModelError(lacking)
+
+
 def _spill(device: torch.device, settings: Settings) -> Spill:
     """On a CPU the cache is host memory itself."""
     disk = DiskBlocks(settings.data_folder / "kv", settings.kv_disk_mb * 2**20) if settings.kv_disk_mb else None
@@ -83,6 +92,7 @@ def _spill(device: torch.device, settings: Settings) -> Spill:
 def reader_for(build: Build) -> Callable[[Sequence[Chunk], torch.Tensor, int], Reader]:
     if build.engine != FUSED:
         return Groups
+    _require_tools(build)
     from inference.engines.decoder.kernel import Tiles
 
     return Tiles.of
