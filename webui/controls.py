@@ -48,7 +48,7 @@ class Context:
     def profile(self) -> Profile:
         """While the model loads, the controls are those of the default one."""
         if self.service.is_loading:
-            return Profile("", "", FAMILIES["hy-mt2"], tuple(all_languages()), tuple(all_languages()))
+            return Profile("", "", FAMILIES["hy-mt3"], tuple(all_languages()), tuple(all_languages()))
         return self.translator.profile
 
     def once_loaded(self) -> dict[str, Any]:

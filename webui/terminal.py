@@ -17,7 +17,6 @@ from inference.jobs.api import FlaggedError
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given, as_given
-from inference.jobs.models import translator_for
 from inference.jobs.paths import check_outputs, read_stream
 from inference.jobs.plan import model_settings
 from inference.jobs.progress import Progress
@@ -95,7 +94,7 @@ def run_with_progress(job: FileJob, desk: Desk) -> list[Path]:
             bar.n = progress.files_read / progress.files if is_reading else progress.share
             bar.update(0)
 
-        return direct.run(job, desk, lambda: translator_for(desk.settings), show)
+        return direct.run(job, desk, show=show)
 
 
 def summarise(job: FileJob, written: Sequence[Path], *, strict: bool = False, is_kept: bool = True) -> int:

@@ -8,8 +8,10 @@ from inference.core import prompts
 from inference.core.message import Message
 from inference.core.prompts import Wording
 
-DEFAULT_MODEL = "tencent/Hy-MT2-1.8B"
-DEFAULT_LARGE_MODEL = "tencent/Hy-MT2-7B"
+DEFAULT_MODEL = "tencent/Hy-MT3-1.8B"
+DEFAULT_LARGE_MODEL = "tencent/Hy-MT3-7B"
+# The same size, a generation earlier. Users may have these on disk, and jobs that began with them.
+PREDECESSORS = {DEFAULT_MODEL: "tencent/Hy-MT2-1.8B", DEFAULT_LARGE_MODEL: "tencent/Hy-MT2-7B"}
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FALLBACK_MODEL = "google-t5/t5-small"
 DOWNLOAD_GB = {DEFAULT_MODEL: 3.6, DEFAULT_LARGE_MODEL: 15, DEFAULT_EMBEDDING_MODEL: 0.5, FALLBACK_MODEL: 0.25}
@@ -30,6 +32,8 @@ class Family:
     add_generation_prompt: bool = True
     repetition_penalty: float = 1.0
     stop_tokens: tuple[str, ...] = ()
+    # The most tokens of prompt and answer, where its makers state fewer than its config does.
+    context_tokens: int | None = None
     # Models trained on single sentences drop the second one of a paragraph.
     sentence_at_a_time: bool = False
     licence: str = Message("See the model's card.", "请查看模型卡。")
@@ -81,6 +85,7 @@ def _hunyuan(name: str, english: Wording, chinese: Wording, licence: str, *, gen
         add_generation_prompt=generation >= 2,
         repetition_penalty=1.05,
         stop_tokens=_HUNYUAN_STOPS,
+        context_tokens=8192 if generation >= 3 else None,
         licence=licence,
     )
 

@@ -30,7 +30,7 @@ class Settings:
     or the `server`.
     """
 
-    model: str = _setting("", "model", "hub id or folder (default: Hy-MT2, in the size that suits this machine)")
+    model: str = _setting("", "model", "hub id or folder (default: Hy-MT3, in the size that suits this machine)")
     family: str = _setting(
         "auto", "model", "prompts and languages to use, if the model's name does not say", choices=("auto", *FAMILIES)
     )

@@ -53,7 +53,7 @@ def locate_model(name: str, settings: Settings, layout: Layout | None = None) ->
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if folder.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1:
-            raise InputError(f"The model '{name}' is neither a folder nor a hub id such as tencent/Hy-MT2-1.8B.")
+            raise InputError(f"The model '{name}' is neither a folder nor a hub id such as tencent/Hy-MT3-1.8B.")
         folder = _fetch(name, settings, layout)
     if missing := layout.missing(folder):
         raise ModelError(f"The model in {folder} is not complete: {missing} is missing.")

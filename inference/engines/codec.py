@@ -25,7 +25,8 @@ class Codec:
         self._prefixes: LRUCache[str, list[int]] = LRUCache(256)
         self._chunks: LRUCache[str, list[int]] = LRUCache(2048)
         config = checkpoint.config
-        self._context: int = config.get("max_position_embeddings") or config.get("n_positions") or 4096
+        positions: int = config.get("max_position_embeddings") or config.get("n_positions") or 4096
+        self._context = min(positions, checkpoint.family.context_tokens or positions)
 
         vocabulary = self.tokenizer.get_vocab()
         steering = {token for token in vocabulary if token.startswith(">>") and token.endswith("<<")}

@@ -6,13 +6,13 @@ import mmap
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import psutil
 import torch
 from threadpoolctl import threadpool_limits
 
-from inference.core.catalogue import DEFAULT_LARGE_MODEL, DEFAULT_MODEL, LARGE_MODEL_BYTES
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.engines.memory import host_bytes
@@ -39,19 +39,40 @@ def listed(settings: Settings) -> list[torch.device]:
     """The devices that the settings allow. The CPU may be named several times, once for each process or stage."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     found = [f"{accelerator.type}:{index}" for index in range(torch.accelerator.device_count())] if accelerator else []
+    found = [name for name in found if _has_kernels_for(torch.device(name))]
     if settings.devices.lower() == "auto":
         return [torch.device(name) for name in found or ["cpu"]]
     names = []
     for wanted in re.split(r"\s*[,，\s]\s*", settings.devices.lower().strip(" ,，")):
         name = f"cuda:{wanted}" if wanted.isdecimal() else re.sub(r"^cpu:\d+$", "cpu", wanted)
         if name != "cpu" and name not in found and (name := f"{name}:0") not in found:
-            raise InputError(f"Cannot run on '{wanted}'. Choose one of: {', '.join(['auto', 'cpu', *found])}.")
+            advice = " `duiyi doctor` says why a GPU is missing." if name.startswith("cuda") else ""
+            raise InputError(f"Cannot run on '{wanted}'. Choose one of: {', '.join(['auto', 'cpu', *found])}.{advice}")
         if name != "cpu" and name in names:
             raise InputError(f"--devices names {name} twice. This machine has: {', '.join(found)}.")
         names.append(name)
     if "cpu" in names and len(set(names)) > 1:
         raise InputError("--devices cannot mix the CPU with other devices. Name one kind.")
     return [torch.device(name) for name in names]
+
+
+def _has_kernels_for(device: torch.device) -> bool:
+    """torch lists a card that its build has no code for, and fails only at the first operation there."""
+    if device.type != "cuda" or not torch.version.cuda:
+        return True
+    capability = capability_of(device)
+    # Machine code runs within its own generation, and PTX on any later card.
+    return any(
+        int(built_for) <= capability and (kind == "compute" or int(built_for) // 10 == capability // 10)
+        for kind, built_for in re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
+    )
+
+
+@cache
+def capability_of(device: torch.device) -> int:
+    """A CUDA card's compute capability, where 75 is 7.5. Any other device has 0."""
+    major, minor = torch.cuda.get_device_capability(device) if device.type == "cuda" else (0, 0)
+    return 10 * major + minor
 
 
 def choose_device(settings: Settings) -> torch.device:
@@ -79,17 +100,12 @@ class Surveyor:
     describe = staticmethod(describe)
 
 
-def default_model(devices: Sequence[Device]) -> str:
-    has_room = any(device.kind == "cuda" and device.free >= LARGE_MODEL_BYTES for device in devices)
-    return DEFAULT_LARGE_MODEL if has_room else DEFAULT_MODEL
-
-
 def cpu_kind() -> str:
     return torch.backends.cpu.get_cpu_capability()
 
 
 def half_precision(device: torch.device) -> str:
-    old_card = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] < 8
+    old_card = device.type == "cuda" and capability_of(device) < 80
     return "fp16" if old_card else "bf16"
 
 

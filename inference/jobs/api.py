@@ -88,7 +88,7 @@ def translate_file(
         any_desk(chosen) as desk,
         direct.submitted(desk, [as_given(Path(path), chosen)], plan, "python", keep=False) as job,
     ):
-        written = direct.run(job, desk, lambda: translator_for(chosen))
+        written = direct.run(job, desk)
         report, failures = job.report(), job.failures()
         is_one_file = job.files.inputs()[1].kind == "file"
     if failures and (is_one_file or not written):

@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 
+from inference.core.catalogue import Family
 from inference.core.errors import InputError, TooLarge
 from inference.core.settings import Settings
 from inference.core.tags import without_tags
@@ -12,6 +14,8 @@ from inference.jobs.paths import Stamped, naming
 from inference.translation.windows import Entry, chunks_of, estimated_tokens, windows
 
 DOCUMENT = "document"
+# Of a model's context, what a background leaves for the instruction, the terms, the text and its translation.
+_KEPT_FREE = 2048
 
 
 def text_of_file(given: Given, settings: Settings) -> str:
@@ -44,8 +48,27 @@ def reference_text(settings: Settings) -> str:
     return text
 
 
+def _room_for_reference(settings: Settings) -> int:
+    return settings.context_tokens // (2 if settings.context == DOCUMENT else 1)
+
+
+def within_context(settings: Settings, family: Family, reference: str) -> Settings:
+    """The settings with no more room for a background than the model reads."""
+    if not family.context_tokens or settings.context_tokens <= family.context_tokens - _KEPT_FREE:
+        return settings
+    settings = replace(settings, context_tokens=family.context_tokens - _KEPT_FREE)
+    if estimated_tokens(reference) - 1 > (room := _room_for_reference(settings)):
+        raise TooLarge(
+            f"This model reads {family.context_tokens:,} tokens, which leaves about {room:,} for the background. "
+            "Shorten it, or name a --model with a longer context.",
+            f"该模型最多读取 {family.context_tokens:,} 个词元，背景资料只能占约 {room:,} 个。"
+            "请缩短，或用 --model 指定上下文更长的模型。",
+        )
+    return settings
+
+
 def _require_room(tokens: int, settings: Settings) -> None:
-    if tokens > (room := settings.context_tokens // (2 if settings.context == DOCUMENT else 1)):
+    if tokens > (room := _room_for_reference(settings)):
         raise TooLarge(
             f"The background is over its room of about {room:,} tokens. Shorten it, or raise --context-tokens.",
             f"背景资料超过了约 {room:,} 个词元的上限。请缩短，或调大 --context-tokens。",

@@ -61,7 +61,7 @@ def _software(_: Settings) -> Iterator[Finding]:
 
 
 def _devices(settings: Settings) -> Iterator[Finding]:
-    from inference.engines import devices
+    from inference.engines import cublas, devices, gpu_advice
 
     yield Finding(f"CPU: {cpu_threads(settings)} threads, {devices.cpu_kind()}")
     yield Finding(
@@ -74,15 +74,16 @@ def _devices(settings: Settings) -> Iterator[Finding]:
     ]
     for own in others:
         yield Finding(f"{own.name}: {own.hardware}, {own.free / _GB:.1f} GB free, {own.half}")
-    if not others and shutil.which("nvidia-smi"):
-        yield Finding(
-            "An NVIDIA driver is installed, and torch sees no GPU.",
-            "If torch is the +cpu build, delete .venv and run ./launch.sh again. Otherwise see what nvidia-smi says.",
-        )
-    elif not others:
+    unused = gpu_advice.unused_gpus(replace(settings, devices="auto"))
+    for notice in unused:
+        yield Finding("A GPU is present and unused.", notice)
+    if not others and not unused:
         yield Finding("No GPU")
-    elif others[0].kind == "cuda" and not (shutil.which(os.environ.get("CC", "cc")) or shutil.which("gcc")):
-        yield Finding("There is no C compiler, so the fused GPU kernel cannot be built.", "Install gcc for more speed.")
+    if others and others[0].kind == "cuda":
+        if lacking := gpu_advice.triton_lacks():
+            yield Finding("The fused GPU kernel cannot be built, so a slower engine would run.", lacking)
+        if not cublas.load_cublas():
+            yield Finding("Marian, M2M100, NLLB and T5 would run on a slower engine.", cublas.MISSING)
 
 
 def _translation(settings: Settings) -> Iterator[Finding]:
@@ -91,16 +92,24 @@ def _translation(settings: Settings) -> Iterator[Finding]:
         return
     from inference.engines import devices
     from inference.engines.builds import Builder
+    from inference.engines.default_model import default_model, substitute_on_disk
     from inference.engines.parallel.placement import place
 
     found = devices.describe(devices.listed(settings), settings)
-    name, room = settings.model or devices.default_model(found), f"{LARGE_MODEL_BYTES // _GB} GB free"
+    name, room = settings.model or default_model(found), f"{LARGE_MODEL_BYTES // _GB} GB free"
     why = f"a GPU has {room}" if name == DEFAULT_LARGE_MODEL else f"{DEFAULT_LARGE_MODEL} needs a GPU with {room}"
     yield Finding(f"{name}, " + ("as the settings say" if settings.model else f"the default, since {why}"))
     if settings.cluster and not settings.model:
         yield Finding("With --cluster, the default follows the cluster's devices, which are not asked here.")
-    yield (copy := _copy_of(name, settings, "The first start"))
-    if copy.advice:
+    copy = _copy_of(name, settings, "The first start")
+    substitute = substitute_on_disk(name, settings) if copy.advice and not settings.model else None
+    yield copy._replace(is_problem=False) if substitute else copy
+    if substitute:
+        yield Finding(
+            f"While it cannot be downloaded, {substitute.name} runs, which is on this disk.",
+            f"To keep that one, add --model {substitute.name}.",
+        )
+    elif copy.advice:
         if not settings.model:
             yield Finding(f"If that fails, the server starts with {FALLBACK_MODEL}, which reads only English.")
     elif not settings.cluster:

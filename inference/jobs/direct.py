@@ -1,13 +1,14 @@
 """A job that is run at once by the process that asks for it: the command line and the Python API."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from inference.core.errors import DownloadError, InputError
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given
+from inference.jobs.job_model import first_model, translator_for_job
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.work import Work
@@ -15,12 +16,15 @@ from inference.translation.translator import Translating
 
 
 def run(
-    job: FileJob, desk: Desk, load: Callable[[], Translating], show: Callable[[Progress], None] | None = None
+    job: FileJob,
+    desk: Desk,
+    load: Callable[[], Translating] | None = None,
+    show: Callable[[Progress], None] | None = None,
 ) -> list[Path]:
-    """Gives what was written."""
+    """Gives what was written. Without `load`, the job's own model runs."""
     work = Work(job, desk.settings)
-    with work.claimed():
-        work.run(load, show)
+    with work.claimed(), ExitStack() as models:
+        work.run(load or (lambda: models.enter_context(translator_for_job(desk.settings, first_model(job)))), show)
     return list(dict.fromkeys(work.written))
 
 

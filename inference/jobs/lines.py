@@ -10,7 +10,7 @@ from operator import itemgetter
 from inference.core.errors import InputError
 from inference.core.pair import Pair
 from inference.core.settings import Settings
-from inference.jobs.backgrounds import in_context, reference_text
+from inference.jobs.backgrounds import in_context, reference_text, within_context
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
@@ -28,10 +28,11 @@ class LinesJob:
     def __init__(
         self, translator: Translating, settings: Settings, lines: Sequence[str], source: str | None, target: str
     ) -> None:
-        self.translator, self.settings, self.lines = translator, settings, lines
+        self.translator, self.lines = translator, lines
         self.source, self.target = translator.profile.source(source), translator.profile.target(target)
         self.results: list[Result | None] = [None] * len(lines)
         self._reference = reference_text(settings)
+        self.settings = within_context(settings, translator.profile.family, self._reference)
         self.stop = threading.Event()
         # A server sets these: its user's open database, terms in place of the settings' file, and text to show the
         # model beside every line.

@@ -17,18 +17,28 @@ _lock = threading.Lock()
 _loaded: dict[tuple[object, ...], Translating] = {}
 
 
+def _key(settings: Settings) -> tuple[object, ...]:
+    return tuple(settings.of_scope("model").values())
+
+
+def loaded_translator(settings: Settings) -> Translating | None:
+    return _loaded.get(_key(settings))
+
+
 def translator_for(settings: Settings) -> Translating:
-    key = tuple(settings.of_scope("model").values())
+    key = _key(settings)
     with _lock:
         if key not in _loaded:
-            has_fallback = settings.fallback_model or settings.fallback_endpoint
-            _loaded[key] = _load_lineup(settings) if has_fallback else _load(settings)
+            _loaded[key] = load_with_fallback(settings)
             # A worker still inside a native kernel when the interpreter ends would crash it.
             atexit.register(_loaded[key].close)
         return _loaded[key]
 
 
-def _load_lineup(settings: Settings) -> Lineup:
+def load_with_fallback(settings: Settings) -> Translating:
+    """A new translator, which the caller closes."""
+    if not (settings.fallback_model or settings.fallback_endpoint):
+        return _load(settings)
     primary, fallback, _ = load_members(settings, is_server=False)
     return Lineup(primary, settings, fallback)
 

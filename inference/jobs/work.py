@@ -16,7 +16,7 @@ from inference.core.message import Message
 from inference.core.segment import Flag, Note
 from inference.core.settings import Settings
 from inference.formats.table import fold
-from inference.jobs.backgrounds import in_context
+from inference.jobs.backgrounds import in_context, within_context
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.claim import Claim
 from inference.jobs.file_job import FileJob
@@ -88,6 +88,7 @@ class Work(Claim):
     def _translate(self, translator: Translating) -> Generator[None]:
         job, profile, self._clock = self._job, translator.profile, time.monotonic()
         source, targets = profile.source(job.plan.source), [profile.target(code) for code in job.plan.targets]
+        self._settings = within_context(self._settings, profile.family, self._settings.background_text)
         self._count(translator)
         outputs, terms = job.outputs(), job.files.terms()
         for target in targets:

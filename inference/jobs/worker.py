@@ -11,6 +11,7 @@ from inference.core.errors import Cancelled, DuiyiError, InputError, StorageErro
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.desk import Desk
+from inference.jobs.job_model import first_model, translator_for_job
 from inference.jobs.work import Work
 from inference.translation.lineup import Lineup
 from inference.translation.translator import Translating
@@ -99,7 +100,9 @@ class Worker:
                 work = Work(job, self._desk.settings, self._stop)
                 with work.claimed("queued"):
                     has_started = True
-                    work.run(lambda: require_translator(self._translator))
+                    server = require_translator(self._translator)
+                    with translator_for_job(self._desk.settings, first_model(job), server) as translator:
+                        work.run(lambda: translator)
         except Cancelled:
             return
         except DuiyiError as error:

@@ -26,6 +26,7 @@ from inference.pipelines.graph.permits import LARGE
 from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.inputs import Input, Layout
 from inference.pipelines.job import PipelineJob
+from inference.pipelines.job_model import needs_usual_model, with_first_model
 from inference.pipelines.plan import PipelineProgress
 from inference.pipelines.running.items import Item
 from inference.pipelines.running.scheduler import Scheduler
@@ -94,6 +95,9 @@ class PipelineWork(Claim):
         job, stop = self._job, threading.Event()
         aliases = AddressRows(job.database).aliases()
         shared = Context(job.settings, terms=job.files.terms(), aliases=aliases, stop=stop, **self._usual)
+        if needs_usual_model(graph, job):
+            shared = stack.enter_context(with_first_model(shared, job, self._state))
+            self._save(model=shared.settings.model)
         stack.enter_context(stations := ExitStack())
         stack.callback(stop.set)  # before the stations wait for their threads
         for name in graph.order:

@@ -4,16 +4,17 @@ import logging
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from inference.core.catalogue import FALLBACK_MODEL
+from inference.core.catalogue import PREDECESSORS
 from inference.core.cores import on_passing_thread
-from inference.core.errors import DownloadError, DuiyiError, ModelError
-from inference.core.message import Message, chinese
+from inference.core.errors import DuiyiError, ModelError
 from inference.core.settings import Settings
 from inference.core.stage import STAGE
-from inference.engines import devices
 from inference.engines.attention import Tuning, unused_method
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
+from inference.engines.default_model import default_model, find_default
+from inference.engines.devices import Device
+from inference.engines.gpu_advice import unused_gpus
 from inference.engines.parallel.cluster import Cluster
 from inference.engines.parallel.placement import Placement, place
 from inference.engines.protocol import FUSED
@@ -29,10 +30,18 @@ logger = logging.getLogger(__name__)
 
 
 def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Translator:
-    """Only a default model that cannot be downloaded is ever replaced, and only if the caller allows it."""
+    """Only a default that cannot be downloaded is ever replaced: by a weak model only if it `may_fall_back`."""
     cluster = Cluster(settings) if settings.cluster else None
     found = [cluster.device] if cluster else survey(settings)
-    checkpoint, notices = _choose(settings, devices.default_model(found), may_fall_back)
+    # Before the download, which a user may want to stop until the GPU works.
+    notices: list[str] = [] if cluster else list(unused_gpus(settings))
+    for notice in notices:
+        logger.warning("%s", notice)
+    if settings.model:
+        checkpoint = find_checkpoint(settings.model, settings)
+    else:
+        checkpoint, replaced = find_default(found, settings, may_fall_back=may_fall_back)
+        notices += replaced
     placement = Placement("replicas", found) if cluster else place(checkpoint, found, settings)
     STAGE.announce(f"Loading {checkpoint.name}", f"正在加载 {checkpoint.name}")
     try:
@@ -47,25 +56,17 @@ def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Trans
     return translator
 
 
-def _choose(settings: Settings, default: str, may_fall_back: bool) -> tuple[Checkpoint, list[str]]:
-    try:
-        return find_checkpoint(settings.model or default, settings), []
-    except DownloadError as error:
-        if settings.model:
-            raise
-        if not may_fall_back:
-            raise DownloadError(
-                f"{error} Set a mirror (--hf-endpoint, --hub modelscope), or name a folder or another model, "
-                f"such as --model {FALLBACK_MODEL}."
-            ) from error
-        notice = Message(
-            f"{error} Running {FALLBACK_MODEL} instead: a much weaker model that translates only from English. "
-            "For Hunyuan, start again with --hf-endpoint MIRROR, --hub modelscope or --model FOLDER.",
-            f"{chinese(error.message)}现改用 {FALLBACK_MODEL}：效果差得多，且只能翻译英文。"
-            "如需混元模型，请加上 --hf-endpoint 镜像地址、--hub modelscope 或 --model 文件夹 后重新启动。",
-        )
-    logger.warning("%s", notice)
-    return find_checkpoint(FALLBACK_MODEL, replace(settings, family="auto")), [notice]
+def name_of_default(settings: Settings) -> str:
+    """The model that would run, fetched and not loaded."""
+    return find_default(_devices(settings), settings)[0].name
+
+
+def predecessor_of_default(settings: Settings) -> str:
+    return PREDECESSORS[default_model(_devices(settings))]
+
+
+def _devices(settings: Settings) -> list[Device]:
+    return [Cluster(settings).device] if settings.cluster else survey(settings)
 
 
 def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, cluster: Cluster | None) -> Translator:

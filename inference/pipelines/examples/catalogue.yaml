@@ -7,7 +7,7 @@ nodes:
   - {id: is_flagged, type: route, flag: any}
   - id: escalate
     type: translate
-    # Say which one with --pipeline-models large=tencent/Hy-MT2-7B. Without that, the usual model tries harder.
+    # Say which one with --pipeline-models large=tencent/Hy-MT3-7B. Without that, the usual model tries harder.
     model: large
     column: _title
     to: [de, fr, ro]
