@@ -1,14 +1,15 @@
-"""What each of the decoder's optimisations gains: SmolLM2's engine, with one of them off at a time."""
+"""What each of the decoder's optimisations gains: an engine of SmolLM2's shape, with one of them off at a time."""
 
+import tempfile
 from contextlib import nullcontext
 from operator import truediv
 from statistics import median
 from unittest.mock import patch
 
 from benchmarks import harness
-from benchmarks.harness import measure, sample
+from benchmarks.harness import in_own_process, measure, sample
 from benchmarks.long_context import OUTPUT, load
-from benchmarks.random_models import SMOL
+from benchmarks.random_models import save_smollm2_shape
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.engines.decoder import attention, int8, loading
@@ -32,12 +33,15 @@ WITHOUT = {
 
 def main():
     arguments, languages = harness.options(__doc__), all_languages()
-    rows, profile = sample(harness.ntrex(arguments.data), 64), Profile(SMOL, "", FAMILIES["chat"], ("en",), ("de",))
+    everything = harness.ntrex(arguments.data)
+    rows, profile = sample(everything, 64), Profile("shape", "", FAMILIES["chat"], ("en",), ("de",))
     prompts = [profile.prompt(row["en"], languages["en"], languages["de"]) for row in rows]
     engines, rates = {}, {name: [] for name in WITHOUT}
-    for name, (options, change) in WITHOUT.items():
-        with change():
-            engines[name] = load(SMOL, **{"precision": "auto", "devices": "cpu"} | options)
+    with tempfile.TemporaryDirectory() as folder:
+        model = in_own_process(save_smollm2_shape, folder, everything)
+        for name, (options, change) in WITHOUT.items():
+            with change():
+                engines[name] = load(model, **{"precision": "auto", "devices": "cpu"} | options)
     # They take turns, there and back, so that the machine's drift falls on all alike.
     for name in [*WITHOUT, *reversed(WITHOUT)] * (6 if arguments.full else 2):
         with WITHOUT[name][1]():

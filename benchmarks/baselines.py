@@ -2,6 +2,7 @@
 
 import torch
 from transformers import (
+    AutoConfig,
     AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
     ContinuousBatchingConfig,
@@ -32,39 +33,46 @@ def _forcing(lengths, beams, prompt_width, stop):
     return LogitsProcessorList([force])
 
 
-def generate(folder, prompts, *, beams, by_length, lengths=None, repetition_penalty=1.0):
-    """Runs token lists through a decoder, forced to `lengths`, or with no lengths through an encoder-decoder."""
-    loader = AutoModelForCausalLM if lengths else AutoModelForSeq2SeqLM
-    model = loader.from_pretrained(folder, dtype=torch.float32).to(device())
-    stop = model.config.eos_token_id
+class Generator:
+    """A model as transformers loads it, in full precision."""
 
-    def run(batch, limit=None):
-        rows = [prompts[index] for index in batch]
-        width = max(map(len, rows))
-        pad = (
-            (lambda row, fill: [fill] * (width - len(row)) + row)
-            if lengths
-            else (lambda row, fill: row + [fill] * (width - len(row)))
-        )
-        forced = [lengths[index] for index in batch] if lengths else None
-        return model.generate(
-            input_ids=torch.tensor([pad(row, 0) for row in rows], device=device()),
-            attention_mask=torch.tensor([pad([1] * len(row), 0) for row in rows], device=device()),
-            do_sample=False,
-            num_beams=beams,
-            repetition_penalty=repetition_penalty,
-            max_new_tokens=limit or (max(forced) if forced else 2 * width + 16),
-            logits_processor=_forcing(forced, beams, width, stop) if forced else None,
-        )[:, width if lengths else 1 :].tolist()
+    def __init__(self, folder, stop_ids=None):
+        self._is_decoder = not AutoConfig.from_pretrained(folder).is_encoder_decoder
+        loader = AutoModelForCausalLM if self._is_decoder else AutoModelForSeq2SeqLM
+        self._model = loader.from_pretrained(folder, dtype=torch.float32).to(device())
+        self._stop_ids = stop_ids or [self._model.config.eos_token_id]
 
-    def work():
-        outputs = {}
-        for batch in _batches(prompts, BATCH, by_length):
-            outputs.update(zip(batch, run(batch), strict=True))
-        return [outputs[index] for index in range(len(prompts))]
+    def run(self, prompts, *, by_length=False, lengths=None, **decoding):
+        """Measures lists of tokens going through `generate`. With `lengths`, each output is forced to its own."""
+        decoding = {"do_sample": False, "eos_token_id": self._stop_ids, "pad_token_id": self._stop_ids[0]} | decoding
 
-    run([0], limit=2)
-    return measure(work, len(prompts))
+        def work():
+            outputs = {}
+            for batch in _batches(prompts, BATCH, by_length):
+                forced = [lengths[index] for index in batch] if lengths else None
+                written = self._generate([prompts[index] for index in batch], forced, decoding)
+                outputs.update(zip(batch, written, strict=True))
+            return [outputs[index] for index in range(len(prompts))]
+
+        self._generate(prompts[:1], [2], decoding)
+        return measure(work, len(prompts))
+
+    def _generate(self, prompts, lengths, decoding):
+        width = max(map(len, prompts))
+        start = width if self._is_decoder else 1
+
+        def padded(row):
+            gap = [0] * (width - len(row))
+            return gap + row if self._is_decoder else row + gap
+
+        forcing = _forcing(lengths, decoding.get("num_beams", 1), start, self._stop_ids[0]) if lengths else None
+        return self._model.generate(
+            input_ids=torch.tensor([padded(prompt) for prompt in prompts], device=device()),
+            attention_mask=torch.tensor([padded([1] * len(prompt)) for prompt in prompts], device=device()),
+            max_new_tokens=max(lengths) if lengths else 2 * width + 16,
+            logits_processor=forcing,
+            **decoding,
+        )[:, start:].tolist()
 
 
 def generate_batch(folder, prompts, lengths):

@@ -1,4 +1,4 @@
-"""Where the time goes, from a csv that is handed in to the translated file: SmolLM2, the 1.8B shape and t5-small."""
+"""Where the time goes, from a csv that is handed in to the translated file: two decoders and t5-small."""
 
 import csv
 import tempfile
@@ -11,9 +11,9 @@ from unittest.mock import patch
 import torch
 
 from benchmarks import harness
-from benchmarks.decoder import force_lengths, load_unchecked
+from benchmarks.forced import force_lengths, load_unchecked
 from benchmarks.harness import in_own_process, sample
-from benchmarks.random_models import SMOL, save_hunyuan
+from benchmarks.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.catalogue import FALLBACK_MODEL as T5
 from inference.core.settings import load_settings
 from inference.engines.decoder import attention, int8
@@ -74,8 +74,9 @@ def main():
     arguments = harness.options(__doc__)
     everything = harness.ntrex(arguments.data)
     with tempfile.TemporaryDirectory() as home:
-        large = str(in_own_process(save_hunyuan, Path(home, "1.8B"), "1.8B", "1.8B"))
-        for name, model, count in (("SmolLM2", SMOL, 256), ("1.8B shape", large, 128), ("t5-small", T5, 384)):
+        large = str(in_own_process(save_hunyuan, Path(home, "1.8B"), "1.8B", "1.8B", everything))
+        small = str(in_own_process(save_smollm2_shape, Path(home, "small"), everything))
+        for name, model, count in (("SmolLM2's shape", small, 256), ("1.8B shape", large, 128), ("t5-small", T5, 384)):
             whole, parts = in_own_process(break_down, model, sample(everything, count), home)
             shares = ", ".join(f"{part} {seconds / whole:.1%}" for part, seconds in parts.items())
             print(f"{name}, {count} rows in {whole:.1f} s: {shares}", flush=True)

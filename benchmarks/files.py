@@ -29,7 +29,7 @@ def job(path, count, home, target="de", columns=(), **options):
         catalogue.InstantEngine(),
     )
     disk = DiskPhrases(settings.data_folder / "cache.sqlite", settings.disk_cache_mb)
-    translator = Translator(engine, Profile("instant", "0", FAMILIES["hy-mt2"], codes, codes), cache_tier=disk)
+    translator = Translator(engine, Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes), cache_tier=disk)
     plan = Plan.new(settings, "auto", target, columns).delivered_to(f"{home}/out/")
 
     collect_less_often()

@@ -10,8 +10,9 @@ import re
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import median
 
 GB = 2**30
 
@@ -24,8 +25,10 @@ class Measured:
     extra: dict = field(default_factory=dict)
 
 
-def options(description, *, needs="translation/ntrex.tsv"):
-    parser = argparse.ArgumentParser(description=description)
+def options(description, *, needs="translation/ntrex.tsv", parser=None):
+    """A `parser` brings a benchmark's own options."""
+    parser = parser or argparse.ArgumentParser()
+    parser.description = description
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="see docs/performance.md")
     parser.add_argument("--json", action="store_true", help="end with one line of JSON")
     parser.add_argument("--full", action="store_true", help="larger sizes, past ten minutes")
@@ -39,6 +42,12 @@ def options(description, *, needs="translation/ntrex.tsv"):
 def ntrex(folder):
     with (folder / "translation/ntrex.tsv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def kept_apart(rows):
+    """Every second document. Decoding is tuned on the others alone, so that these can measure it."""
+    documents = set(list(dict.fromkeys(row["document"] for row in rows))[1::2])
+    return [row for row in rows if row["document"] in documents]
 
 
 def sample(rows, count):
@@ -59,6 +68,15 @@ def measure(work, count):
     start = time.perf_counter()
     outputs = work()
     return Measured(count / (time.perf_counter() - start), _peak_memory(), outputs)
+
+
+def in_turns(rounds, *runs):
+    """The median measurement of each. They take turns, there and back, so that the machine's drift falls on all."""
+    found = {run: [] for run in runs}
+    for number in range(rounds):
+        for run in reversed(runs) if number % 2 else runs:
+            found[run].append(run())
+    return [replace(own[0], rate=median(measured.rate for measured in own)) for own in found.values()]
 
 
 def _peak_memory():

@@ -8,9 +8,9 @@ from statistics import fmean, median
 
 import torch
 
-from benchmarks import harness
+from benchmarks import harness, smollm2
 from benchmarks.harness import in_own_process, measure, sample
-from benchmarks.random_models import SMOL, save_hunyuan
+from benchmarks.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
 from inference.engines.attention import make_method
@@ -53,9 +53,9 @@ def prompts_behind(chunks, rows):
     return [Prompt(INSTRUCTION, row["en"], background=(HEADING, *chunks)) for row in rows]
 
 
-def shared_context(rows, reuses):
+def shared_context(model, rows, reuses):
     """The background is computed within the time."""
-    engine = load(SMOL, kv_reuse=reuses)
+    engine = load(model, kv_reuse=reuses)
     chunks, used = chunks_of(engine, rows, 4000)
     prompts = prompts_behind(chunks, sample(used, 64))[:: 1 if reuses else 16]
     return measure(lambda: [own.tokens for own in run_alone(engine, prompts, OUTPUT)], len(prompts))
@@ -80,11 +80,11 @@ def agreement(dense, other):
     return float(same), float((dense.exp() * (dense - other)).sum(-1).mean())
 
 
-def new_order(rows):
+def new_order(model, rows):
     """Seconds to the first token, and the log-probabilities of later ones, for dense and for blend."""
     results = []
     for name in ("dense", "blend"):
-        engine = load(SMOL, attention=name)
+        engine = load(model, attention=name)
         chunks, used = chunks_of(engine, rows, 4000)
         if name == "blend":
             run_alone(engine, prompts_behind(chunks, used[:1]), Decoding(1))
@@ -130,9 +130,9 @@ def decode(engine, name, prompts, forced=None):
     return len(prompts) * (OUTPUT.max_tokens - 1) / (time.perf_counter() - start), seen, held
 
 
-def on_smol(rows, tokens, batch):
+def on_smol(model, rows, tokens, batch):
     """Each method alone; then dense attention on a batch, and each method after the tokens that it chose."""
-    engine = load(SMOL)
+    engine = load(model)
     chunks, used = chunks_of(engine, rows, tokens)
     prompts = prompts_behind(chunks, sample(used, batch))
     rate, dense, _ = decode(engine, "dense", prompts)
@@ -142,7 +142,9 @@ def on_smol(rows, tokens, batch):
         rate, seen, _ = decode(engine, name, prompts, dense)
         # The first token comes from the prompt, which is always read whole.
         agreements[name], divergence = agreement(dense[1:], seen[1:])
-        notes[name] = f"{rate:5.1f}/s for {batch} at once, top token {agreements[name]:.1%}, KL {divergence:.4f}"
+        notes[name] = f"{rate:5.1f}/s for {batch} at once"
+        if model == smollm2.SMOL:
+            notes[name] += f", top token {agreements[name]:.1%}, KL {divergence:.4f}"
     show_alone(f"SmolLM2, {tokens:,} tokens", engine, prompts[:1], notes)
     return agreements
 
@@ -175,42 +177,53 @@ def show_alone(title, engine, prompts, notes):
     return {name: rates[name] / rates["dense"] for name in SPARSE}
 
 
-def short_prompts(rows):
+def short_prompts(model, rows):
     """Rates with nothing shared, as it is by default, and with a method that has nothing to do. They take turns."""
-    engines = [load(SMOL, precision="auto", **own) for own in ({"kv_reuse": False}, {}, {"attention": "esa"})]
+    engines = [load(model, precision="auto", **own) for own in ({"kv_reuse": False}, {}, {"attention": "esa"})]
     prompts, rates = [Prompt(INSTRUCTION, row["en"]) for row in rows], [[], [], []]
     for at in (0, 1, 2, 2, 1, 0):
         rates[at].append(measure(lambda at=at: run_alone(engines[at], prompts, OUTPUT), len(prompts)).rate)
     return list(map(fmean, rates))
 
 
-def main():
-    arguments = harness.options(__doc__)
-    rows, targets = harness.ntrex(arguments.data), harness.Targets()
-
-    apart, shared = (in_own_process(shared_context, rows, reuses) for reuses in (False, True))
+def compare(model, rows, targets, full):
+    is_trained = model == smollm2.SMOL
+    apart, shared = (in_own_process(shared_context, model, rows, reuses) for reuses in (False, True))
     harness.show("4 segments, 4,000 tokens, no reuse", apart)
     harness.show("64 segments, exact reuse", shared, apart)
     targets.at_least("exact reuse, times no reuse", 20, shared.rate / apart.rate)
     same = fmean(one == other for one, other in zip(apart.outputs, shared.outputs[::16], strict=True))
     targets.at_least("share of segments with the same tokens", 1, same)
 
-    dense, blend, same, divergence = in_own_process(new_order, rows)
+    dense, blend, same, divergence = in_own_process(new_order, model, rows)
     print(f"\nEight chunks in a new order: first token after {dense:.1f} s, or {blend:.1f} s with blend.")
-    print(f"Top token {same:.1%}, KL {divergence:.4f}")
+    if is_trained:
+        print(f"Top token {same:.1%}, KL {divergence:.4f}")
     targets.at_least("blend, times sooner", 2.2, dense / blend)
 
-    in_own_process(on_smol, rows, 2000, 64 if arguments.full else 8)
-    agreements = in_own_process(on_smol, rows, 8000, 64 if arguments.full else 16)
+    in_own_process(on_smol, model, rows, 2000, 64 if full else 8)
+    agreements = in_own_process(on_smol, model, rows, 8000, 64 if full else 16)
     with tempfile.TemporaryDirectory() as folder:
-        gains = in_own_process(on_hunyuan, in_own_process(save_hunyuan, folder, "long"), rows)
-    best = max(SPARSE, key=lambda name: (gains[name] >= 1.5, agreements[name]))
+        gains = in_own_process(on_hunyuan, in_own_process(save_hunyuan, folder, "long", "1.8B", rows), rows)
+    best = max(SPARSE, key=lambda name: (gains[name] >= 1.5, agreements[name] if is_trained else gains[name]))
     targets.at_least(f"{best} at 32,000 tokens, times dense", 1.5, gains[best])
-    targets.at_least(f"{best} at 8,000 tokens, share of top tokens", 0.95, agreements[best])
+    if is_trained:
+        targets.at_least(f"{best} at 8,000 tokens, share of top tokens", 0.95, agreements[best])
 
-    unshared, usual, idle = in_own_process(short_prompts, sample(rows, 48))
+    unshared, usual, idle = in_own_process(short_prompts, model, sample(rows, 48))
     print(f"\nShort prompts a second: {unshared:.1f} with nothing shared, {usual:.1f} by default, {idle:.1f} with esa")
     targets.at_least("short prompts by default, times those with nothing shared", 1, usual / unshared)
+
+
+def main():
+    arguments = harness.options(__doc__)
+    rows, targets = harness.ntrex(arguments.data), harness.Targets()
+    with tempfile.TemporaryDirectory() as folder:
+        model = smollm2.SMOL
+        if missing := smollm2.why_missing():
+            print(f"{missing} Its shape runs with random weights, so agreement with dense attention is left out.")
+            model = in_own_process(save_smollm2_shape, folder, rows)
+        compare(model, rows, targets, arguments.full)
     targets.finish(arguments.json)
 
 

@@ -148,7 +148,7 @@ def one_node(folder, texts, rounds):
 def long_table(folder, rows):
     path, codes = Path(folder, "long.csv"), tuple(all_languages())
     catalogue.write_table(path, rows)
-    translator = Translator(catalogue.InstantEngine(), Profile("instant", "0", FAMILIES["hy-mt2"], codes, codes))
+    translator = Translator(catalogue.InstantEngine(), Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes))
     measured = measure(lambda: run_graph(text_of(LONG, LONG_EDGES), path, settings_in(folder), translator), rows)
     with measured.outputs.open("rb") as output:
         assert sum(1 for _ in output) == rows + 1

@@ -10,10 +10,11 @@ from statistics import fmean
 import torch
 
 from benchmarks import baselines, harness, limits
-from benchmarks.decoder import force_lengths, load_unchecked, run_generate, work_for
+from benchmarks.decoder_peers import run_generate
+from benchmarks.forced import force_lengths, load_unchecked, work_for
 from benchmarks.harness import in_own_process, measure, sample
 from benchmarks.local_cluster import LocalCluster
-from benchmarks.random_models import SMOL, save_hunyuan
+from benchmarks.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.settings import Settings
 from inference.jobs.lines import LinesJob
 
@@ -73,10 +74,10 @@ def duiyi(name, options, rows, baseline, rounds=2):
         return show(name, fmean(rate_of(process) for _ in range(rounds)), baseline, process.engine)
 
 
-def on_cores(everything, targets):
+def on_cores(model, everything, targets):
     rows = sample(everything, 2 * ROWS_A_CORE)
-    by_length, one_core = sorted(rows, key=lambda row: len(row["en"])), {"model": SMOL, "threads": 1, "devices": "cpu"}
-    print(f"SmolLM2-135M, one core for each process, the mean of {ROUNDS} rounds", flush=True)
+    by_length, one_core = sorted(rows, key=lambda row: len(row["en"])), {"model": model, "threads": 1, "devices": "cpu"}
+    print(f"SmolLM2's shape, one core for each process, the mean of {ROUNDS} rounds", flush=True)
     with (
         Duiyi(one_core, by_length[::2]) as first,
         Duiyi(one_core, by_length[1::2]) as second,
@@ -99,7 +100,7 @@ def on_shape(shape, everything, targets):
     cards = torch.cuda.device_count()
     rows = everything if cards else sample(everything, 32)
     with tempfile.TemporaryDirectory() as scratch:
-        model = str(in_own_process(save_hunyuan, Path(scratch, "Hy-MT2"), shape))
+        model = str(in_own_process(save_hunyuan, Path(scratch, "Hy-MT3"), shape, "1.8B", everything))
         print(f"Hunyuan {shape} shape, random weights", flush=True)
         recipe = in_own_process(run_generate, model, sample(rows, 64), 4, False).rate
         show("recipe", recipe, recipe)
@@ -120,7 +121,8 @@ def main():
     everything, targets = harness.ntrex(arguments.data), harness.Targets()
     on_gpu = harness.device() == "cuda"
     if not on_gpu or arguments.full:
-        on_cores(everything, targets)
+        with tempfile.TemporaryDirectory() as folder:
+            on_cores(in_own_process(save_smollm2_shape, folder, everything), everything, targets)
     for shape in ("1.8B", "7B") if on_gpu else ("16/4",):
         on_shape(shape, everything, targets)
     if not on_gpu:
