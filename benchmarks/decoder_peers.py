@@ -1,8 +1,7 @@
 """The decoder's peers on the forced work, each with the settings that suit it best."""
 
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
-from os.path import commonprefix
+from itertools import product, takewhile
 from pathlib import Path
 
 import httpx
@@ -40,7 +39,8 @@ def run_ctranslate2(model, rows, converted, workers, batch_size):
 
     _, prompts, lengths = work_for(model, rows)
     spell = Codec(find_checkpoint(model, Settings())).tokenizer.convert_ids_to_tokens
-    instruction, threads = commonprefix(prompts), cpu_threads(Settings()) // workers
+    shared_columns = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*prompts, strict=False))
+    instruction, threads = [tokens[0] for tokens in shared_columns], cpu_threads(Settings()) // workers
     generator = ctranslate2.Generator(converted, harness.device(), inter_threads=workers, intra_threads=threads)
 
     def run(batch):

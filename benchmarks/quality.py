@@ -153,7 +153,9 @@ def report(task, outcomes, fast_precision, targets):
             f"{name:24} {chrf[name]:6.2f} {exact[name]:6.1f}% {outcome.rate:9.2f} {times:>9} {flagged[name]:7.1f}% "
             f"{outcome.lost_masks / len(task.masked_texts):11.1%}"
         )
-    fast, balanced, full = (f"Duiyi {name}" for name in (f"fast, {fast_precision}", f"balanced, {fast_precision}", "fast, full"))
+    fast, balanced, full = (
+        f"Duiyi {name}" for name in (f"fast, {fast_precision}", f"balanced, {fast_precision}", "fast, full")
+    )
     if {fast, full} <= chrf.keys():
         targets.at_most(f"{task.name}: {fast_precision}, chrF below full precision", 1, chrf[full] - chrf[fast])
     if {RECIPE, balanced} <= chrf.keys():

@@ -17,11 +17,11 @@ CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update
 
 
 @contextlib.contextmanager
-def serving(folder, *options):
+def serving(folder, *options, command=(sys.executable, "-m", "webui.cli", "serve"), environment=None):
     ready, log = folder / "url", folder / "log"
-    command = [sys.executable, "-m", "webui.cli", "serve", "--port", "0", "--ready-file", ready, *options]
+    command = [*command, "--port", "0", "--ready-file", ready, *options]
     ready.unlink(missing_ok=True)
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output, env=environment) as server:
         try:
             deadline = time.monotonic() + 240
             while not ready.exists():

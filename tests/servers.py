@@ -1,6 +1,7 @@
 """Real servers on loopback: Duiyi in this process, for a scripted model, and Redis."""
 
 import contextlib
+import os
 import re
 import socket
 import subprocess
@@ -16,7 +17,7 @@ from inference.jobs.desk import Desk
 from inference.jobs.service import Service
 from inference.serving.pace import Bounds
 from inference.translation.lineup import Lineup
-from tests.conftest import program
+from tests.conftest import ROOT, program
 from tests.scripted import ScriptedEngine, translator_on
 from webui.access.accounts import Accounts
 from webui.access.origins import Origins
@@ -51,6 +52,11 @@ def eventually(condition, seconds=20):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return value
+
+
+def launch(*arguments, script=ROOT / "launch.sh", **environment):
+    command = [script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=240, env=os.environ | environment)
 
 
 def client(url, key=None):

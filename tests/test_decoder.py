@@ -12,7 +12,18 @@ from inference.engines.decoder import attention
 from inference.engines.decoder.int8 import quantise
 from inference.engines.decoder.lean import make_lean
 from inference.engines.protocol import Build, Decoding, Prompt, RequestError
-from tests.engines import DECODINGS, PROMPTS, TASKS, TEXTS, builder_for, load_engine, prompts_for, require_same_tokens, run_tasks, stop_often
+from tests.engines import (
+    DECODINGS,
+    PROMPTS,
+    TASKS,
+    TEXTS,
+    builder_for,
+    load_engine,
+    prompts_for,
+    require_same_tokens,
+    run_tasks,
+    stop_often,
+)
 
 
 def test_a_trained_model_gives_the_tokens_of_generate(small_hunyuan, unseen):
@@ -44,7 +55,12 @@ def test_other_covered_architectures(tmp_path, architecture):
     sizes = {"hidden_size": 64, "intermediate_size": 96, "num_attention_heads": 4, "num_key_value_heads": 2}
     tokenizer = train_tokenizer("ChatML")
     config = AutoConfig.for_model(
-        architecture, vocab_size=len(tokenizer), num_hidden_layers=2, sliding_window=None, initializer_range=0.2, **sizes
+        architecture,
+        vocab_size=len(tokenizer),
+        num_hidden_layers=2,
+        sliding_window=None,
+        initializer_range=0.2,
+        **sizes,
     )
     AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)

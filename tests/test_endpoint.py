@@ -17,13 +17,12 @@ from benchmarks.llama_cpp import llama_server, write_gguf
 from inference.core.errors import InputError, ModelError
 from inference.core.settings import load_settings
 from inference.engines import endpoint
-from inference.engines.checkpoint import locate_model
 from inference.engines.protocol import Decoding, Output, Prompt, run_alone
 from inference.jobs import models
 from inference.serving.waiting import Priority
 from inference.translation.served import load_served
 from tests.conftest import program
-from tests.engines import PROMPTS, load_engine, prompts_for
+from tests.engines import load_engine, prompts_for
 from tests.scripted import ScriptedEngine, codes, run_lines, translator_on
 from tests.servers import eventually, german
 

@@ -1,6 +1,7 @@
 """The page, in Chromium."""
 
 import json
+import os
 import re
 import urllib.request
 import zipfile
@@ -12,6 +13,8 @@ from playwright.sync_api import expect
 from inference.core.settings import load_settings
 from inference.jobs.desk import Desk
 from tests.browser import action, browsing, choose, download, run, serving, upload
+from tests.conftest import ROOT, T5
+from tests.gpus import RTX_3090, write_nvidia_smi
 from tests.hub import serve_hub
 
 HOUSE, HAUS = "The house is small.", "Das Haus ist klein."
@@ -33,14 +36,17 @@ def fallback(t5, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def hunyuan(tiny_hunyuan, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server"), "--model", tiny_hunyuan) as server:
+def launched(small_hunyuan, tmp_path_factory):
+    """As a user starts it."""
+    folder = tmp_path_factory.mktemp("server")
+    environment = os.environ | {"DUIYI_HOME": str(folder), "DUIYI_DEVICES": "cpu"}
+    with serving(folder, "--model", small_hunyuan, command=[ROOT / "launch.sh"], environment=environment) as server:
         yield server.url
 
 
 def test_the_fallback_is_shown_and_offers_only_its_languages(visit, fallback):
     page = visit(fallback)
-    expect(page.locator("#warnings")).to_contain_text(re.compile(r"Cannot download tencent/Hy-MT2.*403.*t5-small"))
+    expect(page.locator("#warnings")).to_contain_text(re.compile(r"Cannot download tencent/Hy-MT3.*403.*t5-small"))
     page.locator("#paste-to input").click()
     expect(page.get_by_role("option")).to_have_text([re.compile(name) for name in ("German", "French", "Romanian")])
 
@@ -122,24 +128,39 @@ def test_chinese_labels_follow_the_browser_and_the_switch_and_fit_a_phone(visit,
     expect(page.get_by_text("This looks like Chinese")).to_be_visible()
 
 
-def test_swap_detects_the_source(visit, hunyuan):
-    page = visit(hunyuan)
+def test_swap_detects_the_source(visit, launched):
+    page = visit(launched)
     page.locator("#paste-text textarea").fill("这款背包可以装下电脑")
     page.locator("#swap").click()
     expect(page.locator("#paste-from input")).to_have_value("English")
     expect(page.locator("#paste-to input")).to_have_value("Chinese")
 
 
-def test_an_uploaded_chinese_file_passes_through_the_decoder_engine(visit, hunyuan, tmp_path):
-    lines = "这款背包\n可以装下\n\n15寸电脑\n"
-    (tmp_path / "a.txt").write_text(lines, "utf-8")
-    page = visit(hunyuan)
-    expect(page.get_by_text(re.compile(r"decoder \("))).to_be_visible()
-    upload(page, tmp_path / "a.txt")
-    run(page, "file")
-    # Random weights never stop, so every line is flagged and keeps its source.
-    expect(page.locator("#jobs .review tbody tr")).to_have_text([re.compile("did not stop")] * 3)
-    assert download(page, action(page.locator("#jobs"), "Download")).read_text("utf-8") == lines
+def test_a_spreadsheet_of_unseen_chinese_downloads_in_right_english(visit, launched, unseen, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["货号", "描述"], *enumerate(unseen)):
+        book.active.append(row)
+    book.save(tmp_path / "商品.xlsx")
+    page = visit(launched)
+    expect(page.get_by_text(re.compile(r"decoder \(int8"))).to_be_visible()
+    upload(page, tmp_path / "商品.xlsx")
+    choose(page, "file-columns", "描述")
+    run(page, "file", seconds=180)
+    report = json.loads(download(page, action(page.locator("#jobs"), "Report")).read_text("utf-8"))
+    with download(page, action(page.locator("#jobs"), "Download")).open("rb") as file:
+        _, *rows = openpyxl.load_workbook(file).active.values
+    assert [row[:2] for row in rows] == list(enumerate(unseen))
+    assert sum(english == unseen[chinese] for _, chinese, english in rows) >= 0.95 * len(unseen)
+    assert "decoder (int8" in report["engine"] and len(report["flagged"]) <= 0.05 * len(unseen)
+
+
+def test_an_unused_gpu_is_explained_at_the_start_and_on_the_page(visit, t5, tmp_path):
+    write_nvidia_smi(tmp_path, "470.256.02", [RTX_3090])
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": ""}
+    with serving(tmp_path, "--model", T5, environment=environment) as server:
+        expect(visit(server.url).locator("#warnings")).to_contain_text(re.compile("RTX 3090.*Update the driver"))
+        expect(visit(server.url, locale="zh-CN").locator("#warnings")).to_contain_text("请把驱动升级")
+    assert "Update the driver" in (tmp_path / "log").read_text()
 
 
 def test_stopping_the_server_ends_running_work_cleanly(visit, tiny_hunyuan, tmp_path):

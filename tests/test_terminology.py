@@ -13,10 +13,8 @@ import duiyi
 from inference.core.errors import InputError
 from inference.core.languages import all_languages
 from inference.core.pair import Pair
-from inference.core.settings import load_settings
 from inference.engines.protocol import Decoding
 from inference.formats.pairs import read_pairs, write_pairs
-from inference.jobs.models import translator_for
 from inference.jobs.terminology import save_pairs
 from inference.store.home import Home
 from inference.store.pairs import Corrections, Terms

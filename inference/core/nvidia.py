@@ -43,7 +43,9 @@ def cards() -> list[Card]:
     for fields in ("name,driver_version,compute_cap", "name,driver_version"):
         command = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"]
         try:
-            listing = subprocess.run(command, capture_output=True, text=True, check=True, timeout=_ANSWER_SECONDS).stdout
+            listing = subprocess.run(
+                command, capture_output=True, text=True, check=True, timeout=_ANSWER_SECONDS
+            ).stdout
         except subprocess.CalledProcessError:
             continue
         except (OSError, subprocess.TimeoutExpired):
@@ -56,7 +58,8 @@ def cards() -> list[Card]:
 def has_card_on_the_bus() -> bool:
     """Linux shows a card there whether or not it has a driver."""
     return any(
-        vendor.read_text().strip() == _NVIDIA_VENDOR and vendor.with_name("class").read_text().startswith(_DISPLAY_CLASS)
+        vendor.read_text().strip() == _NVIDIA_VENDOR
+        and vendor.with_name("class").read_text().startswith(_DISPLAY_CLASS)
         for vendor in _PCI_DEVICES.glob("*/vendor")
     )
 

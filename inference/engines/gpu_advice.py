@@ -51,7 +51,8 @@ def _installed_build_runs(card: Card) -> bool:
 def _no_driver() -> Message:
     return Message(
         "This machine has an NVIDIA GPU, and no driver answers, so the model runs on the CPU. Install NVIDIA's driver "
-        f"{TORCH_BUILDS[0].driver} or restart the machine, until nvidia-smi lists the card. A container needs --gpus all.",
+        f"{TORCH_BUILDS[0].driver} or restart the machine, until nvidia-smi lists the card. "
+        "A container needs --gpus all.",
         f"本机有 NVIDIA GPU，但驱动没有响应，模型将在 CPU 上运行。请安装 NVIDIA {TORCH_BUILDS[0].driver} 版驱动或重启，"
         "直到 nvidia-smi 能列出显卡。容器需加上 --gpus all。",
     )
@@ -95,7 +96,8 @@ def _remedy(card: Card, cards: Sequence[Card]) -> Message:
         return Message(
             f"No build of torch runs it on driver {card.driver}. Update the driver to {TORCH_BUILDS[0].driver}, "
             "and run ./launch.sh again.",
-            f"没有哪个 torch 版本支持 {card.driver} 版驱动。请把驱动升级到 {TORCH_BUILDS[0].driver}，再运行 ./launch.sh。",
+            f"没有哪个 torch 版本支持 {card.driver} 版驱动。"
+            f"请把驱动升级到 {TORCH_BUILDS[0].driver}，再运行 ./launch.sh。",
         )
     return Message(
         "No build of this torch runs that card. Another program may: serve the model there, and add --endpoint.",
