@@ -44,7 +44,8 @@ def _first_model(job: PipelineJob, state: Mapping[str, Any]) -> str:
         return str(state["model"])
     from inference.translation.loading import predecessor_of_default
 
-    # A job with no record of its model was stored while the default was a generation older.
+    # A job with no record of its model was stored while the default was a generation older, so that is on disk
+    # if it ran.
     return job.plan.model_settings.get("model") or predecessor_of_default(job.settings)
 
 

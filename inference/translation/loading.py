@@ -12,7 +12,7 @@ from inference.core.stage import STAGE
 from inference.engines.attention import Tuning, unused_method
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
-from inference.engines.default_model import default_model, find_default
+from inference.engines.default_model import default_model, find_default, substitute_on_disk
 from inference.engines.devices import Device
 from inference.engines.gpu_advice import unused_gpus
 from inference.engines.parallel.cluster import Cluster
@@ -62,7 +62,9 @@ def name_of_default(settings: Settings) -> str:
 
 
 def predecessor_of_default(settings: Settings) -> str:
-    return PREDECESSORS[default_model(_devices(settings))]
+    """Empty if no Hy-MT2 is on this disk."""
+    on_disk = substitute_on_disk(default_model(_devices(settings)), settings)
+    return on_disk.name if on_disk and on_disk.name in PREDECESSORS.values() else ""
 
 
 def _devices(settings: Settings) -> list[Device]:
