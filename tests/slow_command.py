@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from inference.jobs import models
+from inference.jobs import job_model
 from tests.scripted import ScriptedEngine, translator_on
 
 
@@ -22,7 +22,7 @@ if __name__ == "__main__":
 
         # Writes past this size fail, as they do on a full disk.
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    models.translator_for = lambda *_, **__: translator_on(ScriptedEngine(answer))
+    job_model.translator_for = lambda *_, **__: translator_on(ScriptedEngine(answer))
 
     from webui.cli import main
 

@@ -103,7 +103,8 @@ def test_without_the_hub_hy_mt2_runs_and_the_user_is_told(hub, capsys):
     assert duiyi("doctor") == 0 and f"{OLDER} runs" in capsys.readouterr().out
 
     hub.release()
-    assert duiyi(*TRANSLATE, "--overwrite") == 0 and makers() == {NEWER}
+    Path("a.en.txt").unlink()
+    assert duiyi(*TRANSLATE) == 0 and makers() == {NEWER}
 
 
 @pytest.mark.parametrize("way", ["the same command", "jobs resume", "python", "server", "another model"])
@@ -133,9 +134,8 @@ def test_an_interrupted_job_goes_on_with_its_model(hub, sentences, monkeypatch, 
             Desk(settings) as desk,
             closing(Service(desk, Lineup(models.translator_for(settings), settings))) as service,
         ):
-            desk.jobs.set_state(job.id, "queued")
-            service.start([])
-            eventually(lambda: newest_job().state == "done", 120)
+            service.owner.worker.resume(job.id)
+            eventually(lambda: newest_job().state == "done", 60)
     assert newest_job().id == job.id
     assert makers() == ({OLDER, NEWER} if way == "another model" else {OLDER})
 
@@ -163,7 +163,7 @@ def test_hy_mt3_reads_8192_tokens_whatever_its_config_says(tiny_hunyuan, family,
     prompt = Prompt("Say: ", "hi", background=("1 " * 5000,))
     assert builder.checkpoint.config["max_position_embeddings"] > 100_000
     if fits:
-        assert builder.codec.encode(prompt, Decoding(5)).size > 8192
+        assert len(builder.codec.encode(prompt, Decoding(5)).tokens) > 8192
     else:
         with pytest.raises(RequestError):
             builder.codec.encode(prompt, Decoding(5))

@@ -239,7 +239,7 @@ def test_an_endpoint_that_is_down_at_the_start_takes_over_from_its_fallback(serv
     chosen = load_settings(
         {"endpoint": server.url, "fallback_model": "spare", "probe_seconds": 0.1, "disk_cache_mb": 0}
     )
-    with contextlib.closing(models._load_lineup(chosen)) as lineup:
+    with contextlib.closing(models.load_with_fallback(chosen)) as lineup:
         assert run_lines(lineup, LINES[:2], "en", "de").report.models == {"spare": 2}
         server.fault = lambda *_: None
         eventually(lambda: not lineup.breaker.cause)

@@ -75,10 +75,11 @@ def test_a_card_without_a_driver_is_found_on_the_bus(machine, tmp_path):
     assert "no driver answers" in gpu_advice.unused_gpus(load_settings())[0]
 
 
-def test_doctor_counts_it_as_a_problem(t5, machine, capsys):
+def test_doctor_says_why_and_what_to_do(t5, machine, capsys):
     machine("550.1", [RTX_3090], "13.0")
-    assert duiyi("doctor", "--model", T5) == 1
-    assert "needs driver 580" in capsys.readouterr().out
+    assert duiyi("doctor", "--model", T5) == 0  # slow, but it works
+    report = capsys.readouterr().out
+    assert "needs driver 580" in report and "The cu126 build fits" in report
 
 
 def test_what_triton_lacks_is_named(monkeypatch, tmp_path):

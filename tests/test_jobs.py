@@ -14,7 +14,7 @@ import pytest
 import duiyi
 from inference.core.errors import ModelError, StorageError
 from inference.core.settings import load_settings
-from inference.jobs import api
+from inference.jobs import job_model
 from inference.jobs import worker as worker_module
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
@@ -195,7 +195,7 @@ def test_retention(scripted, desk, monkeypatch):
 
 
 def test_without_a_writable_home_a_file_is_still_translated(scripted, monkeypatch):
-    monkeypatch.setattr(api, "translator_for", lambda _: scripted(cups))
+    monkeypatch.setattr(job_model, "translator_for", lambda _: scripted(cups))
     assert duiyi.translate_file("a.txt", "b.txt", to="de", source="en", home="a.txt/home").segments == ROWS
     assert Path("b.txt").read_text() == EXPECTED
 

@@ -97,7 +97,7 @@ def test_a_frozen_rank_restarts_its_group_and_no_token_changes(hunyuan_with_head
 
 def test_layers_that_spill_are_warned_of_and_still_right(hunyuan_with_heads):
     model = hunyuan_with_heads("16/4")
-    with workers_for(model, parallel="accelerate", device_memory_mb=36, kv_cache_mb=4) as builder:
+    with workers_for(model, parallel="accelerate", device_memory_mb=22, kv_cache_mb=4) as builder:
         pool = builder.load(builder.builds()[0], PROMPTS[:2])
         assert ["read from disk" in warning for warning in pool.warnings] == [True]
         require_same_tokens(pool, model, TASKS[::8], builder.codec)
@@ -204,14 +204,14 @@ def test_what_cannot_fit_is_refused_with_what_would(place_7b, free, given, advic
         place_7b(free, **given)
 
 
-def test_wrong_lists_and_sizes_start_no_process(tiny_hunyuan, tmp_path, monkeypatch):
+def test_wrong_lists_and_sizes_start_no_process(tiny_hunyuan, hunyuan_with_heads, tmp_path, monkeypatch):
     monkeypatch.setattr(PoolBuilder, "load", lambda *_: pytest.fail("it loaded"))
     (tmp_path / "two.json").write_text(json.dumps({"zero_optimization": {"stage": 2}}))
     for given, cause in [
         ({"devices": "cpu,cuda:77"}, "Choose one of: auto, cpu"),
         ({"devices": "cpu;cpu"}, "Choose one of"),
         ({"devices": ","}, "Choose one of"),
-        ({"devices": "cpu:0, cpu:1", "device_memory_mb": 1}, "needs 7 MB on each device"),
+        ({"model": hunyuan_with_heads("16/4"), "devices": "cpu:0, cpu:1", "device_memory_mb": 1}, "14 MB on each"),
         ({"devices": "cpu,cpu,cpu", "parallel": "deepspeed"}, "Name 1 or 2 devices"),
         ({"devices": "cpu", "parallel": "zero3", "deepspeed_config": tmp_path / "two.json"}, "stage to 3"),
         ({"devices": "cpu", "parallel": "zero3", "deepspeed_config": tmp_path / "absent"}, "no DeepSpeed config"),

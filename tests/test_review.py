@@ -8,11 +8,10 @@ import pytest
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.jobs import direct, review, review_sheet
+from inference.jobs import direct, job_model, review, review_sheet
 from inference.jobs.desk import Desk
 from tests.samples import saved, word, word_field, word_run
 from tests.scripted import run_file, run_lines
-from webui import terminal
 from webui.cli import main
 
 WRONG = {"15 red cups": "51 rote Tassen", "16 red cups": "=61+1 Tassen", "17 red cups": "71 rote Tassen"}
@@ -100,7 +99,7 @@ def test_an_untouched_sheet_changes_nothing_and_a_foreign_one_is_refused(desk, j
 def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, scripted, monkeypatch):
     review.correct(desk, job, [(job.rows.flagged()[0], "15 Becher")])
     translator = scripted(lambda text, _: "16 rote Tassen" if "16" in text else "")
-    monkeypatch.setattr(terminal, "translator_for", lambda _: translator)
+    monkeypatch.setattr(job_model, "translator_for", lambda _: translator)
     assert main(["jobs", "retry", job.id]) == 0
     assert {text for text, _ in translator.engine.asked} == {"16 red cups", "17 red cups"}
     assert downloaded(job) == ["rote Tasse", "15 Becher", "16 rote Tassen", "71 rote Tassen", "15 Becher"]

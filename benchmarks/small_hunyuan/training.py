@@ -3,7 +3,7 @@
 import torch
 from torch.nn import functional
 
-STEPS = 1700
+STEPS = 2100
 _TOKENS_A_STEP = 1400
 _LESSONS_SORTED_TOGETHER = 2000
 _IGNORED = -100

@@ -25,7 +25,7 @@ LOSES_MASKS = Message(
 )
 _RECORD_VERSION = 1
 _SENTENCES = (
-    ("en", f"Your order {HOLE} has shipped and will arrive on {HOLE}."),
+    ("en", f"Your order {HOLE} has shipped, and it will arrive on {HOLE}."),
     ("en", f"Please rinse the filter before use, or visit {HOLE} for help."),
     ("zh", f"您的订单{HOLE}已经发货，预计{HOLE}送达。"),
     ("zh", f"使用前请先清洗滤网，详情请访问{HOLE}。"),
