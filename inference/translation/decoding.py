@@ -32,4 +32,7 @@ def second_decoding(first: Decoding, attempt: Attempt, quality: str, profile: Pr
         return first._replace(repetition_penalty=1.3, temperature=0 if has_beams else _SAMPLING)
     if not has_beams:
         return first._replace(temperature=_SAMPLING)
+    if attempt.flag.code == "garbled" and quality == "fast" and profile.family.sentence_at_a_time:
+        # Its vocabulary lacks the character, and a second beam finds another word only about once in ten.
+        return None
     return first._replace(beams={"fast": 2, "balanced": 4, "best": 1}[quality])
