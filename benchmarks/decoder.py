@@ -1,5 +1,6 @@
 """The decoder engine against `generate`, CTranslate2 and llama.cpp, on the shapes of SmolLM2 and Hunyuan."""
 
+import argparse
 import shutil
 import tempfile
 from functools import partial
@@ -60,7 +61,7 @@ def on_smollm2_shape(everything, scratch, targets, full):
     in_own_process(peers.convert, model, converted := str(scratch / "converted"))
     run_bare = partial(in_own_process, peers.run_ctranslate2, model, rows, converted)
     choices = peers.ctranslate2_choices()
-    best = max(choices, key=lambda choice: run_bare(*choice).rate) if full else peers.USUAL_CTRANSLATE2_CHOICE
+    best = max(choices, key=lambda choice: run_bare(*choice).rate) if full else choices[0]
     run_fast = partial(in_own_process, run_duiyi, model, rows, "fast")
     bare, fast = in_turns(3 if full else 1, partial(run_bare, *best), run_fast)
     show("CTranslate2 int8, greedy", bare, recipe, f"{mean_length(bare)}, {best[0]} batches of {best[1]} at once")
@@ -94,7 +95,7 @@ def on_hunyuan_shape(shape, everything, scratch, targets, full):
     if full or on_gpu:
         recipe = in_own_process(peers.run_generate, model, sample(everything, 64 if on_gpu else 16), 4, False)
         show("recipe, 4 beams in fp32", recipe, recipe)
-        greedy = in_own_process(peers.run_generate, model, sample(everything, 256 if on_gpu else 48), 1, True)
+        greedy = in_own_process(peers.run_generate, model, sample(everything, 256 if on_gpu else 32), 1, True)
         show("sorted, greedy in fp32", greedy, recipe)
     rows = everything if on_gpu else sample(everything, 128 if full else 32)
     fast = in_own_process(run_duiyi, model, rows, "fast")
@@ -105,13 +106,19 @@ def on_hunyuan_shape(shape, everything, scratch, targets, full):
 
 
 def main():
-    arguments = harness.options(__doc__)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--only", choices=("smollm2", "perplexity", "1.8B", "7B"), help="one part of it")
+    arguments = harness.options(__doc__, parser=parser)
+    every_part = ["smollm2", "perplexity", "1.8B", *["7B"] * (harness.device() == "cuda")]
     everything, targets = harness.ntrex(arguments.data), harness.Targets()
     with tempfile.TemporaryDirectory() as scratch:
-        on_smollm2_shape(everything, Path(scratch), targets, arguments.full)
-        compare_perplexity(everything if arguments.full else sample(everything, 256), targets)
-        for shape in ("1.8B", "7B") if harness.device() == "cuda" else ("1.8B",):
-            on_hunyuan_shape(shape, everything, Path(scratch), targets, arguments.full)
+        for part in [arguments.only] if arguments.only else every_part:
+            if part == "smollm2":
+                on_smollm2_shape(everything, Path(scratch), targets, arguments.full)
+            elif part == "perplexity":
+                compare_perplexity(everything if arguments.full else sample(everything, 256), targets)
+            else:
+                on_hunyuan_shape(part, everything, Path(scratch), targets, arguments.full)
     targets.finish(arguments.json)
 
 

@@ -29,8 +29,10 @@ def convert(model, folder):
 
 
 def ctranslate2_choices():
-    """How many batches run side by side, and the sentences in each."""
-    return list(product(sorted({1, cpu_threads(Settings())}), (16, 32, 64)))
+    """How many batches run side by side, and the sentences in each. The first is the best that is known."""
+    if harness.device() == "cuda":
+        return [(1, 256), (1, 64)]
+    return list(product(sorted({1, cpu_threads(Settings())}, reverse=True), (8, 16, 32, 64)))
 
 
 def run_ctranslate2(model, rows, converted, workers, batch_size):

@@ -32,7 +32,8 @@ def _tokenizer(frame, rows):
 
 def save_hunyuan(folder, shape="tiny", frame="1.8B", rows=()):
     tokenizer = _tokenizer(frame, rows)
-    return _save(folder, hunyuan_config(SHAPES[shape], tokenizer), tokenizer)
+    # Large enough that the output depends on the whole context, and not only on the last token.
+    return _save(folder, hunyuan_config(SHAPES[shape], tokenizer), tokenizer, gain=3)
 
 
 def save_smollm2_shape(folder, rows=()):
@@ -49,10 +50,11 @@ def save_smollm2_shape(folder, rows=()):
         bos_token_id=tokenizer.bos_token_id,
         eos_token_id=tokenizer.eos_token_id,
     )
-    return _save(folder, config, tokenizer)
+    # Its queries and keys have no norm, so 30 layers of larger weights would blow up int8's rounding.
+    return _save(folder, config, tokenizer, gain=1)
 
 
-def _save(folder, config, tokenizer):
+def _save(folder, config, tokenizer, gain):
     with torch.device("meta"):
         model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
     model.to_empty(device="cpu").tie_weights()
@@ -62,8 +64,7 @@ def _save(folder, config, tokenizer):
             # Unequal gains make attention depend on absolute position, as it may in the real model.
             parameter.data.uniform_(0.5, 1.5, generator=generator)
         else:
-            # Large enough that the output depends on the whole context, and not only on the last token.
-            bound = 3 * parameter.shape[1] ** -0.5
+            bound = gain * parameter.shape[1] ** -0.5
             parameter.data.uniform_(-bound, bound, generator=generator)
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
