@@ -35,6 +35,8 @@ RECIPE, SAMPLING = "recipe, 4 beams", "Tencent's sampling"
 _PLACEHOLDER = "{1}"
 # A whole number that stands alone.
 _FIGURE = re.compile(r"(?<![0-9A-Za-z.,:$£])[0-9]+(?![0-9A-Za-z%]|[.,:][0-9])")
+# The small Hunyuan knows placeholders only where its grammar has them, which is never in place of a number.
+_SHOP_PLACEHOLDER = re.compile(r"%\(user\)s|%\d\$s")
 # On two cores, a run takes under ten minutes with so many sentences for so many parameters.
 _ROWS_TIMES_PARAMETERS = 12 * 10**9
 
@@ -45,7 +47,7 @@ class Task(NamedTuple):
     target: str
     texts: list[str]
     references: list[str]
-    # Other sentences, each with a placeholder in place of one number.
+    # Other sentences, each with a placeholder put in.
     masked_texts: list[str]
 
 
@@ -56,9 +58,9 @@ class Outcome(NamedTuple):
     lost_masks: int
 
 
-def task_of(name, rows, source, target, count):
-    with_figures = [row for row in rows if _FIGURE.search(row[source]) and "{" not in row[source]]
-    masked = [_FIGURE.sub(_PLACEHOLDER, row[source], 1) for row in sample(with_figures, max(count // 4, 8))]
+def task_of(name, rows, source, target, count, replaced=_FIGURE):
+    fitting = [row for row in rows if replaced.search(row[source]) and "{" not in row[source]]
+    masked = [replaced.sub(_PLACEHOLDER, row[source], 1) for row in sample(fitting, max(count // 4, 8))]
     rows = sample(rows, count)
     texts, references = ([row[code] for row in rows] for code in (source, target))
     return Task(f"{name} {source}-{target}", source, target, texts, references, masked)
@@ -77,7 +79,7 @@ def tasks_for(checkpoint, ntrex, count):
     if (path := checkpoint.folder / "unseen.tsv").exists():
         with path.open(encoding="utf-8", newline="") as file:
             unseen = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-        tasks += [task_of("unseen", unseen, *direction, len(unseen)) for direction in directions]
+        tasks += [task_of("unseen", unseen, *direction, len(unseen), _SHOP_PLACEHOLDER) for direction in directions]
     return tasks
 
 
