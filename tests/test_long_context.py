@@ -174,10 +174,8 @@ def test_blend_reuses_chunks_in_a_new_order_beside_new_ones(loaded):
     first = run_alone(engine, [behind([0, 1])], Decoding(1))[0].trace
     logits, output = logits_of(engine, behind(order), 1)
     assert (first.reason, logits_of(engine, behind(order), 1)[1].trace.reason) == ("nothing_cached", "exact")
-    trace, sizes = (
-        output.trace,
-        [len(engine.codec.tokenizer.encode(chunk, add_special_tokens=False)) for chunk in CHUNKS],
-    )
+    trace = output.trace
+    sizes = [len(engine.codec.tokenizer.encode(chunk, add_special_tokens=False)) for chunk in CHUNKS]
     assert (trace.found["blended"], trace.found["computed"]) == (sizes[0] + sizes[1], sizes[2])
     assert 0.05 < trace.chosen / trace.total < 0.15
     dense, _ = logits_of(afresh(loaded["trained"]), behind(order), 1)

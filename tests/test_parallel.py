@@ -207,11 +207,12 @@ def test_what_cannot_fit_is_refused_with_what_would(place_7b, free, given, advic
 def test_wrong_lists_and_sizes_start_no_process(tiny_hunyuan, hunyuan_with_heads, tmp_path, monkeypatch):
     monkeypatch.setattr(PoolBuilder, "load", lambda *_: pytest.fail("it loaded"))
     (tmp_path / "two.json").write_text(json.dumps({"zero_optimization": {"stage": 2}}))
+    larger = hunyuan_with_heads("16/4")
     for given, cause in [
         ({"devices": "cpu,cuda:77"}, "Choose one of: auto, cpu"),
         ({"devices": "cpu;cpu"}, "Choose one of"),
         ({"devices": ","}, "Choose one of"),
-        ({"model": hunyuan_with_heads("16/4"), "devices": "cpu:0, cpu:1", "device_memory_mb": 1}, "14 MB on each"),
+        ({"model": larger, "devices": "cpu:0, cpu:1", "device_memory_mb": 1}, "needs 14 MB on each device"),
         ({"devices": "cpu,cpu,cpu", "parallel": "deepspeed"}, "Name 1 or 2 devices"),
         ({"devices": "cpu", "parallel": "zero3", "deepspeed_config": tmp_path / "two.json"}, "stage to 3"),
         ({"devices": "cpu", "parallel": "zero3", "deepspeed_config": tmp_path / "absent"}, "no DeepSpeed config"),
