@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inference.core.errors import InputError
-from inference.formats import read_document
+from inference.formats import encoding_doubts, read_document
 from inference.formats.encoding import decode
 from tests.scripted import edition
 
@@ -46,18 +46,31 @@ def test_one_table_saved_many_ways(text):
     ("text", "encoding"),
     [
         ("竹制砧板", "gbk"),
+        ("sku,상품명\nA1,대나무 도마\nA2,스테인리스 보온병", "cp949"),
+        ("sku,nazwa\nA1,Kubek żółty\nA2,Deska z drewna bukowego, średnia", "cp1250"),
+        ("sku,ad\nA1,Bambu kesme tahtası\nA2,Çelik şişe", "cp1254"),
+        ("sku,name\n" + "A1,cup\n" * 40_000 + "A2,不锈钢保温杯", "gbk"),
+        ("C++ +AGE- ~{ab~} \x1b[31mred\x1b[0m", "ascii"),
         ("貨號,品名\nA1,不鏽鋼保溫杯", "big5"),
         ("品名\nステンレスの水筒", "cp932"),
         ("name\nGröße für Käse, café", "cp1252"),
         ("name\nIt’s a “big” cup – 5 €", "cp1252"),
-        ("name\n杯子", "utf-16-le"),
-        ("name\n杯子", "utf-16-be"),
+        ("sku,name\nA1,杯子\nA2,砧板", "utf-16-le"),
+        ("sku,name\nA1,杯子\nA2,砧板", "utf-16-be"),
         ("name\niPhone壳,T恤", "gbk"),
         ("название\nБольшая красная кружка из нержавеющей стали для чая и кофе", "cp1251"),
     ],
+    ids=lambda value: value[-12:],
 )
 def test_encodings_without_a_mark(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+def test_an_encoding_that_is_a_close_call_is_reported():
+    [note] = encoding_doubts("a.csv", "sku,name\nA1,año".encode("cp1252"), "")
+    assert "Windows-1250" in note.reason and "Windows-1252" in note.reason
+    for encoding in ("gbk", "utf-8", "utf-16"):
+        assert not encoding_doubts("a.csv", "货号,品名\nA1,不锈钢保温杯".encode(encoding), "")
 
 
 def test_unreadable_text_names_the_cause():

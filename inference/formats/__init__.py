@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from inference.core.errors import InputError
 from inference.core.segment import Note
 from inference.formats.document import Document
+from inference.formats.encoding import doubt_about
 
 
 class _Format(NamedTuple):
@@ -41,6 +42,8 @@ _FORMATS = {
 # What these come back as, and what converts them.
 _CONVERTED = {".xls": (".xlsx", "convert.xls", "xls_to_xlsx"), ".pdf": (".docx", "convert.pdf", "pdf_to_docx")}
 
+_STATE_THEIR_ENCODING = (".html", ".htm", ".xhtml", ".po", ".pot", ".xliff", ".xlf")
+
 EXTENSIONS = (*_FORMATS, *_CONVERTED)
 
 
@@ -64,6 +67,14 @@ def to_readable(name: str, data: bytes) -> tuple[bytes, list[Note]]:
     extension = extension_of(name)
     _require_content(extension, data)
     return _load(*_CONVERTED[extension][1:])(data) if extension in _CONVERTED else (data, [])
+
+
+def encoding_doubts(name: str, data: bytes, encoding: str) -> list[Note]:
+    """A note if the file's text could as well be in another encoding than the one that it is read in."""
+    extension = extension_of(name)
+    is_guessed = extension in _FORMATS and _FORMATS[extension].is_text and extension not in _STATE_THEIR_ENCODING
+    doubt = doubt_about(data) if is_guessed and not encoding else ""
+    return [Note("encoding", "", doubt)] if doubt else []
 
 
 def can_be_bilingual(name: str) -> bool:

@@ -2,76 +2,111 @@
 
 import codecs
 import re
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+
+import chardet
 
 from inference.core.errors import InputError
+from inference.core.message import Message
 
-# UTF-32's little-endian mark starts with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-# For each legacy encoding, the two-byte codes of everyday characters and punctuation. Text read in the wrong
-# encoding often decodes without error, but falls outside them.
-_EVERYDAY = {
-    "gb18030": re.compile(rb"[\xa1\xa3\xb0-\xd7][\xa1-\xfe]"),
-    "cp950": re.compile(rb"[\xa1\xa4-\xc6][\x40-\xfe]"),
-    "cp932": re.compile(rb"[\x81-\x83\x88-\x98][\x40-\xfc]"),
-}
+# What editors and spreadsheets write. Among all that chardet knows, a short file may look most like a mainframe's.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("gb18030", "big5", "cp932", "euc-jp", "iso2022_jp_2", "cp949", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+    *("iso8859-1", "iso8859-2", "koi8-r", "koi8-u", "cp866"),
+)
+# What a header means by these names, as browsers read it.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso8859-1": "cp1252", "shift_jis": "cp932"}
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# How zips, old Office files and PDFs start.
+_DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-")
+# A second guess with this share of the first one's confidence is about as likely to be the right one.
+_CLOSE_CALL = 0.85
 _SAMPLE = 50_000
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+_LONG_ASCII = re.compile(rb"([ -~\t\r\n]{60})[ -~\t\r\n]+")
+
+
+def _guesses(sample: bytes) -> list[chardet.DetectionDict]:
+    """The likeliest first."""
+    return chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS, prefer_superset=True)
+
+
+def _sample(parts: Iterable[bytes]) -> bytes:
+    """The start of a file without its long stretches of ASCII, which would drown the few bytes that tell."""
+    sample = b""
+    for part in parts:
+        sample += _LONG_ASCII.sub(rb"\1", part)
+        if len(sample) > _SAMPLE:
+            break
+    return sample
+
+
+def _in_parts(data: bytes) -> Iterator[bytes]:
+    return (data[start : start + _SAMPLE * 10] for start in range(0, len(data), _SAMPLE * 10))
+
+
+def _encoding_of(sample: bytes, named: str) -> str:
+    """A named encoding is for all the files of a job, so one with a byte-order mark still speaks for itself."""
+    if named and not sample.startswith(_MARKS):
+        return named
+    return "utf-8" if _is_damaged_utf8(sample) else _guesses(sample)[0]["encoding"] or "utf-8"
 
 
 def decode(data: bytes, encoding: str = "") -> str:
-    name = _marked(data) or encoding or _guess(data)
+    if data.startswith(_DOCUMENTS):
+        raise _not_text()
+    name = _encoding_of(_sample(_in_parts(data)), encoding)
     try:
         text = data.decode(name)
     except LookupError as error:
         raise InputError(f"Unknown encoding '{name}'. Try utf-8, gb18030, big5 or cp1252.") from error
     except UnicodeError as error:
+        if b"\0" in data and not name.lower().startswith(("utf-16", "utf-32")):
+            raise _not_text() from error
         line = data[: getattr(error, "start", 0)].count(b"\n") + 1
         raise InputError(
             f"Line {line} is not valid {name}. Save the file as UTF-8, or name its encoding with --encoding.",
             f"第 {line} 行不是有效的 {name} 编码。请另存为 UTF-8，或用 --encoding 指定编码。",
         ) from error
-    if _is_binary(text):
+    if text.count("\0", 0, _SAMPLE) > 2:
         raise _not_text()
     return text
 
 
-def _marked(data: bytes) -> str:
-    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), "")
+def _is_damaged_utf8(data: bytes) -> bool:
+    """One bad byte would otherwise have the whole file read, and garbled, as some other encoding."""
+    text = data.decode("utf-8", "replace")
+    damaged = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", "ignore")) - damaged
+    return damaged > 0 and sound > 3 * damaged + 3 and not data.startswith(_MARKS)
 
 
-def _is_binary(text: str) -> bool:
-    return len(_BINARY.findall(text, 0, _SAMPLE)) > max(2, min(len(text), _SAMPLE) // 100)
+def doubt_about(data: bytes) -> str:
+    """What to tell the file's owner if its encoding was a close call, and otherwise nothing."""
+    best, *others = _guesses(sample := _sample(_in_parts(data)))
+    chosen = best["encoding"] or "utf-8"
+    for other in others:
+        rival = other["encoding"] or chosen
+        is_close = other["confidence"] > _CLOSE_CALL * best["confidence"]
+        if is_close and sample.decode(rival, "replace") != sample.decode(chosen, "replace"):
+            return Message(
+                f"It was read as {chosen}, but may be {rival}. If letters look wrong, save it as UTF-8, "
+                "or name its encoding with --encoding.",
+                f"已按 {chosen} 读取，但也可能是 {rival}。如有乱码，请另存为 UTF-8 或用 --encoding 指定编码。",
+            )
+    return ""
 
 
 def encoding_in_parts(parts: Callable[[], Iterable[bytes]], encoding: str = "") -> str:
     """Of a file that is too long to hold. Empty where only `decode` can tell it, or can say what is wrong."""
-    head = next(iter(parts()), b"")
-    if not (name := _marked(head) or encoding):
-        if b"\0" in head:
-            return ""
-        sample = b""
-        for at, part in enumerate(parts()):
-            if len(sample) < _SAMPLE and not part.isascii():
-                sample += b"".join(line for line in part.splitlines(True)[bool(at) : -1] if not line.isascii())
-        name = _guess(sample)
+    name = _encoding_of(_sample(parts()), encoding)
     try:
-        head.decode(name, "ignore")  # it refuses codecs that do not give text
-        texts = codecs.iterdecode(parts(), name)
-        if _is_binary(next(texts, "")):
-            return ""
-        deque(texts, maxlen=0)
+        b"a".decode(name, "ignore")  # it refuses codecs that do not give text
+        is_text = not any("\0" in text for text in codecs.iterdecode(parts(), name))
     except (LookupError, UnicodeError):
         return ""
-    return name
+    return name if is_text else ""
 
 
 def trust_header(data: bytes, declared: str) -> str:
@@ -85,48 +120,6 @@ def trust_header(data: bytes, declared: str) -> str:
     return name if is_right else ""
 
 
-def _not_text() -> InputError:
-    return InputError(
-        "This is not a text file. If it is a workbook or a document, give it its own extension, such as .xlsx.",
-        "这不是文本文件。如果它是工作簿或文档，请改用相应的扩展名，如 .xlsx。",
-    )
-
-
-def _guess(data: bytes) -> str:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-")):
-        raise _not_text()
-    head = data[:_SAMPLE]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) // 40 + 4 * min(even, odd) and len(data) % 2 == 0:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return _guess_legacy(data)
-    return "utf-8"
-
-
-def _guess_legacy(data: bytes) -> str:
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:_SAMPLE]
-    as_utf8 = sample.decode("utf-8", "replace")
-    damaged = as_utf8.count("\ufffd")
-    if sum(not character.isascii() for character in as_utf8) - damaged > 3 * damaged + 3:
-        return "utf-8"  # with a damaged spot, which is better reported than read as something else
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    lone = sum(len(run) == 1 for run in runs) / len(runs)
-    in_words = len(re.findall(rb"[A-Za-z]{2}[\x80-\xff]|[\x80-\xff][a-z]{2}|[\x80-\xff][\x00-\x3f]", sample + b" "))
-    if lone >= 0.6 and in_words >= 0.7 * len(runs) and _decodes(data, "cp1252"):
-        return "cp1252"  # accented letters standing alone among plain ones
-    shares = {name: _everyday_share(sample, name) for name in _EVERYDAY if _decodes(data, name)}
-    if shares and max(shares.values()) >= 0.6:
-        return max(shares, key=shares.__getitem__)
-
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data).best()
-    return best.encoding if best else next(iter(shares), "utf-8")
-
-
 def _decodes(data: bytes, name: str) -> bool:
     try:
         data.decode(name)
@@ -135,7 +128,8 @@ def _decodes(data: bytes, name: str) -> bool:
     return True
 
 
-def _everyday_share(sample: bytes, name: str) -> float:
-    characters = [character for character in sample.decode(name, "ignore") if not character.isascii()]
-    everyday = sum(bool(_EVERYDAY[name].fullmatch(character.encode(name, "ignore"))) for character in characters)
-    return everyday / max(len(characters), 1)
+def _not_text() -> InputError:
+    return InputError(
+        "This is not a text file. If it is a workbook or a document, give it its own extension, such as .xlsx.",
+        "这不是文本文件。如果它是工作簿或文档，请改用相应的扩展名，如 .xlsx。",
+    )

@@ -58,6 +58,7 @@ def store_segments(database: JobDatabase, file: File, plan: Plan, *, is_alone: b
         with contained():
             data, notes = formats.to_readable(file.name, files.read(file.id, ORIGINAL))
             document = formats.read_document(formats.converted_name(file.name), data, plan.settings["encoding"])
+            notes += formats.encoding_doubts(file.name, data, plan.settings["encoding"])
             columns = _own_columns(document, plan.columns, is_alone=is_alone)
             selection = document.select(columns)
             if plan.settings["bilingual"] and not columns and not formats.can_be_bilingual(file.name):

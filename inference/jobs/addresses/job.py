@@ -9,7 +9,7 @@ from pathlib import Path
 
 from inference.core.errors import InputError, WrongState
 from inference.core.message import chinese, printable
-from inference.formats import converted_name, extension_of, to_readable
+from inference.formats import converted_name, encoding_doubts, extension_of, to_readable
 from inference.formats.records import Records, read_reference, require_table
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.outcomes import Outcome, outcome_of
@@ -58,6 +58,7 @@ def submit(desk: Desk, inputs: Sequence[Given], plan: AddressPlan, origin: str) 
         for given, data in zip(inputs, contents, strict=True):
             with naming(given.path.name), contained():
                 data, notes = to_readable(given.path.name, data)
+                notes += encoding_doubts(given.path.name, data, settings.encoding)
             with database.transaction() as connection:
                 number = files.add_input(connection, given.path.absolute(), "file")
                 files.add_file(connection, number, converted_name(given.path.name), 0, "read")
