@@ -46,6 +46,7 @@ def test_one_table_saved_many_ways(text):
     ("text", "encoding"),
     [
         ("竹制砧板", "gbk"),
+        ("货号,品名,name\n" + "A1,,A bamboo cutting board with a groove\n" * 20, "gbk"),
         ("sku,상품명\nA1,대나무 도마\nA2,스테인리스 보온병", "cp949"),
         ("sku,nazwa\nA1,Kubek żółty\nA2,Deska z drewna bukowego, średnia", "cp1250"),
         ("sku,ad\nA1,Bambu kesme tahtası\nA2,Çelik şişe", "cp1254"),

@@ -22,9 +22,12 @@ _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_
 # How zips, old Office files and PDFs start.
 _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-")
 # A second guess with this share of the first one's confidence is about as likely to be the right one.
-_CLOSE_CALL = 0.85
+_CLOSE_CALL = 0.8
+# With more bytes than this that are not ASCII, the first guess is nearly always right, even when the second is close.
+_FEW_BYTES = 24
 _SAMPLE = 50_000
-_LONG_ASCII = re.compile(rb"([ -~\t\r\n]{60})[ -~\t\r\n]+")
+_ASCII_STRETCH = re.compile(rb"[ -~\t\r\n]{21,}")
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
 
 
 def _guesses(sample: bytes) -> list[chardet.DetectionDict]:
@@ -36,10 +39,17 @@ def _sample(parts: Iterable[bytes]) -> bytes:
     """The start of a file without its long stretches of ASCII, which would drown the few bytes that tell."""
     sample = b""
     for part in parts:
-        sample += _LONG_ASCII.sub(rb"\1", part)
+        sample = _ASCII_STRETCH.sub(_shortened, sample + part)
         if len(sample) > _SAMPLE:
             break
     return sample
+
+
+def _shortened(stretch: re.Match[bytes]) -> bytes:
+    """The words around a lone accent say which language it is. Beside a word in another script, they only mislead."""
+    is_beside = any(_OTHER_SCRIPT.match(stretch.string, at) for at in (stretch.start() - 4, stretch.end()))
+    ends = 10 if is_beside else 150
+    return stretch[0] if len(stretch[0]) <= 2 * ends else stretch[0][:ends] + stretch[0][-ends:]
 
 
 def _in_parts(data: bytes) -> Iterator[bytes]:
@@ -84,7 +94,10 @@ def _is_damaged_utf8(data: bytes) -> bool:
 
 def doubt_about(data: bytes) -> str:
     """What to tell the file's owner if its encoding was a close call, and otherwise nothing."""
-    best, *others = _guesses(sample := _sample(_in_parts(data)))
+    sample = _sample(_in_parts(data))
+    if not 0 < sum(byte > 127 for byte in sample) < _FEW_BYTES:
+        return ""
+    best, *others = _guesses(sample)
     chosen = best["encoding"] or "utf-8"
     for other in others:
         rival = other["encoding"] or chosen
