@@ -20,6 +20,7 @@ _CONVERTED = Message(
     "已从 PDF 转换：文字、强调、带框线的表格和图片按阅读顺序排列，原页面版式未保留。",
 )
 _PICTURE = Message("This page is a picture, so any text on it is not translated.", "这一页是图片，其中的文字未翻译。")
+_HIDDEN = Message("Text that is covered or invisible is left out.", "被遮盖或不可见的文字已略去。")
 _REFUSALS = {
     "password": has_password().message,
     "scanned": Message(
@@ -56,4 +57,5 @@ def pdf_to_docx(data: bytes) -> tuple[bytes, list[Note]]:
     return document, [
         Note("document", "", _CONVERTED),
         *(Note(f"page {page}", "", _PICTURE) for page in outcome["pictures"]),
+        *(Note(f"page {page}", "", _HIDDEN) for page in outcome["hiding"]),
     ]

@@ -11,10 +11,12 @@ from typing import Any
 
 import docx
 import pdfplumber
+import pypdfium2
 from docx.shared import Pt
 from pdfminer.pdfdocument import PDFEncryptionError
 
 from inference.formats.convert.pdf import MAX_MEMORY_MB, MAX_PAGES
+from inference.formats.convert.pdf_hidden import leave_out_hidden
 from inference.formats.convert.pdf_page import Paragraph, Picture, Table, read_page
 from inference.formats.package import xml_text
 
@@ -29,10 +31,11 @@ class Refusal(Exception):
     pass
 
 
-def convert(data: bytes) -> tuple[bytes, list[int]]:
-    """The docx, and the numbers of the pages that are only a picture."""
+def convert(data: bytes) -> tuple[bytes, dict[str, list[int]]]:
+    """The docx, and the numbers of the pages that are only a picture, and of those with hidden text."""
     document = docx.Document()
     pictures: list[int] = []
+    hiding: list[int] = []
     letters = unknown = 0
     with pdfplumber.open(io.BytesIO(data), laparams={"all_texts": True}) as pdf:
         if not 0 < len(pdf.pages) <= MAX_PAGES:
@@ -41,8 +44,10 @@ def convert(data: bytes) -> tuple[bytes, list[int]]:
         width, height = (min(max(side, 300), 1580) for side in (pdf.pages[0].width, pdf.pages[0].height))
         section.page_width, section.page_height = Pt(width), Pt(height)
         section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Pt(_MARGIN)
-        pages = []
+        pages, drawings = [], pypdfium2.PdfDocument(data)
         for page in pdf.pages:
+            if leave_out_hidden(page, drawings):
+                hiding.append(page.page_number)
             own = sum(character["text"].isalpha() for character in page.chars)
             letters, unknown = (
                 letters + own,
@@ -65,7 +70,7 @@ def convert(data: bytes) -> tuple[bytes, list[int]]:
     document.core_properties.author = document.core_properties.comments = ""
     output = io.BytesIO()
     document.save(output)
-    return output.getvalue(), pictures
+    return output.getvalue(), {"pictures": pictures, "hiding": hiding}
 
 
 def _usual_size(blocks: Iterable[object]) -> float:
@@ -129,8 +134,8 @@ def main() -> None:
     document = b""
     outcome: dict[str, object]
     try:
-        document, pictures = convert(sys.stdin.buffer.read())
-        outcome = {"pictures": pictures}
+        document, pages = convert(sys.stdin.buffer.read())
+        outcome = {**pages}
     except Exception as error:
         named = {"large": MemoryError, "password": PDFEncryptionError}
         known = next((name for name, kind in named.items() for cause in _causes(error) if isinstance(cause, kind)), "")
