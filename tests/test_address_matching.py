@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from itertools import combinations
 
 import pytest
 from hypothesis import given, settings
@@ -100,6 +101,32 @@ def test_a3_another_flat_is_partial_and_the_reason_names_the_part(other, named, 
 )
 def test_not_the_same_door(a, b, verdict):
     assert match(a, b).verdict == verdict
+
+
+@pytest.mark.parametrize("level", ["door", "place"])
+@pytest.mark.parametrize("street", ["12 Main St, ", "12 Main St ", "12 Broadway, ", "12 Broadway ", "3 Rue Pasteur "])
+def test_one_street_in_two_towns_is_never_exact(street, level):
+    towns = [
+        *("Springfield, IL", "Springfield, MA", "Springfield ME", "West Springfield, MA", "York", "New York"),
+        *("Charleston", "Charlestown", "Richmond, Virginia", "Richmond, West Virginia", "London, UK", "London, ON"),
+    ]
+    addresses = [street + town for town in towns]
+    assert not [pair for pair in combinations(addresses, 2) if match(*pair, level=level).verdict == "exact"]
+    assert len(set(dedupe([*addresses, street], level=level)[:-1])) == len(towns)
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Springfield, IL", "Springfield Illinois, USA"),
+        ("Springfield, IL 62701", "Springfield"),
+        ("Springfeld, IL 62701", "Springfield, IL 62701"),
+        ("New York, NY", "New York"),
+        ("St Louis, MO", "Saint Louis"),
+    ],
+)
+def test_one_town_written_two_ways(a, b):
+    assert match(f"12 Main St, {a}", f"12 Main Street, {b}").verdict == "exact"
 
 
 def test_a_reason_gives_the_current_name_and_the_written_one():

@@ -2,6 +2,8 @@
 
 from inference.matching.evidence import ABSENT, DIFFERENT, MISSING, SAME, Evidence, Part, compared
 from inference.matching.gazetteer import CITY
+from inference.matching.latin import DIRECTIONS
+from inference.matching.latin_areas import may_lie_apart
 from inference.matching.likeness import LIKELY, RELATED, SURE
 from inference.matching.scores import Judgement
 from inference.matching.words import Kind
@@ -136,12 +138,11 @@ def _numbers(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
 
 def _names(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
     """What the names that have no twin leave open."""
+    if evidence.a.is_latin:
+        return _latin_names(evidence)
     if not (evidence.only_a or evidence.only_b):
         least = min((twin.likeness for twin in evidence.twins if twin.likeness >= LIKELY), default=1)
         return Judgement((1 + least) / 2)
-    if evidence.a.is_latin:
-        are_two_towns = evidence.only_a and evidence.only_b and not evidence.twins
-        return Judgement(_UNLIKELY, True) if are_two_towns else Judgement(_PART_LEFT_OUT)
     kinds = [{name.kind for name in names} for names in (evidence.only_a, evidence.only_b)]
     has_room = inner[3] == SAME
     narrow = [
@@ -160,6 +161,17 @@ def _names(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
         if not (shares_only_street and narrow[0] | narrow[1] == {Kind.PREMISES}):
             return Judgement(_POSSIBLE if SAME in inner or shares_only_street else _CONTAINED)
     return Judgement(_PROBABLE if any(narrow) else _PART_LEFT_OUT)
+
+
+def _latin_names(evidence: Evidence) -> Judgement:
+    a, b = evidence.a, evidence.b
+    if may_lie_apart(a, b):
+        return Judgement(_UNLIKELY, True)
+    # The West of West Springfield is read as the street's, and N Main St may be another street than Main St.
+    directions = [DIRECTIONS.keys() & (address.road.key.split() if address.road else ()) for address in (a, b)]
+    if directions[0] != directions[1] and a.names and b.names:
+        return Judgement(_POSSIBLE)
+    return Judgement(_PART_LEFT_OUT) if evidence.only_a or evidence.only_b else _CERTAIN
 
 
 def _end_alike(evidence: Evidence) -> bool:

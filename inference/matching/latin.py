@@ -45,7 +45,7 @@ def _name(words: list[str], kind: Kind) -> Name:
     return Name(key, kind, key, re.sub(r"(?<=[0-9])TH", "", core), core.replace(" ", ""))
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     plain = "".join(own for own in unicodedata.normalize("NFKD", text) if not unicodedata.combining(own))
     plain = re.sub(r"\bP\.? ?O\.? ?(?=BOX)|\bNO\b\.? ?(?=[0-9])|['’]", "", plain)
     plain = _ORDINAL.sub(r"\1TH", _COMPOUND.sub(r" \1", plain))
@@ -120,7 +120,7 @@ def read_latin(address: Address, folded: str) -> None:
             address.postcode = (found["digits"] or found[0]).replace(" ", "")
             text = f"{text[: found.start()]},{text[found.end() :]}"
             break
-    words = [word for word in _take_street(address, _take_inner(address, _words(text))) if word != "#"]
+    words = [word for word in _take_street(address, _take_inner(address, words_of(text))) if word != "#"]
     numbers = [word for word in words if any(map(str.isdigit, word))]
     if numbers and not address.room:
         address.room, address.has_guessed_roles = numbers.pop(0), True

@@ -7,6 +7,7 @@ from inference.core.message import Message, chinese
 from inference.matching.address import INNER, Address, Name
 from inference.matching.evidence import ABSENT, DIFFERENT, MISSING, SAME, Evidence, Part, compared
 from inference.matching.gazetteer import CITY, DISTRICT, PROVINCE
+from inference.matching.latin_areas import may_lie_apart
 from inference.matching.likeness import LIKELY
 from inference.matching.words import Kind
 
@@ -79,6 +80,9 @@ def _divisions(evidence: Evidence) -> Iterator[Line]:
 
 def _names(evidence: Evidence) -> Iterator[Line]:
     a, b, only_a, only_b = evidence.a, evidence.b, evidence.only_a, evidence.only_b
+    if a.is_latin and may_lie_apart(a, b):
+        yield Line("place", DIFFERENT, _joined(a.names) or "-", _joined(b.names) or "-")
+        return
     if len(only_a) < len(a.names):
         shared = ([name for name in own.names if name not in only] for own, only in ((a, only_a), (b, only_b)))
         yield Line("place", SAME, *map(_joined, shared))
