@@ -235,7 +235,7 @@ serve() {
   for option in "$@"; do
     if [ "$option" = --detach ]; then detach=true; else options+=("$option"); fi
   done
-  mkdir -p "$run"
+  (umask 077; mkdir -p "$run")
   # noclobber makes the claim atomic, so of two starts at once only one goes on.
   running_pid >/dev/null || [ ! -s "$pid_file" ] || rm -f "$pid_file"
   if ! (set -o noclobber; record $$ >"$pid_file") 2>/dev/null; then

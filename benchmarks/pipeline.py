@@ -76,7 +76,7 @@ def run_graph(text, path, settings, translator=None):
             work = PipelineWork(job, nodes, usual_translator=translator)
             with work.claimed():
                 work.run()
-        desk.delete(number)
+        desk.discard(number)
     return out
 
 

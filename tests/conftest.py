@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import os
 import shutil
@@ -115,6 +116,30 @@ def scripted():
     yield make
     for translator in made:
         translator.close()
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """It translates word for word, until its `fault` says otherwise."""
+    from tests.endpoints import scripted_endpoint
+
+    monkeypatch.setattr("inference.engines.remote.endpoint._FIRST_PAUSE", 0.02)
+    with scripted_endpoint() as server:
+        yield server
+
+
+@pytest.fixture
+def connect(endpoint):
+    """Makes translators on that endpoint."""
+    from inference.core.settings import load_settings
+    from inference.translation.served import load_served
+
+    def translator(**given):
+        chosen = load_settings({"endpoint": endpoint.url, "disk_cache_mb": 0, **given})
+        return stack.enter_context(contextlib.closing(load_served(chosen)))
+
+    with contextlib.ExitStack() as stack:
+        yield translator
 
 
 @pytest.fixture(scope="session")

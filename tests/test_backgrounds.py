@@ -123,6 +123,7 @@ def test_the_page_offers_them_and_shows_what_a_method_in_a_worker_did(tmp_path, 
         page.locator("#paste-background input[type=file]").set_input_files(tmp_path / "guide.txt")
         expect(page.locator("#paste-background .download")).to_be_visible()
         run(page, "paste")
+        expect(page.locator("#paste-status")).to_contain_text("No row could be translated")  # its weights are random
         page.get_by_role("tab", name="Status").click()
         expect(page.locator("#status svg.chosen")).to_be_visible()
         expect(page.locator("#status .reasons")).to_contain_text("It has no background.")

@@ -21,7 +21,7 @@ from sentence_transformers import SentenceTransformer
 from inference.core.catalogue import DEFAULT_EMBEDDING_MODEL
 from tests.browser import serving
 from tests.conftest import T5
-from tests.servers import client, eventually, metric
+from tests.servers import client, eventually, german, metric, scripted_server
 
 KEY = "a-key-for-tests"
 ENGLISH, GERMAN = "The house is red.", "Das Haus ist rot."
@@ -94,6 +94,24 @@ def test_deepl_errors(deepl_client, server):
     ):
         with pytest.raises(deepl.DeepLException, match=cause):
             deepl_client.translate_text(ENGLISH, **options)
+
+
+def test_a_text_that_fails_is_an_error_to_clients_that_show_no_flag(own_home, tmp_path):
+    (path := tmp_path / "a.txt").write_text("red cup\nbroken cup\n")
+    with scripted_server(own_home, lambda text, _: "" if "broken" in text else german(text)) as server:
+        translator = deepl.DeepLClient("any", server_url=server.url)
+        with pytest.raises(deepl.DeepLException, match=r"Text 2 of 2 could not be translated.*no translation"):
+            translator.translate_text(["red cup", "broken cup"], source_lang="EN", target_lang="DE")
+        with pytest.raises(deepl.DocumentTranslationException, match="line 2"):
+            translator.translate_document_from_filepath(path, tmp_path / "out.txt", target_lang="DE")
+        with pytest.raises(HTTPError, match="500"):
+            LibreTranslateAPI(server.url).translate("broken cup", "en", "de")
+        languages = {"source": "en", "target": "de"}
+        html = server.http.post("/translate", json={"q": "<p>red cup</p><p>broken</p>", "format": "html", **languages})
+        file = server.http.post("/translate_file", files={"file": ("a.txt", path.read_bytes())}, data=languages)
+        assert all(answer.is_error and "could not be translated" in answer.json()["error"] for answer in (html, file))
+        doubtful = server.http.post("/translate", json={"q": "13 red cups", **languages}).json()
+        assert (doubtful["translatedText"], doubtful["flag"]["code"]) == ("31 rote Tassen", "number")
 
 
 def test_deepl_glossaries_and_documents(deepl_client, tmp_path):

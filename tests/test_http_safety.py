@@ -2,17 +2,22 @@
 
 import json
 import logging
+import os
 import re
 import socket
+import subprocess
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from starlette.datastructures import Headers
+from starlette.requests import Request
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
+from inference.store.home import Home
 from tests.servers import client, finished, scripted_server, submit
+from webui.access import login
 from webui.access.accounts import Accounts
 from webui.access.origins import Origins
 from webui.api.errors import Refusal
@@ -144,10 +149,11 @@ def test_a_login_gives_a_cookie_that_only_the_servers_own_page_can_use(server):
         assert browser.get("/config").status_code == browser.get("/api/v1/jobs").status_code == 200
         assert browser.get("/api/v1/jobs", headers={"Origin": "https://shop.example"}).status_code == 401
         ((name, session),) = browser.cookies.items()
-        for forged in (session.replace(b"ann".hex(), "李".encode().hex()), session[:-1], "..", "zz.1.2"):
+        for forged in (session.swapcase(), session[:-1], "..", "zz.1.2"):
             assert server.nobody.get("/config", headers={"Cookie": f"{name}={forged}"}).status_code == 401
         browser.post("/logout")
         assert browser.get("/config").status_code == 401
+        assert server.nobody.get("/config", headers={"Cookie": f"{name}={session}"}).status_code == 401
         tries = [
             browser.post("/login", data={"username": "carl", "password": own}).status_code for own in "x" * 11 + "c"
         ]
@@ -155,14 +161,38 @@ def test_a_login_gives_a_cookie_that_only_the_servers_own_page_can_use(server):
         assert browser.post("/login", data={"password": "key-b"}).status_code == 303
 
 
-def test_a_session_ends_with_its_time_or_its_password(tmp_path):
-    def accounts(password):
+def test_a_session_outlasts_a_restart_and_ends_with_its_time_or_its_password(tmp_path, monkeypatch):
+    def logins(password):
         (tmp_path / "users").write_text(f'[ann]\npassword = "{password}"')
-        return Accounts(load_settings({"users": tmp_path / "users"}))
+        return login.Logins(Accounts(load_settings({"users": tmp_path / "users"})), home)
 
-    session = accounts("old").session("ann", b"k")
-    assert (accounts("old").of_session(session, b"k"), accounts("new").of_session(session, b"k")) == ("ann", None)
-    assert accounts("old").of_session(accounts("old").session("ann", b"k", expires=5), b"k") is None
+    def logged_in():
+        request = Request({"type": "http", "scheme": "http", "headers": []})
+        cookie = logins("old")._answer(request, {"username": "ann", "password": "old"}).headers["set-cookie"]
+        return Request({"type": "http", "headers": [(b"cookie", cookie.partition(";")[0].encode())]})
+
+    with Home(tmp_path) as home:
+        request = logged_in()
+        assert (logins("old").user_of(request), logins("new").user_of(request)) == ("ann", None)
+        monkeypatch.setattr(login, "_SESSION_SECONDS", -1)
+        assert logins("old").user_of(logged_in()) is None
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can be another user")
+def test_without_a_key_another_user_of_the_machine_can_translate_and_reaches_no_job(own_home):
+    def statuses(server):
+        script = """for path in / /api/v1/jobs /api/v1/glossaries /api/v1/languages; do
+            exec 3<>/dev/tcp/127.0.0.1/$0
+            printf 'GET %s HTTP/1.1\\r\\nHost: localhost\\r\\nX-Forwarded-For: 127.0.0.2\\r\\n\\r\\n' $path >&3
+            read -r _ status _ <&3 && echo $status
+        done"""
+        command = ["bash", "-c", script, server.url.rpartition(":")[2]]
+        return subprocess.run(command, user=65534, cwd="/", capture_output=True, text=True).stdout.split()
+
+    with scripted_server(own_home) as server:
+        assert statuses(server) == ["403", "403", "403", "200"] and server.http.get("/api/v1/jobs").status_code == 200
+    with scripted_server(own_home, auth=False) as server:
+        assert statuses(server) == ["200"] * 4
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
-from inference.translation import instruction_check, phrases
+from inference.translation import instruction_check
 from inference.translation.instruction_check import repeats_prompt
 from inference.translation.profile import Profile
 from tests.scripted import codes, run_lines
@@ -96,13 +96,12 @@ def test_one_that_was_cached_unchecked_is_asked_for_again(scripted, monkeypatch)
     translator = scripted(lambda *_: next(answers))
     with monkeypatch.context() as unchecked:
         unchecked.setattr("inference.translation.checks.repeats_prompt", lambda *_: False)
-        unchecked.setattr(phrases, "repeats_prompt", lambda *_: False)
         assert [run_lines(translator, [BAG], "zh", "en").report.cached for _ in range(2)] == [0, 1]
     assert run_lines(translator, [BAG], "zh", "en").translations == [ENGLISH]
 
 
 def test_every_language_has_its_word_for_translating():
-    assert {language.base for language in LANGUAGES.values()} <= instruction_check._stems().keys()
+    assert {language.base for language in LANGUAGES.values()} <= instruction_check.translate_stems().keys()
 
 
 def test_peoples_translations_raise_no_alarm(ntrex):

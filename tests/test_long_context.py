@@ -20,6 +20,7 @@ from inference.engines.decoder.attention import Shared
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.spill import DiskBlocks, Spill
 from inference.engines.protocol import Decoding, Prompt, Request, run_alone
+from inference.store.erasures import ErasureWatch, announce_erasure
 from tests.engines import INSTRUCTION, TEXTS, load_engine, require_same_tokens, run_tasks
 
 SPARSE = ("esa", "gsa", "hash")
@@ -84,6 +85,20 @@ def test_without_reuse_nothing_is_shared_and_the_tokens_are_the_same(tiny_hunyua
     apart = run_tasks(load_engine(tiny_hunyuan, precision="full", kv_reuse=False), tasks)
     assert [own.tokens for own in apart] == [own.tokens for own in run_tasks(afresh(loaded["random"]), tasks)]
     assert all(list(own.trace.found) == ["computed"] for own in apart)
+
+
+def test_blocks_from_before_an_erasure_never_reach_the_disk(loaded, tmp_path):
+    spill = Spill(0, DiskBlocks(tmp_path / "kv", 10**7), ErasureWatch(tmp_path))
+    engine = afresh(loaded["random"], spill, slots=700)
+
+    def files_after(order):
+        run_alone(engine, [behind(order)], Decoding(1))
+        spill.disk.flush()
+        return list((tmp_path / "kv").glob("*"))
+
+    assert not files_after([0, 1, 2])
+    announce_erasure(tmp_path)
+    assert not files_after([3, 4, 5]) and files_after([0, 1, 2])
 
 
 def test_blocks_spill_to_the_host_and_the_disk_within_their_bounds(loaded, tmp_path):

@@ -87,7 +87,7 @@ def test_lines_fill_in_and_stop_keeps_them(visit, fallback):
 
 
 def test_several_files_columns_and_languages(visit, fallback, tmp_path):
-    (tmp_path / "a.csv").write_bytes(f"货号;name\n007;{HOUSE}\n".encode("gbk"))
+    (tmp_path / "a.csv").write_bytes(f"商品货号;name\n007;{HOUSE}\n".encode("gbk"))
     (tmp_path / "broken.xlsx").write_bytes(b"not a workbook")
     book = openpyxl.Workbook()
     for row in (["Name"], [HOUSE]):
@@ -104,7 +104,7 @@ def test_several_files_columns_and_languages(visit, fallback, tmp_path):
         assert (
             archive.read("a.de+fr.csv")
             .decode("utf-8-sig")
-            .startswith(f"货号;name;name_de;name_fr\n007;{HOUSE};{HAUS};")
+            .startswith(f"商品货号;name;name_de;name_fr\n007;{HOUSE};{HAUS};")
         )
         assert openpyxl.load_workbook(archive.open("b.de+fr.xlsx")).active["B2"].value == HAUS
 

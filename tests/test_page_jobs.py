@@ -5,6 +5,8 @@ import re
 import time
 import urllib.error
 import urllib.request
+from pathlib import Path
+from urllib.parse import unquote
 
 import openpyxl
 import pytest
@@ -103,6 +105,7 @@ def test_reviewing_a_job(visit, url, tmp_path):
     page.get_by_role("tab", name="Files").click()
     page.locator("#file-upload input[type=file]").set_input_files(tmp_path / name)
     expect(page.locator("#file-preview")).to_contain_text("The house is small.")
+    uploaded = Path(unquote(page.locator("#file-upload .download a").get_attribute("href").partition("file=")[2]))
     run(page, "file")
     jobs = page.locator("#jobs")
     rows = jobs.locator(".review tbody tr")
@@ -135,8 +138,10 @@ def test_reviewing_a_job(visit, url, tmp_path):
     expect(rows).to_have_text([re.compile("line 1")])
     action(jobs, "‹ All jobs").click()
     expect(jobs.locator(".job-list tbody tr")).to_have_text([re.compile("German.*Done.*1 to check")])
+    assert uploaded.exists()
     action(jobs, "Delete").click()
     expect(jobs).to_contain_text("No jobs yet")
+    assert not uploaded.exists()
 
 
 def test_cancel_and_resume(visit, url, tmp_path):

@@ -1,5 +1,6 @@
 """Correcting a job's rows, one at a time and through a workbook."""
 
+import io
 from pathlib import Path
 
 import docx
@@ -10,6 +11,7 @@ from inference.core.errors import InputError
 from inference.core.settings import load_settings
 from inference.jobs import direct, job_model, review, review_sheet
 from inference.jobs.desk import Desk
+from inference.store.pairs import Corrections
 from tests.samples import saved, word, word_field, word_run
 from tests.scripted import run_file, run_lines
 from webui.cli import main
@@ -74,7 +76,7 @@ def test_the_review_sheet_goes_out_and_comes_back(desk, job, capsys):
     sheet = book.active
     assert [cell.value for cell in sheet[3]][:4] == ["B4", "de", "16 red cups", "=61+1 Tassen"]
     assert sheet["D3"].data_type == "s" and "16" in sheet["F3"].value
-    sheet["D2"], sheet["E4"], sheet["D3"] = "15 Becher", "x", None
+    sheet["D2"], sheet["E4"], sheet["D3"] = "15 Becher", "Yes", None
     sheet.insert_cols(1)
     sheet.insert_rows(1)
     book.save("sheet.xlsx")
@@ -84,6 +86,18 @@ def test_the_review_sheet_goes_out_and_comes_back(desk, job, capsys):
     )
     assert downloaded(job) == ["rote Tasse", "15 Becher", "'=61+1 Tassen", "71 rote Tassen", "15 Becher"]
     assert [row.place for row in job.report().flagged] == ["B4"]
+
+
+@pytest.mark.parametrize(
+    "mark", ["wrong", "不对", "✗", "?", "x", "ok?", "not ok", "no", "✓", "OK.", "是", "✔️", True, 1]
+)
+def test_only_a_clear_yes_approves(desk, job, mark):
+    book = openpyxl.load_workbook(io.BytesIO(review_sheet.export_sheet(job)))
+    book.active["E4"] = mark
+    book.save("sheet.xlsx")
+    imported, is_yes = review_sheet.import_sheet(desk, job, Path("sheet.xlsx")), mark in ("✓", "OK.", "是", "✔️", True)
+    assert imported.corrected == len(Corrections(desk.home).all()) == is_yes
+    assert len(imported.refused) == (not is_yes and mark != "no")
 
 
 def test_an_untouched_sheet_changes_nothing_and_a_foreign_one_is_refused(desk, job, scripted):

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from inference.core.errors import InputError, ModelError
 from inference.core.message import printable
+from inference.core.privacy import Access
 from inference.core.settings import Settings
+from inference.formats.naming import require_fitting_name
 from inference.formats.records import require_table
 from inference.jobs.addresses import review
 from inference.jobs.addresses.alias_files import aliases_as_csv, read_aliases
@@ -18,8 +20,9 @@ from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.outcomes import Outcome
 from inference.jobs.addresses.plan import AddressPlan, AddressProgress
 from inference.jobs.addresses.work import AddressWork
+from inference.jobs.delivery import Delivery
 from inference.jobs.desk import Desk, any_desk
-from inference.jobs.paths import check_outputs, write_output
+from inference.jobs.paths import check_outputs
 from inference.matching import parse as parsing
 from inference.store.aliases import AliasList
 from webui.terminal import destination, given_as, output_path, path_for, progress_bar, resumable, tell, tell_written
@@ -80,7 +83,7 @@ def _run_new(
             with AddressJob(desk, number) as job:
                 has_begun = job.rows.pair_count()
             if not has_begun:
-                desk.delete(number)
+                desk.discard(number)
             raise
     return 0
 
@@ -114,11 +117,13 @@ def job_action(arguments: Namespace, desk: Desk) -> int:
             job.require_done()
             path = output_path(job.files, arguments.output, output_name(job.plan.kind, job.name))
             require_table(job.name, path.name if path.suffix else "")
-            write_output(path, job.result(job.settle(), path.name if path.suffix else ""))
+            with desk.jobs.fetching(job.id):
+                job.delivery().write(path, job.result(job.settle(), path.name if path.suffix else ""), job.access())
             tell(f"Wrote {path}")
         elif arguments.action == "review":
             path = output_path(job.files, arguments.output, f"review-{job.id}.xlsx")
-            write_output(path, review.export_sheet(job))
+            require_fitting_name(path.name, "review.xlsx")
+            job.delivery().write(path, review.export_sheet(job), job.access())
             tell(f"Wrote {path}. Answer yes or no for each pair.", f"Then run: duiyi jobs correct {job.id} {path}")
         elif arguments.action == "correct":
             imported = review.import_sheet(job, Path(arguments.file))
@@ -138,12 +143,15 @@ def train(arguments: Namespace, settings: Settings) -> int:
     if not all(given) and (any(given) or not arguments.decisions):
         raise InputError("Give FILE --columns NAME NAME --label NAME, or --decisions, or both.")
     out = path_for(arguments.output, "matcher.json")
+    require_fitting_name(out.name, "matcher.json")
     check_outputs([out], [Path(name) for name in (arguments.file, settings.aliases) if name])
     labelled = (
         training.labelled_in(Path(arguments.file), arguments.columns, arguments.label, settings) if all(given) else []
     )
     labelled += training.decided(settings) if arguments.decisions else []
-    trained = training.train(labelled, out, settings, uses_aliases=not arguments.decisions)
+    trained = training.train(labelled, settings, uses_aliases=not arguments.decisions)
+    with any_desk(settings) as desk:
+        Delivery(desk.home).write(out, trained.file, Access())
     counts = ", ".join(f"{count} {verdict}" for verdict, count in trained.counts.most_common())
     tell(
         f"Trained on {counts}."
@@ -161,7 +169,7 @@ def aliases(arguments: Namespace, settings: Settings) -> int:
             check_outputs([path], [desk.home.path])
             if path.suffix.lower() not in ("", ".csv"):
                 raise InputError(f"Aliases are written as csv, so name the file {path.stem}.csv.")
-            write_output(path, aliases_as_csv(AliasList(desk.home).all()))
+            Delivery(desk.home).write(path, aliases_as_csv(AliasList(desk.home).all()), Access())
             tell(f"Wrote {path}")
         else:
             AliasList(desk.home).save(found := read_aliases(path, settings.max_file_mb))

@@ -1,6 +1,7 @@
 """The page, and the routes that only it uses."""
 
 import asyncio
+import os
 from functools import partial
 from importlib.resources import files
 from typing import Any, cast
@@ -12,6 +13,8 @@ from fastapi.responses import PlainTextResponse
 from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
 from inference.core.message import Message, printable
+from inference.core.privacy import make_private_folder
+from inference.jobs.erasing import UPLOADS
 from inference.jobs.service import Service
 from inference.pipelines.service import Pipelines
 from webui import render
@@ -101,6 +104,9 @@ class Page:
         self, service: Service, pipelines: Pipelines, accounts: Accounts, history: History, loading: Loading
     ) -> None:
         settings, translator, labels = service.settings, service.translator, Labels()
+        # Gradio's own folder is one that all users of the machine share.
+        make_private_folder(uploads := service.owner.desk.home.folder.resolve() / UPLOADS)
+        os.environ["GRADIO_TEMP_DIR"] = str(uploads)
         self.pastes = RunningJobs()
         context = Context(translator, settings, labels, self.pastes, service) if translator else None
         app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, exception_handlers={DuiyiError: _refuse})

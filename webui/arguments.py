@@ -54,6 +54,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_settings(doctor, "server", only=("translation", "embedding_model", "preload_embeddings"))
     _add_pipelines(commands)
     _add_jobs(commands.add_parser("jobs", help="list, resume, correct and download jobs", allow_abbrev=False))
+    cache = commands.add_parser("cache", help="empty the cache", allow_abbrev=False)
+    emptying = "forget every cached translation and score; corrections stay"
+    clear = _add_action(cache.add_subparsers(dest="action", required=True), "clear", emptying)
+    _add_settings(clear, "model", only=("redis",))
     for name, kinds in (("glossary", "csv, xlsx or tbx"), ("corrections", "tmx, csv or xlsx")):
         _add_pair_list(commands.add_parser(name, help=f"import or export the stored {name}", allow_abbrev=False), kinds)
     aliases = commands.add_parser("aliases", help="import or export the stored address aliases", allow_abbrev=False)
@@ -69,7 +73,18 @@ def _add_addresses(commands: Any) -> None:
         _add_settings(
             command,
             "model",
-            only=("precision", "devices", "threads", "hub", "hf_endpoint", "offline", "home", *_CACHES, *_WORKERS),
+            only=(
+                "precision",
+                "devices",
+                "threads",
+                "hub",
+                "hf_endpoint",
+                "hub_token",
+                "offline",
+                "home",
+                *_CACHES,
+                *_WORKERS,
+            ),
         )
         if name != "parse":
             _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days", "cache", "user"))
@@ -140,7 +155,7 @@ def _add_jobs(parser: argparse.ArgumentParser) -> None:
         "resume": "go on with a job, and write its outputs",
         "retry": "translate only the flagged rows again, with beams or another --model",
         "cancel": "stop a job, keeping what it has finished",
-        "delete": "delete a job and its stored copies of the files",
+        "delete": "delete a job, with its copies of the files and its cached text",
         "download": "write a job's files, with any corrections; several make a zip",
         "review": "write the flagged rows, or the doubtful pairs, as a workbook",
         "correct": "bring that workbook back in",
@@ -150,6 +165,8 @@ def _add_jobs(parser: argparse.ArgumentParser) -> None:
         action.add_argument("id", metavar="ID")
         if name in ("download", "review"):
             action.add_argument("-o", "--output", metavar="OUT", help="file or folder (default: the current folder)")
+        elif name == "delete":
+            _add_settings(action, "model", only=("redis",))
         elif name == "correct":
             action.add_argument("file", metavar="FILE")
 

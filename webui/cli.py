@@ -8,6 +8,7 @@ from dataclasses import fields
 
 from inference.core.errors import DuiyiError
 from inference.core.memory import collect_less_often
+from inference.core.privacy import close_home
 from inference.core.settings import Settings, load_settings
 from webui.arguments import build_parser
 
@@ -23,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     try:
         settings = load_settings({spec.name: getattr(arguments, spec.name, None) for spec in fields(Settings)})
+        close_home(settings.data_folder)
         if arguments.command == "serve":
             from webui.server import serve
 
@@ -48,9 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             return int(getattr(pipeline_commands, arguments.command)(arguments, settings))
 
-        from webui.jobs_command import jobs, pair_list
+        from webui.jobs_command import cache, jobs, pair_list
 
-        return (jobs if arguments.command == "jobs" else pair_list)(arguments, settings)
+        return {"jobs": jobs, "cache": cache}.get(arguments.command, pair_list)(arguments, settings)
     except DuiyiError as error:
         for line in (*getattr(error, "__notes__", ()), *str(error).split("\n")):
             print(f"duiyi: {line}", file=sys.stderr)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from inference.core.errors import DuiyiError
 from inference.core.history import SECONDS_APART, History, Moment
+from inference.jobs.erasing import remove_old_uploads
 from inference.jobs.service import Service
 from inference.serving.pool import WorkerState
 from inference.serving.upkeep import MemoryKeeper
@@ -14,6 +15,7 @@ from inference.serving.upkeep import MemoryKeeper
 logger = logging.getLogger(__name__)
 
 _EXPIRY_SECONDS = 3600
+_UPLOAD_SECONDS = 24 * 3600
 # They rise whenever work is done.
 _WORK = ("duiyi_requests_total", "duiyi_stage_seconds_count")
 
@@ -39,6 +41,8 @@ class Housekeeper:
             self._memory.look(sum(map(moment.total, _WORK)), bool(is_busy), moment.time)
             if moment.time > next_expiry:
                 next_expiry = moment.time + _EXPIRY_SECONDS
+                # Gradio removes its own, but not those of a server that was killed.
+                remove_old_uploads(self._service.settings.data_folder, _UPLOAD_SECONDS)
                 for workspace in workspaces:
                     with suppress(DuiyiError):
                         workspace.desk.expire("page")

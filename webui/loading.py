@@ -31,7 +31,7 @@ class Loading(threading.Thread):
                 lineup.take(*load_members(settings, is_server=True))
                 for role, member in lineup.members.items():
                     role = "Model" if role == "primary" else role.title()
-                    logger.info("%s: %s on %s", role, member.profile.name, member.engine_label)
+                    logger.info("%s: %s on %s", role, member.model_name, member.engine_label)
             if settings.preload_embeddings:
                 self._service.embedder.load()
         except Exception as error:

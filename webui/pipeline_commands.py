@@ -7,10 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from inference.core.errors import InputError, ModelError
+from inference.core.privacy import Access
 from inference.core.settings import Settings
+from inference.core.storage import write_whole
+from inference.formats.naming import require_fitting_name
 from inference.jobs.api import FlaggedError
 from inference.jobs.desk import Desk, any_desk
-from inference.jobs.paths import check_outputs, naming, read_file, write_output
+from inference.jobs.paths import check_outputs, naming, read_file
 from inference.jobs.terminology import glossary_file
 from inference.pipelines import examples
 from inference.pipelines.catalogue import Catalogue
@@ -51,6 +54,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     read = [path, *(own.path for own in inputs), *(Path(own) for own in (settings.glossary, settings.aliases) if own)]
     check_outputs([out] if out else [], read)
     check_outputs([Path(arguments.report)] if arguments.report else [], [*read, *filter(None, [out])])
+    require_fitting_name(arguments.report or "", "report.json")
     if arguments.check:
         tell(f"The pipeline fits the file. It adds: {', '.join(graph.shown) or 'no column'}.")
         return 0
@@ -73,11 +77,11 @@ def run(arguments: Namespace, settings: Settings) -> int:
                     job.write(sys.stdout.buffer, job.download_name())
                     sys.stdout.flush()
                 if arguments.report:
-                    write_output(Path(arguments.report), job.report())
+                    job.delivery().write(Path(arguments.report), job.report(), job.access())
                 return FlaggedError.exit_status if arguments.strict and job.progress.flagged else 0
         finally:
             if not is_kept:
-                desk.delete(number)
+                desk.discard(number)
 
 
 def _run(job: PipelineJob, catalogue: Catalogue) -> None:
@@ -100,7 +104,7 @@ def _run(job: PipelineJob, catalogue: Catalogue) -> None:
 
 def job_action(arguments: Namespace, desk: Desk) -> int:
     if arguments.action == "resume":
-        stored = PipelinePlan.of(desk.jobs.get(arguments.id).plan).model_settings
+        stored = PipelinePlan.of(desk.jobs.get(arguments.id).plan)
         desk.settings = replace(resumed(desk.settings, stored, arguments), translation=True)
     with PipelineJob(desk, arguments.id) as job:
         if arguments.action == "resume":
@@ -121,7 +125,8 @@ def pipelines(arguments: Namespace, settings: Settings) -> int:
             if path.exists() and (not path.is_file() or path.read_bytes() != examples.contents(path.name)):
                 raise InputError(f"{path} exists. Name another folder with -o.")
         for path in paths:
-            write_output(path, examples.contents(path.name))
+            with naming(path.name):
+                write_whole(path, examples.contents(path.name), Access())
         tell_written(paths)
         tell(f"Run it with: duiyi run {paths[0]} {paths[1]}")
         return 0

@@ -47,7 +47,7 @@ def say(text: str) -> str:
 def masthead(translator: Translating | None) -> str:
     icon = files("webui").joinpath("icon.svg").read_text(encoding="utf-8")
     tagline = Message("Bulk translation and address matching on your own hardware", "在自己的机器上批量翻译、匹配地址")
-    model = f"<b>{say(translator.profile.name)}</b>" if translator else ""
+    model = f"<b>{say(translator.model_name)}</b>" if translator else ""
     about = f'<span class="tagline">{say(tagline)}{" · " * bool(model)}</span>{model}'
     return f'<div class="brand">{icon}<div><h1>Duiyi 对译</h1><p>{about}</p></div></div>'
 

@@ -17,6 +17,7 @@ import uvicorn
 from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
 from inference.core.memory import freeze_heap
+from inference.core.privacy import Access
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
 from inference.jobs.addresses.matchers import alias_table
@@ -55,7 +56,7 @@ class Server(uvicorn.Server):
         self.history, self.loading = History(MEASURES), Loading(service)
         pipelines = Pipelines(service)
         self._page = Page(service, pipelines, accounts, self.history, self.loading)
-        logins = Logins(accounts, service.owner.desk.home.secret("sessions") if accounts.are_required else b"")
+        logins = Logins(accounts, service.another_connection())
         api = create_api(service, pipelines, accounts)
         self._gate = Gate(api, self._page.app, self._settings, accounts, origins, logins)
         super().__init__(
@@ -89,7 +90,7 @@ class Server(uvicorn.Server):
             self._gate.settle(is_loaded=True)
             self._say(f"Duiyi is ready at {self._url}")
             if self._settings.ready_file:
-                write_whole(Path(self._settings.ready_file), f"{self._url}\n".encode())
+                write_whole(Path(self._settings.ready_file), f"{self._url}\n".encode(), Access())
             await super().main_loop()
 
     def _say(self, news: str) -> None:

@@ -2,14 +2,16 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from inference.core.errors import InputError, StorageError
+from inference.core.errors import InputError, StorageError, Untranslated
+from inference.core.keys import is_same_endpoint, seal_of
 from inference.core.message import printable
 from inference.core.settings import Settings
 from inference.jobs import direct
@@ -18,9 +20,12 @@ from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given, as_given
 from inference.jobs.paths import check_outputs, read_stream
-from inference.jobs.plan import model_settings
+from inference.jobs.plan import Plan, model_settings
 from inference.jobs.progress import Progress
 from inference.store.job_files import JobFiles
+
+if TYPE_CHECKING:
+    from inference.pipelines.plan import PipelinePlan
 
 LINES_SHOWN = 10
 
@@ -56,11 +61,28 @@ def output_path(files: JobFiles, wanted: str | None, name: str) -> Path:
     return path
 
 
-def resumed(settings: Settings, stored: Mapping[str, object], arguments: Namespace) -> Settings:
+def resumed(settings: Settings, plan: "Plan | PipelinePlan", arguments: Namespace) -> Settings:
     """A job goes on with the model that it began with, unless the command names another."""
+    stored = plan.model_settings
     if arguments.model is not None or arguments.endpoint is not None:
         stored = {name: value for name, value in stored.items() if name not in model_settings(settings)}
-    return settings.changed(**{name: own for name, own in stored.items() if getattr(arguments, name, None) is None})
+    chosen = settings.changed(**{name: own for name, own in stored.items() if getattr(arguments, name, None) is None})
+    if settings.endpoint_key and stored.get("endpoint") and not _is_the_jobs_key(settings, plan, arguments):
+        tell(
+            f"The job goes on at {chosen.endpoint}, without a key: the one that is set was not given for that "
+            "endpoint. Use --endpoint-key to give it one, or --endpoint to name another."
+        )
+        return replace(chosen, endpoint_key="")
+    return chosen
+
+
+def _is_the_jobs_key(settings: Settings, plan: "Plan | PipelinePlan", arguments: Namespace) -> bool:
+    endpoint = plan.model_settings["endpoint"]
+    if arguments.endpoint_key is not None or is_same_endpoint(settings.endpoint, endpoint):
+        return True
+    if plan.key_seal is None:
+        return not settings.endpoint
+    return plan.key_seal == seal_of(endpoint, settings.endpoint_key)
 
 
 def tell_written(paths: Sequence[Path]) -> None:
@@ -114,5 +136,6 @@ def summarise(job: FileJob, written: Sequence[Path], *, strict: bool = False, is
     if report.flagged and is_kept:
         tell(f"Correct the flagged rows in the Jobs tab, or start with: duiyi jobs review {job.id} -o review.xlsx")
     if report.failed:
-        return InputError.exit_status
+        is_the_models = any(cause.code != "unsupported_language" for _, _, cause in job.wholly_failed())
+        return (Untranslated if is_the_models else InputError).exit_status
     return FlaggedError.exit_status if strict and report.flagged else 0

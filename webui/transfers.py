@@ -64,4 +64,5 @@ def job_result(desk: Desk, job_id: str, *, in_chinese: bool = False) -> Response
             download.write(file)
             return download.name
 
-    return attachment(desk, write)
+    with desk.jobs.fetching(job_id):
+        return attachment(desk, write)

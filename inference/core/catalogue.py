@@ -31,6 +31,9 @@ class Family:
     language_names: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     add_generation_prompt: bool = True
     repetition_penalty: float = 1.0
+    # For a retry that samples. These are what Tencent recommends for its dense models; -1 is no limit.
+    top_p: float = 0.6
+    top_k: int = 20
     stop_tokens: tuple[str, ...] = ()
     # The most tokens of prompt and answer, where its makers state fewer than its config does.
     context_tokens: int | None = None
@@ -154,14 +157,21 @@ def _family_named_in(name: str) -> Family | None:
     return None
 
 
-def served_family(name: str) -> Family:
-    return _family_named_in(name) or FAMILIES["chat"]
+def _as_mixture(family: Family) -> Family:
+    """Tencent recommends no penalty and no cut-offs for the mixture of experts."""
+    return replace(family, repetition_penalty=1.0, top_p=1.0, top_k=-1)
+
+
+def served_family(name: str, stated: Family | None) -> Family:
+    """Of a model that is known only by its name."""
+    family = stated or _family_named_in(name) or FAMILIES["chat"]
+    is_mixture = family.name != "chat" and re.search(r"30b|a3b", name, re.IGNORECASE)
+    return _as_mixture(family) if is_mixture else family
 
 
 def find_family(name: str, architecture: str) -> Family:
     """The family of a checkpoint. Hunyuan generations share an architecture, so only the name tells them apart."""
     if architecture in _HUNYUAN_ARCHITECTURES:
         family = _family_named_in(name) or FAMILIES["hy-mt2"]
-        # Tencent recommends no penalty for the mixture of experts.
-        return replace(family, repetition_penalty=1.0) if architecture == "hy_v3" else family
+        return _as_mixture(family) if architecture == "hy_v3" else family
     return FAMILIES[_BY_ARCHITECTURE.get(architecture, "chat")]

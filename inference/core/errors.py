@@ -52,6 +52,10 @@ class ModelError(DuiyiError):
     """The model cannot be loaded, or does not work."""
 
 
+class Untranslated(ModelError):
+    """The model works, but has given nothing that can be used for these texts."""
+
+
 class StillLoading(DuiyiError):
     def __init__(self) -> None:
         super().__init__("The model is still loading. Try again in a moment.", "模型仍在加载，请稍后再试。")

@@ -3,6 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+# With one of these flags the attempt is worse than no translation, so the source text is kept.
+UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "refusal", "repeated", "model"})
+# With one of these, for whatever reason, a text or a piece of it still holds its source.
+UNTRANSLATED = UNUSABLE | {"unsupported_language", "too_long"}
+
+
+def is_a_failure(code: str, rows: int) -> bool:
+    """Of a task whose rows have all failed. A lone one with a fault of its own is flagged, as it is among others."""
+    return rows > 1 or code in ("model", "failed", "repeated", "unsupported_language")
+
 
 @dataclass(frozen=True, slots=True)
 class Flag:

@@ -13,8 +13,10 @@ import platformdirs
 
 from inference.core.catalogue import DEFAULT_EMBEDDING_MODEL, FAMILIES
 from inference.core.errors import InputError
+from inference.core.keys import withheld
 
 QUALITIES = ("fast", "balanced", "best")
+_FILE = "duiyi.toml"
 _BOOLEANS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -82,6 +84,7 @@ class Settings:
     attention_profile: bool = _setting(False, "model", "time a method's parts exactly, and log them for each text")
     hub: str = _setting("huggingface", "model", "where models come from", choices=("huggingface", "modelscope"))
     hf_endpoint: str = _setting("", "model", "URL of a Hugging Face mirror (default: HF_ENDPOINT)")
+    hub_token: bool = _setting(True, "model", "send your Hugging Face token, if you have one, with downloads")
     offline: bool = _setting(False, "model", "use only models that are already on disk")
     home: str = _setting("", "model", "folder for stored data (default: the platform's user data folder)")
     cache_size: int = _setting(10_000, "model", "translated phrases kept in memory")
@@ -143,7 +146,9 @@ class Settings:
     canary_share: float = _setting(0.05, "server", "the share of translations that is mirrored", high=1)
     api_key: str = _setting("", "server", "the key that callers and the page must give")
     users: str = _setting("", "server", "a TOML file of users, each with a key, a password and data of their own")
-    auth: bool = _setting(True, "server", "with --no-auth, listen beyond loopback although no key or user is set")
+    auth: bool = _setting(
+        True, "server", "with --no-auth, serve other machines and this one's other users without a key"
+    )
     allowed_hosts: str = _setting("", "server", "names by which the server is reached, separated by commas")
     cors_origins: str = _setting("", "server", "origins whose pages may call the API, separated by commas, or *")
     max_body_mb: int = _setting(8, "server", "largest request, uploads aside", low=1)
@@ -185,16 +190,22 @@ _SPECS = {spec.name: spec for spec in fields(Settings)}
 
 def load_settings(given: Mapping[str, object] | None = None) -> Settings:
     """Settings from `given` (where None means not given), then the environment, then duiyi.toml."""
-    values: dict[str, Any] = {}
+    environment: dict[str, Any] = {}
     for name, spec in _SPECS.items():
         variable = f"DUIYI_{name.upper()}"
         if os.environ.get(variable):
-            values[name] = _parse(spec, os.environ[variable], variable)
-    values |= _parse_all(given or {}, "")
-    for path in (Path("duiyi.toml"), Settings(**values).data_folder / "duiyi.toml"):
-        if path.is_file():
-            return Settings(**(_read_file(path) | values))
-    return Settings(**values)
+            environment[name] = _parse(spec, os.environ[variable], variable)
+    named = _parse_all(given or {}, "")
+    here, at_home = Path(_FILE), Settings(**(environment | named)).data_folder / _FILE
+    found_file = _read_file(here) if here.is_file() and here.absolute() != at_home.resolve() else None
+    try:
+        home_file = _read_file(at_home) if os.path.isfile(at_home) else {}  # noqa: PTH113 - false if it may not be read
+    except InputError:
+        if found_file is None:
+            raise
+        home_file = {}
+    values = (home_file if found_file is None else found_file) | environment | named
+    return Settings(**(values | withheld(named, environment, home_file, found_file)))
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -28,8 +28,16 @@ def default_model(devices: Sequence[Device]) -> str:
 
 def substitute_on_disk(default: str, settings: Settings) -> Checkpoint | None:
     """The best Hunyuan that is on this disk already, and is no larger than `default`."""
-    names = dict.fromkeys((PREDECESSORS[default], DEFAULT_MODEL, PREDECESSORS[DEFAULT_MODEL]))
-    for name in names:
+    return _first_on_disk([PREDECESSORS[default], DEFAULT_MODEL, PREDECESSORS[DEFAULT_MODEL]], settings)
+
+
+def predecessor_on_disk(default: str, settings: Settings) -> Checkpoint | None:
+    """What the default was a generation earlier, on this machine."""
+    return _first_on_disk([PREDECESSORS[default], PREDECESSORS[DEFAULT_MODEL]], settings)
+
+
+def _first_on_disk(names: Sequence[str], settings: Settings) -> Checkpoint | None:
+    for name in dict.fromkeys(names):
         with suppress(DownloadError):
             return find_checkpoint(name, replace(settings, offline=True))
     return None

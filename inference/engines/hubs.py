@@ -17,14 +17,16 @@ def _from_huggingface(name: str, patterns: list[str], ignored: list[str], settin
     from huggingface_hub import HfApi, snapshot_download
 
     endpoint = settings.hf_endpoint.rstrip("/") or None
+    token = None if settings.hub_token else False
     if not local:
         # A firewall that drops packets would otherwise leave the download waiting in silence.
-        HfApi(endpoint).model_info(name, timeout=_HUB_SECONDS)
+        HfApi(endpoint, token).model_info(name, timeout=_HUB_SECONDS)
     folder = snapshot_download(
         name,
         allow_patterns=patterns,
         ignore_patterns=ignored,
         endpoint=endpoint,
+        token=token,
         local_files_only=local,
     )
     return Path(folder)

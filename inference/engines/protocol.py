@@ -59,6 +59,8 @@ class Request:
     cuts: Sequence[int] = ()
     # The same for requests with the same background. An engine with a KV cache holds that once, outside `cost`.
     group: int | None = None
+    # For an endpoint: the prompt has a background or context, so its caller can shorten it.
+    can_shrink: bool = False
 
     @property
     def background(self) -> int:
@@ -109,6 +111,8 @@ class Output(NamedTuple):
     scores: Sequence[float] = ()
     read: int = 0
     trace: Trace | None = None
+    # What an endpoint says has answered.
+    model: str = ""
 
 
 class RequestError(ModelError):
@@ -116,7 +120,7 @@ class RequestError(ModelError):
 
 
 class Refused(RequestError):
-    """Another server will not take it, through no fault of that server."""
+    """Another server will not take it, through no fault of that server. It may take a shorter prompt."""
 
 
 class OutOfMemory(RequestError):
@@ -175,6 +179,18 @@ class Closing(Protocol):
     """An engine that holds processes or connections."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Served(Protocol):
+    """An engine whose model another server runs, and may replace."""
+
+    @property
+    def answering(self) -> str:
+        """The model's name in the latest reply."""
+
+    def look_again(self, *, wait: bool) -> None:
+        """Bring that up to date, before answers are taken from the cache."""
 
 
 class Part(Stepper, Protocol):

@@ -69,10 +69,13 @@ def to_readable(name: str, data: bytes) -> tuple[bytes, list[Note]]:
     return _load(*_CONVERTED[extension][1:])(data) if extension in _CONVERTED else (data, [])
 
 
+def is_text(name: str) -> bool:
+    return extension_of(name) in _FORMATS and _FORMATS[extension_of(name)].is_text
+
+
 def encoding_doubts(name: str, data: bytes, encoding: str) -> list[Note]:
     """A note if the file's text could as well be in another encoding than the one that it is read in."""
-    extension = extension_of(name)
-    is_guessed = extension in _FORMATS and _FORMATS[extension].is_text and extension not in _STATE_THEIR_ENCODING
+    is_guessed = is_text(name) and extension_of(name) not in _STATE_THEIR_ENCODING
     doubt = doubt_about(data) if is_guessed and not encoding else ""
     return [Note("encoding", "", doubt)] if doubt else []
 

@@ -11,6 +11,7 @@ from inference.formats import converted_name, extension_of, read_document, table
 from inference.formats.delimited import DelimitedFile, Record, as_text
 from inference.formats.document import Document
 from inference.formats.encoding import decode
+from inference.formats.naming import require_fitting_name
 from inference.formats.office import ods
 from inference.formats.office.odf import read_content
 from inference.formats.office.odf_text import OFFICE, TABLE, TEXT, count
@@ -54,8 +55,10 @@ def require_table(name: str, output: str = "") -> None:
             "只能从 csv、tsv、txt、xlsx、xls 和 ods 文件读取地址。",
         )
     own = extension_of(converted_name(name))
-    if wanted and wanted != own and (extension in _WORKBOOKS or wanted in (".xls", ".ods")):
+    if wanted and wanted != own and extension in _WORKBOOKS:
         raise InputError(f"It comes back as {own}, so the output's name has to end in {own}.")
+    if wanted not in NEW_TABLES:
+        require_fitting_name(output, f"table{own}")
 
 
 def read_records(name: str, data: bytes, columns: Sequence[str], encoding: str = "") -> Records:

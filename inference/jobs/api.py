@@ -62,6 +62,7 @@ def batch_translate(
         warnings.warn(note.reason, stacklevel=2)
     if report.flagged and strict:
         raise FlaggedError(job.translations, report.flagged)
+    job.require_a_result()
     _warn(report)
     return job.translations
 

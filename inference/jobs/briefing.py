@@ -13,6 +13,7 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.segment import Note
 from inference.core.settings import Settings
+from inference.jobs.erasing import PhraseLedger
 from inference.store.home import Home
 from inference.store.pairs import Corrections, Terms
 from inference.translation.brief import Brief
@@ -26,7 +27,12 @@ _glossaries: LRUCache[object, tuple[Glossary, Sequence[Pair]]] = LRUCache(64)
 
 @contextmanager
 def briefing(
-    settings: Settings, source: Language | None, target: Language, extra: Sequence[Pair], home: Home | None = None
+    settings: Settings,
+    source: Language | None,
+    target: Language,
+    extra: Sequence[Pair],
+    home: Home | None = None,
+    ledger: PhraseLedger | None = None,
 ) -> Iterator[Brief]:
     """`extra` terms count more than the stored ones. `home` is opened here if it is not given."""
     with ExitStack() as stack:
@@ -34,6 +40,7 @@ def briefing(
             home = stack.enter_context(Home(settings.user_folder))
         glossary = _glossary(Terms(home) if home else None, extra, source, target)
         corrections = partial(Corrections(home).find, language=target.code) if home else None
+        traces = stack.enter_context(ledger.opened()) if ledger and settings.cache else None
         yield Brief(
             source,
             target,
@@ -42,7 +49,8 @@ def briefing(
             settings.style,
             glossary or None,
             corrections,
-            settings.user,
+            settings.user.lower(),
+            traces.add_phrases if traces else None,
         )
 
 

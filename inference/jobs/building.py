@@ -11,6 +11,7 @@ from inference.core.segment import Note
 from inference.formats.document import ColumnSelection, Edition, Selection
 from inference.jobs.plan import Plan
 from inference.jobs.reading import contained, open_stored
+from inference.jobs.report import nothing_translated
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import File, JobFiles
 from inference.store.job_rows import JobRows
@@ -30,8 +31,8 @@ def build(database: JobDatabase, number: int, edition: str, plan: Plan) -> str:
     notes: list[Note] = []
     try:
         for language in edition.split("+"):
-            if refusal := rows.refusal(language, file.first, file.end):
-                raise InputError(refusal)
+            if failure := rows.common_failure(language, file.first, file.end):
+                raise InputError(nothing_translated(failure))
         with contained():
             data, notes = _make(open_stored(files, file, plan).select(file.columns), rows, file, edition, plan)
     except InputError as failure:

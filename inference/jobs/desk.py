@@ -11,13 +11,15 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, Self
 
-from inference.core.errors import InputError, WrongState
+from inference.core.errors import InputError, StorageError, WrongState
 from inference.core.message import Message, printable
 from inference.core.pair import Pair
+from inference.core.privacy import close_home
 from inference.core.segment import Note
 from inference.core.settings import Settings
 from inference.core.storage import nearest_existing
 from inference.jobs import intake
+from inference.jobs.erasing import erase_traces
 from inference.jobs.file_job import FileJob
 from inference.jobs.intake import Given
 from inference.jobs.plan import Plan
@@ -25,7 +27,7 @@ from inference.jobs.terminology import glossary_file, require_target_languages
 from inference.store.home import Home
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import JobFiles
-from inference.store.job_list import Busy, JobList
+from inference.store.job_list import Busy, JobList, JobRecord
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +39,7 @@ _NO_TERMS = Message("The glossary file has no terms for this language pair.", "�
 class Desk:
     def __init__(self, settings: Settings, folder: Path | None = None) -> None:
         self.settings = settings
+        close_home(settings.data_folder)
         self.home = Home(folder or settings.user_folder)
         self.jobs = JobList(self.home)
 
@@ -99,20 +102,36 @@ class Desk:
             raise WrongState(f"Job {record.id} has already ended.", f"任务 {record.id} 已经结束。")
 
     def delete(self, job: str) -> None:
-        """Files that it has written to the user's folders stay."""
+        """At a person's wish, so its text leaves the caches too. What it has written to the user's folders stays."""
         if self.jobs.get(job).is_active:
             with suppress(InputError):
                 self.cancel(job)
         with self.jobs.lock(job, wait=_STOP_SECONDS):
+            erase_traces(self.settings, self.jobs, self.jobs.get(job))
             self.jobs.remove(job)
+        with suppress(StorageError):  # on a full disk, deleting is how room is made
+            self.home.scrub()
+
+    def discard(self, job: str) -> None:
+        """For a job that has done its work, or never began. Its phrases stay in the cache."""
+        with self.jobs.lock(job, wait=_STOP_SECONDS):
+            self.jobs.remove(job)
+
+    def expiry_of(self, record: JobRecord) -> float | None:
+        """When the job will be deleted, as things stand. None if it will not."""
+        applied = self.jobs.keep_days(record.origin)
+        days = self.settings.keep_days if applied is None else applied
+        return record.updated + days * _DAY if days and record.has_ended and not record.has_unfetched_edits else None
 
     def expire(self, *origins: str) -> None:
         """Only the caller's own kind, because a server and a command may have different settings."""
         days = self.settings.keep_days
+        for origin in origins:
+            self.jobs.set_keep_days(origin, days)
         before = time.time() - days * _DAY if days else 0
         for job in self.jobs.expired(origins, before):
             with suppress(Busy), self.jobs.lock(job, wait=0):
-                if job in self.jobs.expired(origins, before):
+                if self.jobs.expired(origins, before, only=job):
                     self.jobs.remove(job)
 
 

@@ -37,11 +37,11 @@ def submitted(desk: Desk, inputs: Sequence[Given], plan: Plan, origin: str, *, k
         try:
             yield job
         except (InputError, DownloadError) as error:
-            refusal, keep = error, bool(job.rows.finished())
+            refusal, keep = error, bool(job.rows.finished()) and not job.common_failure()
             for failure in job.failures():
-                if failure != error.message:
+                if failure != error.message and not job.common_failure():
                     error.add_note(failure)
     if not keep:
-        desk.delete(job.id)
+        desk.discard(job.id)
     if refusal:
         raise refusal

@@ -6,12 +6,13 @@ from typing import IO, NamedTuple
 
 from inference.core.errors import InputError, WrongState
 from inference.core.message import prefixed, printable
-from inference.core.segment import Note
+from inference.core.segment import Flag, Note
 from inference.jobs.outputs import Outputs
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.report import Flagged, Report
 from inference.jobs.stored_job import StoredJob
+from inference.store.job_files import File
 from inference.store.job_list import JobList, JobRecord
 from inference.store.job_rows import JobRows, Status
 
@@ -79,6 +80,22 @@ class FileJob(StoredJob):
             ),
             *(prefixed(self.labels[file], error) for file, error in (*errors, *self.files.build_errors())),
         ]
+
+    def wholly_failed(self) -> list[tuple[str, File, Flag]]:
+        """Each language and file in which every row has failed, with the commonest cause."""
+        if not self.rows.untranslated()[0]:
+            return []
+        return [
+            (language, file, failure)
+            for language in self.plan.targets
+            for file in self.files.files().values()
+            if (failure := self.rows.common_failure(language, file.first, file.end))
+        ]
+
+    def common_failure(self) -> Flag | None:
+        """Why every row of the job has failed, if that is so."""
+        failures = [self.rows.common_failure(language, 0, 2**62) for language in self.plan.targets]
+        return failures[0] if all(failures) else None
 
     def notes(self, limit: int = -1) -> list[Note]:
         return [Note(self.place(file, note.place), note.source, note.reason) for file, note in self.files.notes(limit)]

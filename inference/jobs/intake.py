@@ -74,7 +74,8 @@ def contents(given: Given, settings: Settings, leave_out: Path | None = None) ->
                 yield archive.members(file, settings.max_unpacked_mb)
             else:
                 data = given.read(settings)
-                yield [Member(given.path.name, len(data), 0, [data])]
+                mode = given.path.stat().st_mode & 0o666 if given.data is None else 0
+                yield [Member(given.path.name, len(data), mode, [data])]
     except OSError as error:
         raise InputError(unreadable(error)) from error
 
@@ -92,7 +93,7 @@ def _walk(root: Path, leave_out: Path | None) -> list[Member]:
             if entry.is_dir(follow_symlinks=False):
                 if Path(entry.path).resolve() != inside:
                     archive.check_depth(name)
-                    found.append(Member(f"{name}/", 0, 0, ()))
+                    found.append(Member(f"{name}/", 0, entry.stat().st_mode & 0o777, ()))
                     folders.append(f"{name}/")
             elif entry.is_file(follow_symlinks=False) and os.access(entry.path, os.R_OK):
                 status = entry.stat()

@@ -7,13 +7,14 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from operator import itemgetter
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, Untranslated
 from inference.core.pair import Pair
+from inference.core.segment import UNTRANSLATED, is_a_failure
 from inference.core.settings import Settings
 from inference.jobs.backgrounds import in_context, reference_text, within_context
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.progress import Progress
-from inference.jobs.report import Flagged, Report
+from inference.jobs.report import Flagged, Report, nothing_translated
 from inference.jobs.terminology import glossary_file
 from inference.serving.inbox import Inbox
 from inference.serving.waiting import Priority
@@ -40,7 +41,7 @@ class LinesJob:
         self.terms: Sequence[Pair] = ()
         self.background = ""
         self.progress = Progress(
-            translator.profile.name, translator.engine_label, len(lines), characters=sum(map(len, lines))
+            translator.model_name, translator.engine_label, len(lines), characters=sum(map(len, lines))
         )
 
     def _items(self) -> Iterator[Item]:
@@ -60,14 +61,29 @@ class LinesJob:
         ):
             for batch in batches:
                 for result in batch:
-                    self.results[result.number] = result
-                    self.progress.count(result.origin, 1, len(self.lines[result.number]))
-                    self.progress.credit(result.maker)
-                    self.progress.flagged += result.flag is not None
+                    self._take(result)
                 self.progress.seconds = time.monotonic() - started
                 yield batch
         if self.progress.flagged and self.progress.skipped == len(self.lines):
             raise InputError(self.report.flagged[0].reason)
+
+    def _take(self, result: Result) -> None:
+        earlier, self.results[result.number] = self.results[result.number], result
+        if not earlier:
+            self.progress.count(result.origin, 1, len(self.lines[result.number]))
+            self.progress.credit(result.maker)
+        self.progress.flagged += bool(result.flag) - bool(earlier and earlier.flag)
+
+    def require_a_result(self) -> None:
+        """Raises if every line has failed."""
+        tried = [result for result in self.results if result and (result.flag or result.origin != "skipped")]
+        failures = [
+            result.flag
+            for result in tried
+            if result.flag and result.flag.code in UNTRANSLATED and result.text == self.lines[result.number]
+        ]
+        if failures and len(failures) == len(tried) and is_a_failure(failures[0].code, len(failures)):
+            raise Untranslated(nothing_translated(failures[0]))
 
     def cancel(self) -> None:
         self.stop.set()

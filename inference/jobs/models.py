@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from inference.core.errors import InputError, ModelError
+from inference.core.privacy import close_home
 from inference.core.settings import Settings
 from inference.translation.lineup import Lineup, Primary
 from inference.translation.translator import Translating, Translator
@@ -77,6 +78,7 @@ def other_model(settings: Settings, model: str, endpoint: str, key: str, devices
 
 
 def _load(settings: Settings, *, may_replace_default: bool = False) -> Translator:
+    close_home(settings.data_folder)
     if not settings.endpoint:
         from inference.translation.loading import load_translator
 

@@ -9,10 +9,13 @@ from typing import IO
 
 from inference import formats
 from inference.core.errors import InputError, StorageError
+from inference.core.privacy import Access
 from inference.formats.archive import Member, write_archive
+from inference.formats.naming import names_a_format, require_fitting_name
 from inference.jobs.building import adds_columns, build
+from inference.jobs.delivery import Delivery, access_to
 from inference.jobs.intake import file_chunks
-from inference.jobs.paths import check_outputs, unused_name, writing
+from inference.jobs.paths import check_outputs, unused_name
 from inference.jobs.plan import Plan
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import ORIGINAL, File, Input, JobFiles, Output
@@ -45,16 +48,26 @@ def name_outputs(inputs: Mapping[int, Input], files: Iterable[File], plan: Plan)
         name = Path(input.path.name if input.kind != "file" else formats.converted_name(input.path.name))
         if out and is_only and (input.kind == "folder" or not (plan.out_is_folder or out.is_dir())):
             path = out
-            if name.name != input.path.name and out.suffix.lower() == input.path.suffix.lower():
-                raise InputError(
-                    f"{input.path.name} comes back as {name.suffix}, so name the output {out.stem}{name.suffix}."
-                )
+            if input.kind != "folder":
+                require_fitting_name(out.name, name.name)
+            elif not plan.out_is_folder:
+                _require_folder_name(out)
         else:
+            if out and not plan.out_is_folder:
+                _require_folder_name(out)
             stem, suffix = (name.name, "") if input.kind == "folder" else (name.stem, name.suffix)
             folder = out or (input.path.parent if plan.delivers else Path())
             path = unused_name(folder, stem, f".{'+'.join(edition.split('+')[:8])}{suffix}", outputs)
         outputs[path] = Output(input.id, edition, path)
     return list(outputs.values())
+
+
+def _require_folder_name(out: Path) -> None:
+    if names_a_format(out.name) and not out.is_dir():
+        raise InputError(
+            f"This job writes several files, so its output is a folder, and not {out.suffix}. Name one, such as "
+            f"{out.stem}/."
+        )
 
 
 class Outputs:
@@ -94,6 +107,7 @@ class Outputs:
         )
         check_outputs(written, [*given, *protected])
         if self._plan.report:
+            require_fitting_name(self._plan.report, "report.json")
             check_outputs([Path(self._plan.report)], [*given, *protected, *written])
 
     def member(self, output: Output, file: File) -> Member | None:
@@ -120,19 +134,28 @@ class Outputs:
         else:
             write_archive(file, self._members_of(output), time.localtime())
 
-    def deliver(self, output: Output, member: Member, writer: str) -> None:
+    def deliver(self, output: Output, file: File, member: Member, delivery: Delivery) -> None:
         """Write a file, or one member of a folder."""
-        path = output.path / member.name if self.kind_of(output) == "folder" else output.path
+        source = self._inputs[output.input].path
+        if self.kind_of(output) != "folder":
+            with delivery.writing(output.path, access_to([source])) as written:
+                written.writelines(member.chunks)
+            return
+        path, name = output.path / member.name, Path(file.name)
         try:
-            if member.name.endswith("/"):
-                path.mkdir(parents=True, exist_ok=True)
+            for folder in reversed([name, *name.parents] if file.name.endswith("/") else name.parents):
+                if not (output.path / folder).exists():
+                    (output.path / folder).mkdir(parents=True, exist_ok=True)
+                    Access.of([source / folder]).apply(output.path / folder)
+            if file.name.endswith("/"):
                 return
-            with writing(path, writer) as file:
-                file.writelines(member.chunks)
+            # A private folder hides its files, and its copy may be one that existed and is not.
+            access = Access.of(source / step for step in (name, *name.parents))
+            with delivery.writing(path, access) as written:
+                written.writelines(member.chunks)
             if member.mode & 0o111:
-                path.chmod(path.stat().st_mode | member.mode & 0o111)
-        except BrokenPipeError:
-            raise
+                mode = path.stat().st_mode
+                path.chmod(mode | member.mode & 0o111 & mode >> 2)  # who may read it may run it
         except OSError as error:
             raise StorageError.at(path, error) from error
 

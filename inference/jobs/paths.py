@@ -1,4 +1,4 @@
-"""Reading and writing the user's own files, and the rule that an output never replaces an input."""
+"""Reading the user's own files, and the rule that an output never replaces an input."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from inference.core.errors import InputError, StorageError, TooLarge
+from inference.core.errors import InputError, TooLarge
 from inference.core.message import Message, prefixed, printable
-from inference.core.storage import whole_file
 
 
 @contextmanager
@@ -99,19 +98,3 @@ def _require_writable(output: Path) -> None:
     nearest = output if exists else next(folder for folder in output.resolve().parents if folder.exists())
     if nearest.is_dir() == exists or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write {output}: {nearest} is in the way, or is read-only.")
-
-
-@contextmanager
-def writing(path: Path, writer: str = "") -> Iterator[IO[bytes]]:
-    try:
-        with whole_file(path, writer) as file:
-            yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.", f"无法写入 {path}：{error.strerror}。") from error
-
-
-def write_output(path: Path, data: bytes) -> None:
-    with writing(path) as file:
-        file.write(data)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from inference.core.errors import InputError
+from inference.core.keys import seal_of
 from inference.core.languages import known_language
 from inference.core.settings import Settings
 from inference.jobs.backgrounds import reference_text
@@ -28,6 +29,9 @@ class Plan(StoredFields):
     out: str | None = None
     out_is_folder: bool = False
     report: str | None = None
+    # By which the endpoint's key is known again; None if that was not recorded. It is left out of the plan's text,
+    # which is its fingerprint, so that a command with a renewed key still takes its job up.
+    key_seal: str | None = field(default=None, repr=False)
 
     @classmethod
     def new(
@@ -40,6 +44,7 @@ class Plan(StoredFields):
             list(columns),
             {name: getattr(settings, name) for name in _JOB_SETTINGS} | {"background_text": reference_text(settings)},
             model_settings(settings),
+            key_seal=seal_of(settings.endpoint, settings.endpoint_key),
         )
 
     def delivered_to(self, out: object | None, report: str | None = None) -> Self:

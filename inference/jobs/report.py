@@ -4,9 +4,15 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from inference.core.message import Message
-from inference.core.segment import Note
+from inference.core.message import Message, sentences
+from inference.core.segment import Flag, Note
 from inference.jobs.progress import Progress
+
+
+def nothing_translated(cause: Flag) -> str:
+    if cause.code == "unsupported_language":
+        return cause.reason
+    return sentences(Message("No row could be translated.", "没有一行能够翻译。"), cause.reason)
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ def correct(desk: Desk, job: FileJob, changes: Sequence[tuple[Row, str]]) -> int
     pairs = [Pair(_language_of(job, row), row.language, row.source.strip(), text.strip()) for row, text in changes]
     Corrections(desk.home).save(pairs)
     count = job.rows.correct({(row.language, row.source): text for row, text in changes})
+    desk.jobs.note_edit(job.id)
     if not job.record.is_active:
         desk.jobs.set_progress(job.id, asdict(job.progress))
     return count

@@ -11,6 +11,7 @@ from inference.core.message import Message, chinese, prefixed
 from inference.formats.package import xml_text
 from inference.formats.table import fold
 from inference.formats.xlsx.new_workbook import MAX_CELL, table_as_xlsx
+from inference.jobs.answers import means_yes
 from inference.jobs.desk import Desk
 from inference.jobs.file_job import FileJob
 from inference.jobs.paths import naming, read_file
@@ -29,7 +30,6 @@ _HEADERS = {
 _SOURCE, _TRANSLATION, _ACCEPTED, _KEY = 2, 3, 4, 6
 # The format's version, the job, the segment, the language, and a checksum of the translation that went out.
 _ROW_ID = re.compile(r"v1:([0-9a-f]{8}):([0-9]{1,15}):([A-Za-z\-]{2,12}):([0-9a-f]{8})")
-_NO = ("no", "n", "0", "false", "否")
 
 
 class Imported(NamedTuple):
@@ -107,5 +107,10 @@ def _change(job: FileJob, cells: Sequence[str]) -> tuple[Row, str] | None:
         )
     if checksum(cells[_TRANSLATION]) != key[4]:
         return row, checked(row, cells[_TRANSLATION])
-    is_accepted = cells[_ACCEPTED].strip().lower() not in ("", *_NO)
+    if (is_accepted := means_yes(cells[_ACCEPTED])) is None:
+        mark = cells[_ACCEPTED].strip()[:20]
+        raise InputError(
+            f"'{mark}' is not a clear yes, so the row stays flagged. Write yes, or change the translation.",
+            f"“{mark}”不是明确的“是”，该行仍待检查。请填“是”，或修改译文。",
+        )
     return (row, checked(row, row.translation)) if is_accepted and checksum(row.translation) == key[4] else None

@@ -13,6 +13,7 @@ from inference.core.settings import Settings
 from inference.engines.protocol import Output
 from inference.jobs.desk import Desk, any_desk
 from inference.jobs.embedding import Embedder
+from inference.jobs.erasing import clear_cache
 from inference.jobs.texts import Texts, Translated, translate_texts
 from inference.jobs.worker import OpenWork, require_translator
 from inference.jobs.workspace import Workspace
@@ -21,6 +22,7 @@ from inference.matching.parse import parse
 from inference.matching.scores import Match
 from inference.serving.admission import Admission
 from inference.serving.inbox import Inbox
+from inference.store.home import Home
 from inference.translation.lineup import Lineup
 
 Value = TypeVar("Value")
@@ -76,6 +78,13 @@ class Service:
                     opened.worker.start()
                     self._workspaces[user] = opened
         return self._workspaces[user]
+
+    def another_connection(self) -> Home:
+        """To the owner's database, for as long as the service runs."""
+        return self._desks.enter_context(Home(self.owner.desk.home.folder))
+
+    def clear_cache(self) -> None:
+        clear_cache(self.settings)
 
     @property
     def workspaces(self) -> list[Workspace]:
@@ -134,7 +143,9 @@ class Service:
 
     async def translate_all(self, workspace: Workspace, asked: Texts) -> list[Translated]:
         async with aclosing(self.translate(workspace, asked)) as batches:
-            return sorted([own async for batch in batches for own in batch], key=lambda own: own.number)
+            # A later result takes the place of an earlier one.
+            results = {own.number: own async for batch in batches for own in batch}
+        return [results[number] for number in sorted(results)]
 
     async def match(self, workspace: Workspace, pairs: Sequence[tuple[str, str]], level: str | None) -> list[Match]:
         level = level or self.settings.level

@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from inference.core.privacy import Access
+from inference.jobs.delivery import Delivery, access_to
 from inference.store.job_files import JobFiles
 from inference.store.job_list import JobList, JobRecord
 
@@ -26,3 +28,13 @@ class StoredJob:
     @property
     def record(self) -> JobRecord:
         return self.jobs.get(self.id)
+
+    def delivery(self) -> Delivery:
+        return Delivery(self.jobs.home, self.id)
+
+    def access(self) -> Access:
+        """For a file that holds text from any of the job's inputs."""
+        inputs = self.files.inputs()
+        in_folders = (file for file in self.files.files().values() if inputs[file.input].kind == "folder")
+        members = [inputs[file.input].path / file.name for file in in_folders]
+        return access_to([*(input.path for input in inputs.values()), *members])

@@ -16,12 +16,13 @@ _POLL_SECONDS = 0.4
 
 
 class StoredLines(LinesJob):
-    def submit(self, workspace: Workspace) -> None:
+    def submit(self, workspace: Workspace) -> str:
         settings = self.settings.changed(encoding="utf-8", bilingual=False)
         pasted = Given(Path("pasted.txt"), "\n".join(self.lines).encode("utf-8", "replace"))
         source = self.source.code if self.source else None
         self._desk, self._id = workspace.desk, workspace.translate_files([pasted], settings, source, self.target.code)
         self.results = [None if line.strip() else Result(at, line, "skipped") for at, line in enumerate(self.lines)]
+        return self._id
 
     def cancel(self) -> None:
         with suppress(InputError):  # it has just ended

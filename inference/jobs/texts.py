@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inference.core.languages import Language
-from inference.core.segment import Flag
+from inference.core.segment import UNTRANSLATED, Flag
 from inference.core.settings import Settings
 from inference.formats.document import Edition
 from inference.formats.markup.snippet import Markup, Snippet
@@ -14,7 +14,6 @@ from inference.jobs.lines import LinesJob
 from inference.jobs.workspace import Workspace
 from inference.serving.inbox import Inbox
 from inference.translation.brief import Result
-from inference.translation.checks import UNUSABLE
 from inference.translation.translator import Translating
 
 
@@ -47,17 +46,17 @@ def translate_texts(
     job = LinesJob(translator, asked.settings, [line for own in parts for line in own], asked.source, asked.target)
     job.home, job.background = workspace.desk.home, asked.background
     job.terms = workspace.terms(asked.glossaries, job.source, [job.target])
-    results: list[list[Result]] = [[] for _ in parts]
+    results: list[dict[int, Result]] = [{} for _ in parts]
 
     def finished(number: int) -> Translated:
-        own = sorted(results[number], key=lambda result: result.number)
+        own = sorted(results[number].values(), key=lambda result: result.number)
         texts = [result.text for result in own]
         text = snippets[number].rewritten(texts, Edition(job.target)) if snippets else texts[0]
         flags = [result.flag for result in own if result.flag]
         source = next(filter(None, (result.source for result in own)), job.source)
         models = ", ".join(dict.fromkeys(result.maker.model for result in own if result.maker))
         return Translated(
-            number, text, source, max(flags, key=lambda flag: flag.code in UNUSABLE, default=None), models or None
+            number, text, source, max(flags, key=lambda flag: flag.code in UNTRANSLATED, default=None), models or None
         )
 
     yield [finished(number) for number, own in enumerate(parts) if not own]
@@ -66,7 +65,7 @@ def translate_texts(
             ready = []
             for result in batch:
                 number = owners[result.number]
-                results[number].append(result)
+                results[number][result.number] = result
                 if len(results[number]) == len(parts[number]):
                     ready.append(finished(number))
             yield ready

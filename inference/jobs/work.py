@@ -4,30 +4,30 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, Untranslated
 from inference.core.languages import Language
-from inference.core.message import Message
-from inference.core.segment import Flag, Note
+from inference.core.message import Message, prefixed
+from inference.core.segment import UNUSABLE, Flag, Note
 from inference.core.settings import Settings
 from inference.formats.table import fold
 from inference.jobs.backgrounds import in_context, within_context
 from inference.jobs.briefing import briefing, unused_settings
 from inference.jobs.claim import Claim
+from inference.jobs.erasing import PhraseLedger
 from inference.jobs.file_job import FileJob
 from inference.jobs.outputs import Outputs, name_outputs
-from inference.jobs.paths import write_output, writing
 from inference.jobs.progress import Progress
 from inference.jobs.reading import store_segments
+from inference.jobs.report import nothing_translated
 from inference.store.job_files import File, Output
 from inference.store.job_rows import Status, Task
 from inference.translation.brief import Brief, Item, Maker, Result
-from inference.translation.checks import UNUSABLE
 from inference.translation.translator import Translating
 
 _TOO_LONG = Flag("too_long", Message("The translation is longer than a cell can hold.", "译文超出了单元格的容量。"))
@@ -41,6 +41,7 @@ class Work(Claim):
         self._job, self._settings = job, settings.changed(**job.plan.settings)
         self.progress = Progress.of(job.record.progress)
         self.written: list[Path] = []
+        self.delivery = job.delivery()
         # By language and file, how many segments have no result yet.
         self._missing: Counter[tuple[str, int]] = Counter()
 
@@ -89,8 +90,32 @@ class Work(Claim):
         job, profile, self._clock = self._job, translator.profile, time.monotonic()
         source, targets = profile.source(job.plan.source), [profile.target(code) for code in job.plan.targets]
         self._settings = within_context(self._settings, profile.family, self._settings.background_text)
+        for language, file, _ in job.wholly_failed():
+            job.rows.forget_failures(language, file.first, file.end)
+        job.rows.forget_repeats()
         self._count(translator)
+        with job.jobs.fetching(job.id) if job.plan.delivers else nullcontext():
+            yield from self._translate_into(targets, source, translator)
+        translator.flush()
+        self._tick()
+        if job.plan.report:
+            job.jobs.set_progress(job.id, asdict(self.progress))
+            self.delivery.write(Path(job.plan.report), job.report().to_json().encode(), job.access())
+        self._require_a_result()
+
+    def _require_a_result(self) -> None:
+        """A job in which every row has failed is a failure, and not a copy of its input."""
+        job = self._job
+        if failure := job.common_failure():
+            kind = InputError if failure.code == "unsupported_language" else Untranslated
+            raise kind(prefixed(job.record.title, nothing_translated(failure)))
+
+    def _translate_into(
+        self, targets: Sequence[Language], source: Language | None, translator: Translating
+    ) -> Generator[None]:
+        job = self._job
         outputs, terms = job.outputs(), job.files.terms()
+        ledger = PhraseLedger(job.database.path, self._settings.redis)
         for target in targets:
             # A table with a new column for each language is built after the last of them.
             due: dict[int, tuple[Output, File]] = {
@@ -99,28 +124,27 @@ class Work(Claim):
                 if output.edition.split("+")[-1] == target.code
                 for file in outputs.files_of(output)
             }
-            with briefing(self._settings, source, target, terms) as brief:
+            with briefing(self._settings, source, target, terms, ledger=ledger) as brief:
                 for finished in self._fill(translator, brief, list(due)):
                     for number in finished:
                         if number in due:
-                            self._deliver(outputs, *due.pop(number))
+                            self._deliver(outputs, *due[number])
                         self._tick()
                     self._tick()
                     yield
             for output in outputs.all:
                 if output.edition == target.code and outputs.kind_of(output) == "zip" and job.plan.delivers:
-                    with writing(output.path, job.id) as file:
-                        outputs.write(output, file)
-                    self.written.append(output.path)
-        translator.flush()
-        self._tick()
-        if job.plan.report:
-            job.jobs.set_progress(job.id, asdict(self.progress))
-            write_output(Path(job.plan.report), job.report().to_json().encode())
+                    self._deliver_zip(outputs, output)
+
+    def _deliver_zip(self, outputs: Outputs, output: Output) -> None:
+        if not self._job.common_failure():
+            with self.delivery.writing(output.path, self._job.access()) as file:
+                outputs.write(output, file)
+            self.written.append(output.path)
 
     def _count(self, translator: Translating) -> None:
         """From the rows themselves: the saved progress may be a moment behind them."""
-        job, old, name = self._job, self.progress, translator.profile.name
+        job, old, name = self._job, self.progress, translator.model_name
         files, languages = job.files.files().values(), job.plan.targets
         self.progress = progress = Progress(
             name, translator.engine_label, files=old.files, files_read=old.files_read, seconds=old.seconds
@@ -157,7 +181,9 @@ class Work(Claim):
             items = self._items(language, status, waiting)
             with closing(translator.translate(items, own_brief, stop=self._stop)) as batches:
                 for batch in batches:
-                    yield self._save(brief.target, [(waiting.pop(result.number), result) for result in batch])
+                    new = [(waiting.pop(result.number), result) for result in batch if not result.is_revision]
+                    revisions = [result for result in batch if result.is_revision]
+                    yield self._save(brief.target, new) + self._revise(language, revisions)
         # Somebody may have corrected a row that was waiting for its retry.
         yield [file for file in files if self._missing[language, file] > 0]
 
@@ -183,6 +209,16 @@ class Work(Claim):
             self._missing[target.code, file] -= count
         return [file for file in files if self._missing[target.code, file] <= 0]
 
+    def _revise(self, language: str, results: Sequence[Result]) -> list[int]:
+        """Gives the files that were complete, and so are to be written again."""
+        rows, files = self._job.rows, set()
+        for result in results:
+            if old := rows.row(result.number, language):
+                rows.save(language, [(old.segment, result.text, result.origin, result.flag, old.model)], [old.file])
+                self.progress.flagged += old.flag is None
+                files.add(old.file)
+        return [file for file in files if self._missing[language, file] <= 0]
+
     def _outcome(self, task: Task, result: Result, language: str) -> tuple[str, str, Flag | None, str]:
         model = result.maker.model if result.maker else ""
         if task.room and len(result.text) > task.room:
@@ -195,5 +231,5 @@ class Work(Claim):
     def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
         member = outputs.member(output, file)
         if member and self._job.plan.delivers and outputs.kind_of(output) != "zip":
-            outputs.deliver(output, member, self._job.id)
+            outputs.deliver(output, file, member, self.delivery)
             self.written.append(output.path)

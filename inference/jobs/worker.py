@@ -103,6 +103,9 @@ class Worker:
                     server = require_translator(self._translator)
                     with translator_for_job(self._desk.settings, first_model(job), server) as translator:
                         work.run(lambda: translator)
+                    # Nobody is at a terminal to see them.
+                    with job.database.transaction() as connection:
+                        job.files.set_notes(connection, 0, "delivery", work.delivery.notes)
         except Cancelled:
             return
         except DuiyiError as error:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
@@ -22,6 +23,7 @@ from inference.jobs.plan import Plan
 from inference.jobs.terminology import glossary_file
 from inference.jobs.worker import OtherWork, Worker, require_translator
 from inference.store.glossaries import Glossaries
+from inference.store.traces import Traces
 from inference.translation.lineup import Lineup
 
 if TYPE_CHECKING:
@@ -69,6 +71,19 @@ class Workspace:
             job = address_job.submit(self.desk, files, plan, "page")
         self.worker.resume(job)
         return job
+
+    def delete(self, job: str) -> None:
+        if lineup := self._translator:
+            lineup.flush()  # or others' newest phrases would be dropped with the job's
+        self.desk.delete(job)
+        if lineup and (canary := lineup.canary):
+            canary.forget_texts_of(self.settings.user.lower())
+
+    def note_upload(self, job: str, path: str | None) -> None:
+        """One that the job has read without keeping it, so that deleting the job removes it too."""
+        if path:
+            with self.desk.jobs.open_database(job) as database:
+                Traces(database).add_upload(Path(path))
 
     def resume(self, job: str) -> None:
         with self.room_for_a_job():

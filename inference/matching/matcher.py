@@ -9,6 +9,7 @@ from inference.matching import door, place
 from inference.matching.address import Address
 from inference.matching.aliases import Aliases
 from inference.matching.evidence import DIFFERENT, MISSING, Evidence
+from inference.matching.latin_areas import may_lie_apart
 from inference.matching.reasons import explain
 from inference.matching.scores import DOUBTFUL, EXACT, Chances, Judgement, Match, score_of, verdict_of
 
@@ -74,7 +75,9 @@ class Matcher:
         ]
 
     def _ceiling(self, evidence: Evidence) -> float:
-        """No model makes another room the same door."""
+        """No model makes another room the same door, or another town the same place."""
+        if evidence.a.is_latin and may_lie_apart(evidence.a, evidence.b):
+            return min(self.threshold, EXACT) - 0.05
         if self.level != "door":
             return 1
         is_other_number = evidence.number == DIFFERENT and (evidence.road > 0 or not evidence.twins)

@@ -45,7 +45,9 @@ class NeuralModel:
         self._batcher = Batcher(engine, Bounds.of(settings), "pairs")
         # The cache holds the model's own outputs, so that --match-labels need not be part of the key.
         self._setup = ("pair", cache_revision(classifier.folder, settings), engine.name, engine.precision)
-        self._cache = PhraseCache(settings.cache_size, second_tier(settings), "pairs") if settings.cache else None
+        self._cache = None
+        if settings.cache:
+            self._cache = PhraseCache(settings.cache_size, second_tier(settings), "pairs", settings.data_folder)
         # Pairs under the threshold are doubtful. So are those just over it, which rest on a likeness or a missing part.
         self._band = (0.0, 2.0) if settings.rerank == "all" else (DOUBTFUL, 0.85)
         self.engine_label = f"{engine.name} ({engine.precision})"

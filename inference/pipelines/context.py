@@ -10,6 +10,7 @@ from inference.core.errors import DownloadError, first_line
 from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.embedding import Embedder, embedder_for
+from inference.jobs.erasing import PhraseLedger
 from inference.jobs.models import other_model, translator_for
 from inference.jobs.worker import require_translator
 from inference.translation.translator import Translating
@@ -29,6 +30,9 @@ class Context:
     aliases: Sequence[tuple[str, str]] = ()
     # The name and bytes of a table.
     reference: tuple[str, bytes] | None = None
+    ledger: PhraseLedger | None = None
+    # Translations stay in their node until its batch ends, because one has had to be taken back before.
+    holds_batches: bool = False
     stop: threading.Event = field(default_factory=threading.Event)
     # Those that a server has loaded.
     usual_translator: Translating | None = None
@@ -49,7 +53,8 @@ class Context:
             if isinstance(cached := try_to_load_from_cache(repository, name), str):
                 return Path(cached)
             endpoint, offline = self.settings.hf_endpoint.rstrip("/") or None, self.settings.offline
-            return Path(hf_hub_download(repository, name, endpoint=endpoint, local_files_only=offline))
+            token = None if self.settings.hub_token else False
+            return Path(hf_hub_download(repository, name, endpoint=endpoint, token=token, local_files_only=offline))
         except Exception as error:
             cause = first_line(error)
             raise DownloadError(f"Cannot download {name} of {repository}: {cause}") from error

@@ -19,7 +19,7 @@ from inference.formats.records import Values, require_table
 from inference.jobs.addresses.matchers import alias_table
 from inference.jobs.desk import Desk
 from inference.jobs.intake import Given
-from inference.jobs.paths import check_outputs, check_size, naming, writing
+from inference.jobs.paths import check_outputs, check_size, naming
 from inference.jobs.reading import contained
 from inference.jobs.stored_job import StoredJob
 from inference.pipelines.catalogue import Catalogue
@@ -177,10 +177,10 @@ class PipelineJob(StoredJob):
         names = [] if path.suffix.lower() == ".zip" else self.rows.file_names()
         folder = path.with_name(f"{path.stem}.files")
         check_outputs([path, *(folder / name for name in names)], [own.path for own in self.files.inputs().values()])
+        delivery, access = self.delivery(), self.access()
         for name in names:
-            with writing(folder / name, self.id) as file:
-                file.write(self.rows.file(name))
-        with writing(path, self.id) as file:
+            delivery.write(folder / name, self.rows.file(name), access)
+        with delivery.writing(path, access) as file:
             self.write(file, path.name)
         return [path, *[folder] * bool(names)]
 

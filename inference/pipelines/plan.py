@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from inference.core.keys import seal_of
 from inference.core.settings import Settings
 from inference.jobs.addresses.plan import AddressPlan
 from inference.jobs.plan import model_settings
@@ -22,6 +23,8 @@ class PipelinePlan(StoredFields):
     # Where the result is written, besides being kept for download.
     out: str | None = None
     kind: str = KIND
+    # As in a translation's plan.
+    key_seal: str | None = field(default=None, repr=False)
 
     @classmethod
     def new(cls, settings: Settings, folder: Path | None = None, out: Path | None = None) -> Self:
@@ -30,7 +33,8 @@ class PipelinePlan(StoredFields):
         if folder:
             plugins = settings.plugins and str(Path(settings.plugins).expanduser().absolute())
             model |= {"plugins": plugins, "pipeline_models": settings.pipeline_models}
-        return cls(own, model, str(folder.absolute()) if folder else None, str(out.absolute()) if out else None)
+        folder_name, out_name = (str(path.absolute()) if path else None for path in (folder, out))
+        return cls(own, model, folder_name, out_name, key_seal=seal_of(settings.endpoint, settings.endpoint_key))
 
 
 @dataclass

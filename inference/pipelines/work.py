@@ -11,11 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from inference.core.errors import Cancelled, DuiyiError, InputError, ModelError, StorageError, WrongState
+from inference.core.errors import Cancelled, DuiyiError, InputError, ModelError, StorageError, Untranslated, WrongState
 from inference.core.message import Message, prefixed, sentences
-from inference.core.segment import Note
+from inference.core.segment import UNTRANSLATED, Note, is_a_failure
 from inference.engines import memory
 from inference.jobs.claim import Claim
+from inference.jobs.erasing import PhraseLedger
 from inference.jobs.paths import naming
 from inference.jobs.reading import contained
 from inference.pipelines.catalogue import Catalogue
@@ -27,6 +28,7 @@ from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.inputs import Input, Layout
 from inference.pipelines.job import PipelineJob
 from inference.pipelines.job_model import needs_usual_model, with_first_model
+from inference.pipelines.nodes.revisions import TooLateToRevise
 from inference.pipelines.plan import PipelineProgress
 from inference.pipelines.running.items import Item
 from inference.pipelines.running.scheduler import Scheduler
@@ -64,7 +66,12 @@ class PipelineWork(Claim):
     def run(self, show: Callable[[PipelineProgress], object] | None = None) -> None:
         job, self._show = self._job, show
         if not self._state.get("is_finished"):
-            self._run_graph()
+            try:
+                self._run_graph()
+            except TooLateToRevise:
+                job.rows.start_again()
+                self._save(holds_batches=True)
+                raise
         if job.plan.out:
             self.written = job.deliver(Path(job.plan.out))
         self._tick()
@@ -87,14 +94,29 @@ class PipelineWork(Claim):
             del opened
             for number in range(len(layout.phases)):
                 self._pass(graph, layout, number)
+            self._require_a_result(graph)
             self._save(is_finished=True)
             self._advance()
+
+    def _require_a_result(self, graph: Graph) -> None:
+        """If every row has failed, so has the job. They are put back, since resuming is to try them again."""
+        job, totals = self._job, Counter[str](self._state.get("totals", {}))
+        translating = [step.id for step in graph.steps.values() if step.kind.name == "translate"]
+        failed, cause = job.rows.failures(translating, sorted(UNTRANSLATED))
+        if cause and failed == totals["done"] - totals["dropped"] and is_a_failure(cause.code, failed):
+            job.rows.start_again()
+            opening = Message("Every row has failed.", "所有行都失败了。")
+            raise Untranslated(sentences(opening, prefixed(cause.node, cause.reason)))
 
     def _load(self, graph: Graph, stack: ExitStack) -> None:
         """Every node first, so that a wrong model is found before any work."""
         job, stop = self._job, threading.Event()
         aliases = AddressRows(job.database).aliases()
-        shared = Context(job.settings, terms=job.files.terms(), aliases=aliases, stop=stop, **self._usual)
+        ledger = PhraseLedger(job.database.path, job.settings.redis)
+        shared = Context(
+            job.settings, terms=job.files.terms(), aliases=aliases, ledger=ledger, stop=stop, **self._usual
+        )
+        shared = replace(shared, holds_batches=bool(self._state.get("holds_batches")))
         if needs_usual_model(graph, job):
             shared = stack.enter_context(with_first_model(shared, job, self._state))
             self._save(model=shared.settings.model)

@@ -2,13 +2,16 @@
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Protocol
+
+from cachetools import LRUCache
 
 from inference.core import metrics
 from inference.core.settings import Settings
-from inference.store.phrases import DiskPhrases
+from inference.store.erasures import ErasureWatch
+from inference.store.phrases import CACHE_FILE, DiskPhrases
 
 
 class Tier(Protocol):
@@ -22,6 +25,11 @@ class Tier(Protocol):
 
     def put(self, phrases: Mapping[bytes, str]) -> None: ...
 
+    def forget(self, keys: Sequence[bytes]) -> None: ...
+
+    def has_news(self) -> bool:
+        """Whether a server with another home has erased something since the last call."""
+
     def close(self) -> None: ...
 
 
@@ -30,16 +38,17 @@ def second_tier(settings: Settings) -> Tier | None:
         from inference.store.redis_phrases import RedisPhrases
 
         return RedisPhrases(settings.redis)
-    return (
-        DiskPhrases(settings.data_folder / "cache.sqlite", settings.disk_cache_mb) if settings.disk_cache_mb else None
-    )
+    return DiskPhrases(settings.data_folder / CACHE_FILE, settings.disk_cache_mb) if settings.disk_cache_mb else None
 
 
 class PhraseCache:
-    def __init__(self, size: int, tier: Tier | None = None, name: str = "translation") -> None:
-        """`name` says in the metrics what is cached."""
-        self._size, self._tier, self._name = size, tier, name
-        self._entries: OrderedDict[bytes, str] = OrderedDict()
+    def __init__(
+        self, size: int, tier: Tier | None = None, name: str = "translation", home: Path | None = None
+    ) -> None:
+        """`name` says in the metrics what is cached. What any process erases under `home` leaves memory too."""
+        self._tier, self._name = tier, name
+        self._erasures = ErasureWatch(home) if home else None
+        self._entries: LRUCache[bytes, str] = LRUCache(size)
         self._unwritten: dict[bytes, str] = {}
         self._being_written: dict[bytes, str] = {}
         self._lock, self._write_lock = threading.Lock(), threading.Lock()
@@ -48,12 +57,17 @@ class PhraseCache:
     def recent(self, keys: Sequence[bytes]) -> dict[bytes, str]:
         """What memory alone holds."""
         with self._lock:
+            self._follow_erasures()
             found = {key: self._entries[key] for key in keys if key in self._entries}
-            for key in found:
-                self._entries.move_to_end(key)
             for pending in filter(None, (self._being_written, self._unwritten)):
                 found |= {key: pending[key] for key in keys if key in pending}
             return found
+
+    def _follow_erasures(self) -> None:
+        """All goes, since nothing says which were erased. The second tier still has the others."""
+        if any([source.has_news() for source in (self._erasures, self._tier) if source]):  # noqa: C419 - asks both
+            self._entries.clear()
+            self._unwritten.clear()
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, str]:
         started = time.monotonic()
@@ -85,6 +99,7 @@ class PhraseCache:
     def flush(self) -> None:
         with self._write_lock:
             with self._lock:
+                self._follow_erasures()
                 if self._writer:
                     self._writer.cancel()
                 self._being_written, self._unwritten, self._writer = self._unwritten, {}, None
@@ -94,9 +109,19 @@ class PhraseCache:
 
     def _remember(self, entries: Mapping[bytes, str]) -> None:
         with self._lock:
-            self._entries.update(entries)
-            while len(self._entries) > self._size:
-                self._entries.popitem(last=False)
+            self._follow_erasures()
+            if self._entries.maxsize:
+                self._entries.update(entries)
+
+    def forget(self, keys: Sequence[bytes]) -> None:
+        """For answers that have turned out to be wrong."""
+        with self._write_lock:
+            with self._lock:
+                for key in keys:
+                    self._entries.pop(key, None)
+                    self._unwritten.pop(key, None)
+            if self._tier and keys:
+                self._tier.forget(keys)
 
     def close(self) -> None:
         self.flush()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from inference.core.errors import StorageError
+from inference.core.privacy import make_private_folder
 
 _WAIT_SECONDS = 60
 # SQLite before 3.32 takes no more values than 999 in one statement.
@@ -21,7 +22,9 @@ class Database:
         self.path = path
         self._lock = threading.RLock()
         with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(path.parent)
+            if not path.exists():
+                path.touch(0o600)  # SQLite gives its log the same mode
             self._connection = sqlite3.connect(path, wait, isolation_level=None, check_same_thread=False)
         try:
             self._prepare(migrations, wait)
@@ -97,6 +100,11 @@ class Database:
             finally:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")
+
+    def scrub(self) -> None:
+        """Leave no copy of deleted rows in free pages or in the log. It takes about as long as copying the file."""
+        self.rows("VACUUM")
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         with self._lock:

@@ -51,6 +51,19 @@ _MIGRATIONS = (
         )""",
         "CREATE TABLE secrets (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     ),
+    (
+        # NULL until it has been read from the job's own database.
+        "ALTER TABLE jobs ADD COLUMN failed_files INTEGER",
+        # How often a person has changed the job's result, and how many of those changes have been downloaded.
+        "ALTER TABLE jobs ADD COLUMN edits INTEGER",
+        "ALTER TABLE jobs ADD COLUMN edits_fetched INTEGER NOT NULL DEFAULT 0",
+        # The `keep_days` that was last applied to the jobs of each origin.
+        "CREATE TABLE retention (origin TEXT PRIMARY KEY, days INTEGER NOT NULL)",
+        """CREATE TABLE sessions (
+            token BLOB PRIMARY KEY, user TEXT NOT NULL, seal BLOB NOT NULL, expires REAL NOT NULL
+        )""",
+        "CREATE TABLE written (path BLOB PRIMARY KEY, contents BLOB NOT NULL) WITHOUT ROWID",
+    ),
 )
 
 

@@ -83,9 +83,28 @@ _MIGRATIONS = (
         "CREATE TABLE pipeline_files (name TEXT PRIMARY KEY COLLATE NOCASE, data BLOB NOT NULL)",
         "CREATE TABLE pipeline_state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     ),
+    (
+        # See store/traces.py.
+        "CREATE TABLE traces (kind TEXT NOT NULL, value BLOB NOT NULL)",
+        """INSERT INTO traces SELECT 'unlisted phrases', x''
+        WHERE EXISTS (SELECT 1 FROM segments) OR EXISTS (SELECT 1 FROM pipeline_rows)""",
+    ),
 )
 
 
 class JobDatabase(Database):
     def __init__(self, path: Path) -> None:
         super().__init__(path, _MIGRATIONS)
+
+    def count_failed_files(self) -> int:
+        query = """SELECT (SELECT count(*) FROM inputs WHERE error != '') + count(*) FROM files WHERE error != ''
+            OR id IN (SELECT file FROM builds WHERE builds.error != '' AND builds.revision = files.revision)"""
+        return int(self.rows(query)[0][0])
+
+    def may_hold_unfetched_edits(self) -> bool:
+        """A download builds each corrected file again. It leaves no such sign for decisions on pairs."""
+        query = """SELECT EXISTS (SELECT 1 FROM address_pairs WHERE decision IS NOT NULL) OR EXISTS (
+            SELECT 1 FROM results JOIN segments ON segments.id = segment JOIN files ON files.id = segments.file
+            WHERE status = 1 AND NOT EXISTS (SELECT 1 FROM builds WHERE file = files.id AND revision = files.revision)
+        )"""
+        return bool(self.rows(query)[0][0])

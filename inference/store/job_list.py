@@ -14,12 +14,15 @@ from filelock import FileLock, Timeout
 
 from inference.core.errors import DuiyiError, InputError, NotFound, StorageError
 from inference.core.message import Message, chinese, printable
+from inference.core.privacy import make_private_folder
 from inference.store.database import remove
 from inference.store.home import Home
 from inference.store.job_database import JobDatabase
 
 _ID = re.compile("[0-9a-f]{8}")
 _FIELDS = "id, origin, title, state, created, updated, plan, progress, error, error_zh"
+_COUNTS = "failed_files, edits, edits_fetched"
+_ENDED = ("done", "failed", "cancelled")
 
 
 class Busy(DuiyiError):
@@ -40,6 +43,19 @@ class JobRecord:
     plan: Mapping[str, Any]
     progress: Mapping[str, Any]
     error: str
+    # Of a job that is done, how many files could not be translated.
+    failed_files: int = 0
+    # A person has corrected it since it was last downloaded.
+    has_unfetched_edits: bool = False
+
+    @property
+    def outcome(self) -> str:
+        """The state as users see it, where done means that every file is."""
+        return "failed" if self.failed_files else self.state
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in _ENDED
 
     @property
     def kind(self) -> str:
@@ -57,12 +73,12 @@ class JobRecord:
 
 class JobList:
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self.home = home
 
     def path_of(self, job: str) -> Path:
         if not isinstance(job, str) or not _ID.fullmatch(job):
             raise _unknown(job)
-        return self._home.folder / "jobs" / f"{job}.sqlite"
+        return self.home.folder / "jobs" / f"{job}.sqlite"
 
     def open_database(self, job: str) -> JobDatabase:
         if not self.path_of(job).is_file():
@@ -76,23 +92,40 @@ class JobList:
         return secrets.token_hex(4)
 
     def add(self, job: str, origin: str, fingerprint: str, title: str, plan: Mapping[str, Any]) -> None:
-        with self._home.transaction() as connection:
+        with self.home.transaction() as connection:
             connection.execute(
-                "INSERT INTO jobs (id, origin, fingerprint, title, plan, state, created, updated) "
-                "VALUES (?, ?, ?, ?, ?, 'receiving', ?6, ?6)",
+                "INSERT INTO jobs (id, origin, fingerprint, title, plan, state, created, updated, edits) "
+                "VALUES (?, ?, ?, ?, ?, 'receiving', ?6, ?6, 0)",
                 (job, origin, fingerprint, title, json.dumps(plan), time.time()),
             )
 
     def _select(self, condition: str, values: Sequence[object], limit: int = -1, start: int = 0) -> list[JobRecord]:
-        query = f"SELECT {_FIELDS} FROM jobs WHERE {condition} ORDER BY created DESC LIMIT {start:d}, {limit:d}"
-        return [self._with_true_state(_record(row)) for row in self._home.rows(query, values)]
+        query = f"SELECT {_FIELDS}, {_COUNTS} FROM jobs WHERE {condition} ORDER BY created DESC LIMIT ?, ?"
+        return [self._with_true_state(self._counted(row)) for row in self.home.rows(query, (*values, start, limit))]
+
+    def _counted(self, row: Sequence[Any]) -> JobRecord:
+        """What the list does not know yet is read from the job's own database, once."""
+        *fields, failed_files, edits, edits_fetched = row
+        record = _record(fields)
+        is_done = record.state == "done"
+        if edits is None or (is_done and failed_files is None):
+            with suppress(DuiyiError):
+                with self.open_database(record.id) as database:
+                    failed_files = database.count_failed_files() if is_done else None
+                    edits = int(database.may_hold_unfetched_edits()) if edits is None else edits
+                with self.home.transaction() as connection:
+                    connection.execute(
+                        "UPDATE jobs SET failed_files = ?, edits = coalesce(edits, ?) WHERE id = ? AND updated = ?",
+                        (failed_files, edits, record.id, record.updated),
+                    )
+        return replace(record, failed_files=failed_files or 0, has_unfetched_edits=(edits or 0) > edits_fetched)
 
     def _with_true_state(self, record: JobRecord) -> JobRecord:
         """A killed process cannot say that it has stopped, but the system frees its lock."""
         if record.state == "running":
             with suppress(Busy, StorageError), self.lock(record.id, wait=0):
-                for row in self._home.rows(f"SELECT {_FIELDS} FROM jobs WHERE id = ?", [record.id]):
-                    record = _record(row)  # it may have ended a moment ago
+                for row in self.home.rows(f"SELECT {_FIELDS}, {_COUNTS} FROM jobs WHERE id = ?", [record.id]):
+                    record = self._counted(row)  # it may have ended a moment ago
                 return replace(record, state="interrupted") if record.state == "running" else record
         return record
 
@@ -106,45 +139,74 @@ class JobList:
         return self._select("state != 'receiving'", (), limit, start)
 
     def count(self) -> int:
-        return int(self._home.rows("SELECT count(*) FROM jobs WHERE state != 'receiving'")[0][0])
+        return int(self.home.rows("SELECT count(*) FROM jobs WHERE state != 'receiving'")[0][0])
 
     def count_active(self) -> int:
-        return int(self._home.rows("SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')")[0][0])
+        return int(self.home.rows("SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')")[0][0])
 
     def unfinished(self, fingerprint: str) -> JobRecord | None:
         return next(
             iter(self._select("fingerprint = ? AND state NOT IN ('receiving', 'done')", [fingerprint], 1)), None
         )
 
-    def expired(self, origins: Sequence[str], before: float) -> list[str]:
-        """Jobs that ended before a time, and those whose files may never have arrived."""
-        query = """SELECT id FROM jobs WHERE state = 'receiving'
-            OR state IN ('done', 'failed', 'cancelled') AND updated < ? AND origin IN ({})"""
-        return [row[0] for row in self._home.rows_among(query, origins, before)]
+    def expired(self, origins: Sequence[str], before: float, only: str = "") -> list[str]:
+        """Jobs that ended before a time and whose edits are safe, and those whose files may never have arrived."""
+        ended, wanted = (",".join("?" * len(values)) for values in (_ENDED, origins))
+        condition = f"state = 'receiving' OR state IN ({ended}) AND origin IN ({wanted}) AND updated < ?"
+        records = self._select(f"({condition}) AND ? IN ('', id)", (*_ENDED, *origins, before, only))
+        return [record.id for record in records if not record.has_unfetched_edits]
 
     def set_state(self, job: str, state: str, error: str = "", *, only_from: Sequence[str] = ()) -> bool:
         condition = f"AND state IN ({','.join('?' * len(only_from))})" if only_from else ""
         texts = map(printable, (error, chinese(error)))
-        with self._home.transaction() as connection:
-            change = f"UPDATE jobs SET state = ?, error = ?, error_zh = ?, updated = ? WHERE id = ? {condition}"
+        with self.home.transaction() as connection:
+            change = f"""UPDATE jobs SET state = ?, error = ?, error_zh = ?, updated = ?, failed_files = NULL
+                WHERE id = ? {condition}"""
             return bool(connection.execute(change, (state, *texts, time.time(), job, *only_from)).rowcount)
 
     def set_plan(self, job: str, plan: Mapping[str, Any]) -> None:
-        with self._home.transaction() as connection:
+        with self.home.transaction() as connection:
             connection.execute("UPDATE jobs SET plan = ? WHERE id = ?", (json.dumps(plan), job))
 
     def set_progress(self, job: str, progress: Mapping[str, Any]) -> str:
         """Gives the job's state, which is how a running job learns that it has been cancelled."""
-        with self._home.transaction() as connection:
+        with self.home.transaction() as connection:
             connection.execute(
                 "UPDATE jobs SET progress = ?, updated = ? WHERE id = ?", (json.dumps(progress), time.time(), job)
             )
             return "".join(row[0] for row in connection.execute("SELECT state FROM jobs WHERE id = ?", [job]))
 
+    def note_edit(self, job: str) -> None:
+        """A person is changing the job's result."""
+        with self.home.transaction() as connection:
+            change = "UPDATE jobs SET edits = coalesce(edits, 0) + 1, updated = ? WHERE id = ?"
+            connection.execute(change, (time.time(), job))
+
+    @contextmanager
+    def fetching(self, job: str) -> Iterator[None]:
+        """Around writing the job's result. An edit that is made meanwhile may not be in it, and does not count."""
+        before = self.home.rows("SELECT coalesce(edits, 0), edits_fetched FROM jobs WHERE id = ?", [job])
+        yield
+        for edits, fetched in before:
+            # The job's time starts again, or one that was kept for its edits would go within the hour.
+            if edits > fetched:
+                with suppress(StorageError), self.home.transaction() as connection:
+                    change = "UPDATE jobs SET edits_fetched = ?, failed_files = NULL, updated = ? WHERE id = ?"
+                    connection.execute(change, (edits, time.time(), job))
+
+    def keep_days(self, origin: str) -> int | None:
+        """As last applied to the jobs of that origin, by whichever process."""
+        return next((row[0] for row in self.home.rows("SELECT days FROM retention WHERE origin = ?", [origin])), None)
+
+    def set_keep_days(self, origin: str, days: int) -> None:
+        if self.keep_days(origin) != days:
+            with self.home.transaction() as connection:
+                connection.execute("INSERT OR REPLACE INTO retention VALUES (?, ?)", (origin, days))
+
     def remove(self, job: str) -> None:
         """The caller holds the lock. The file goes first, so that this works on a full disk."""
         remove(self.path_of(job))
-        with self._home.transaction() as connection:
+        with self.home.transaction() as connection:
             connection.execute("DELETE FROM jobs WHERE id = ?", [job])
         with suppress(OSError):
             self.path_of(job).with_suffix(".lock").unlink()
@@ -152,8 +214,9 @@ class JobList:
     @contextmanager
     def lock(self, job: str, *, wait: float = 1) -> Iterator[None]:
         path = self.path_of(job).with_suffix(".lock")
-        lock = FileLock(path, thread_local=False)
+        lock = FileLock(path, mode=0o600, thread_local=False)
         try:
+            make_private_folder(path.parent)
             lock.acquire(wait)
         except Timeout as error:
             raise Busy(job) from error

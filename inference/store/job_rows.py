@@ -8,13 +8,15 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from inference.core.message import Message, chinese
-from inference.core.segment import Flag, Segment
+from inference.core.segment import UNTRANSLATED, Flag, Segment, is_a_failure
 from inference.store.job_database import JobDatabase
 
 _PAGE = 4096
 _JOINED = "FROM results JOIN segments ON id = segment"
 _ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status,
     code, reason, reason_zh, model {_JOINED}"""
+_UNTRANSLATED = ", ".join(f"'{code}'" for code in sorted(UNTRANSLATED))
+_HAS_FAILED = f"coalesce(code, '') IN ({_UNTRANSLATED}) AND results.text = segments.text"
 _TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
 
 
@@ -110,17 +112,35 @@ class JobRows:
             WHERE id >= ?2 AND id < ?3 AND (status IS NULL OR code IS NOT NULL AND status != 1)"""
         return {row[0] for row in self._database.rows(query, (language, first, end))}
 
-    def refusal(self, language: str, first: int, end: int) -> str | None:
-        """Why the model could read none of these segments, if that is so."""
-        among = "FROM results WHERE language = ? AND segment >= ? AND segment < ?"
-        if self._database.rows(
-            f"SELECT 1 {among} AND (origin != 'skipped' OR status = 1) LIMIT 1", (language, first, end)
-        ):
+    def common_failure(self, language: str, first: int, end: int) -> Flag | None:
+        """The commonest cause, if some of these segments have failed and none has been translated."""
+        among, values = f"{_JOINED} WHERE language = ? AND segment >= ? AND segment < ?", (language, first, end)
+        has_success = f"SELECT 1 {among} AND (status = 1 OR origin != 'skipped' AND NOT ({_HAS_FAILED})) LIMIT 1"
+        if self._database.rows(has_success, values):
             return None
-        reasons = self._database.rows(
-            f"SELECT reason, reason_zh {among} AND code IS NOT NULL LIMIT 1", (language, first, end)
-        )
-        return Message(*reasons[0]) if reasons else None
+        query = f"SELECT count(*), code, reason, reason_zh {among} AND {_HAS_FAILED} GROUP BY code ORDER BY 1 DESC"
+        causes = self._database.rows(query, values)
+        return _flag(*causes[0][1:]) if causes and is_a_failure(causes[0][1], sum(row[0] for row in causes)) else None
+
+    def forget_failures(self, language: str, first: int, end: int) -> None:
+        """So that they are translated afresh."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                "DELETE FROM results WHERE language = ? AND segment >= ? AND segment < ? "
+                "AND code IS NOT NULL AND status = 0",
+                (language, first, end),
+            )
+
+    def forget_repeats(self) -> None:
+        """Rows that got the same answer as unrelated ones. That was the model's state, and nothing about them."""
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM results WHERE code IS NOT NULL AND code = 'repeated' AND status = 0")
+
+    def untranslated(self) -> tuple[int, Row | None]:
+        """How many rows still hold some of their source and have not been checked, and the first of them."""
+        condition = f"WHERE code IN ({_UNTRANSLATED}) AND code IS NOT NULL AND status != 1"
+        count = self._database.rows(f"SELECT count(*) FROM results {condition}")[0][0]
+        return count, next(map(_row, self._database.rows(f"{_ROW} {condition} ORDER BY segment LIMIT 1")), None)
 
     def save(
         self, language: str, results: Iterable[tuple[int, str, str, Flag | None, str]], files: Iterable[int]

@@ -1,6 +1,7 @@
 """Finished phrases on disk, up to a size. It is only a cache: when it fails, work goes on without it."""
 
 import logging
+import shutil
 import sqlite3
 import threading
 import time
@@ -15,6 +16,7 @@ from inference.store.database import MAX_VALUES, Database, remove
 
 logger = logging.getLogger(__name__)
 
+CACHE_FILE = "cache.sqlite"
 # Rows are appended, so the oldest have the lowest ids. Only the short index is written at random.
 _MIGRATIONS = (
     (
@@ -53,7 +55,7 @@ class _Link:
                 logger.warning("Going on without the cache on disk. %s", error)
                 self._close()
                 self._resting_until = time.monotonic() + _REST_SECONDS
-                if getattr(error.__cause__, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                if _is_damage(error):
                     with suppress(OSError):
                         remove(self._path)
 
@@ -77,7 +79,7 @@ class DiskPhrases:
         # Apart, so that a lookup never waits for a write to reach the disk.
         self._reader, self._writer = _Link(path), _Link(path)
         # Phrases still in use, which the next write moves away from the end that is dropped.
-        self._to_keep: deque[tuple[bytes, str]] = deque(maxlen=_MAX_KEPT)
+        self._to_keep: deque[int] = deque(maxlen=_MAX_KEPT)
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, str]:
         found: dict[bytes, str] = {}
@@ -92,7 +94,7 @@ class DiskPhrases:
             found.update((key, text) for _, key, text in rows if key in wanted)
             if found and _size(database) > self._max_bytes / 2:
                 low, high = _ends(database)
-                self._to_keep += ((key, text) for number, key, text in rows if number < low + (high - low) / 4)
+                self._to_keep += (_head(key) for number, key, _ in rows if number < low + (high - low) / 4)
 
         self._reader.use(read)
         return found
@@ -101,7 +103,9 @@ class DiskPhrases:
         def write(database: Database) -> None:
             kept = [self._to_keep.popleft() for _ in range(len(self._to_keep))]
             with database.transaction() as connection:
-                rows = ((_head(key), key[6:], text) for key, text in chain(kept, phrases.items()))
+                move = "UPDATE phrases SET id = (SELECT max(id) + 1 FROM phrases) WHERE head = ?"
+                connection.executemany(move, ([head] for head in kept))
+                rows = ((_head(key), key[6:], text) for key, text in phrases.items())
                 # Many rows a statement: with one, this thread would take Python's lock from the others at each.
                 while some := list(islice(rows, MAX_VALUES // 3)):
                     insert = (
@@ -115,10 +119,45 @@ class DiskPhrases:
         if phrases or self._to_keep:
             self._writer.use(write)
 
+    def forget(self, keys: Sequence[bytes]) -> None:
+        self._writer.use(lambda database: _delete(database, keys))
+
+    def has_news(self) -> bool:
+        """Those who share the file share a home, and learn of erasures there."""
+        return False
+
     def close(self) -> None:
         self.put({})
         self._reader.close()
         self._writer.close()
+
+
+def erase_phrases(path: Path, keys: Sequence[bytes] | None) -> None:
+    """These, or with None all, so that no byte of them is left. Unlike a lookup, this fails aloud."""
+    if not path.exists():
+        return
+    try:
+        with Database(path, _MIGRATIONS) as database:
+            database.rows("PRAGMA secure_delete = ON")
+            if keys is None:
+                database.rows("DELETE FROM phrases")
+            else:
+                _delete(database, keys)
+            database.scrub()
+    except StorageError as error:
+        # Removing the file needs no room.
+        if not _is_damage(error) and shutil.disk_usage(path.parent).free > 2 * path.stat().st_size + 2**20:
+            raise
+        remove(path)
+
+
+def _is_damage(error: StorageError) -> bool:
+    return getattr(error.__cause__, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+def _delete(database: Database, keys: Sequence[bytes]) -> None:
+    with database.transaction() as connection:
+        connection.executemany("DELETE FROM phrases WHERE head = ?", ([head] for head in sorted(map(_head, keys))))
 
 
 def _size(database: Database) -> int:

@@ -62,6 +62,23 @@ class PipelineRows:
         for own in self._database.stream(query, (start, count)):
             yield StoredFlag._make((*own[:5], Message(*own[5:7]), own[7]))
 
+    def failures(self, nodes: Sequence[str], codes: Sequence[str]) -> tuple[int, StoredFlag | None]:
+        """How many rows have failed in any node, or have one of these flags from one of these; and the first flag."""
+        listed_nodes, listed_codes = (",".join("?" * len(values)) for values in (nodes, codes))
+        wanted = f"FROM pipeline_flags WHERE code = 'failed' OR node IN ({listed_nodes}) AND code IN ({listed_codes})"
+        count = self._database.rows(f"SELECT count(DISTINCT row) {wanted}", (*nodes, *codes))[0][0]
+        query = f"SELECT row, '', node, name, code, reason, reason_zh {wanted} LIMIT 1"
+        first = self._database.rows(query, (*nodes, *codes))
+        return count, next((StoredFlag._make((*own[:5], Message(*own[5:]), "")) for own in first), None)
+
+    def start_again(self) -> None:
+        with self._database.transaction() as connection:
+            for table in ("pipeline_rows", "pipeline_flags", "pipeline_files"):
+                connection.execute(f"DELETE FROM {table}")
+            connection.execute(
+                "DELETE FROM pipeline_state WHERE name NOT IN ('graph', 'name', 'model', 'holds_batches')"
+            )
+
     def flag_count(self) -> int:
         return int(self._database.rows("SELECT coalesce(max(rowid), 0) FROM pipeline_flags")[0][0])
 

@@ -5,24 +5,35 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from typing import Any
+from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from inference.core import metrics
-from inference.core.errors import InputError
+from inference.core.errors import InputError, StorageError
 
 logger = logging.getLogger(__name__)
 
 # With the format's version. A value is the text in UTF-8.
 _PREFIX = b"duiyi:v1:"
+# Tells the other servers to drop what they hold in memory.
+_ERASURES = b"duiyi:v1:erased"
+_AT_ONCE = 1000
 _KEPT_SECONDS = 30 * 86_400
 _PATIENCE_SECONDS = 0.1
 _SOCKET_SECONDS = 2
 _PROBE_SECONDS = 1
 _FAULTS = (redis.RedisError, OSError)
+
+
+def without_secrets(url: str) -> str:
+    parts = urlsplit(url)
+    query = "&".join(option for option in parts.query.split("&") if option.startswith("db="))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}" + (f"?{query}" if query else "")
 
 
 class RedisPhrases:
@@ -37,6 +48,7 @@ class RedisPhrases:
         except (ValueError, TypeError) as error:
             # Not the URL itself: it may hold a password.
             raise InputError("--redis must be a URL such as redis://127.0.0.1:6379/0.") from error
+        self._address, self._erased = without_secrets(url), threading.Event()
         metrics.REDIS_UP.set(self._is_up)
         if not self._is_up:
             logger.warning("Going on without Redis until it answers (%s).", self._fault)
@@ -54,11 +66,27 @@ class RedisPhrases:
         return True
 
     def _watch(self) -> None:
-        while not self._closed.wait(_PROBE_SECONDS):
-            if not self._is_up and self._answers():
+        while not self._closed.is_set():
+            with suppress(*_FAULTS, ValueError, AttributeError):  # the last two if it is closed meanwhile
+                self._listen()
+            if not self._closed.wait(_PROBE_SECONDS) and not self._is_up and self._answers():
                 self._is_up = True
                 metrics.REDIS_UP.set(1)
                 logger.info("Redis answers again.")
+
+    def _listen(self) -> None:
+        with self._client.pubsub(ignore_subscribe_messages=True) as news:
+            if self._is_up:
+                news.subscribe(_ERASURES)
+            while self._is_up:
+                if news.get_message(timeout=_PROBE_SECONDS):
+                    self._erased.set()
+
+    def has_news(self) -> bool:
+        """Whether any server has erased something since the last call."""
+        if has_news := self._erased.is_set():
+            self._erased.clear()
+        return has_news
 
     def _tried(self, call: Callable[[], Any]) -> Any:
         if self._is_up:
@@ -92,6 +120,31 @@ class RedisPhrases:
                 pipeline.execute(raise_on_error=False)
 
         self._tried(write)
+
+    def forget(self, keys: Sequence[bytes]) -> None:
+        self._tried(lambda: self._client.delete(*(_PREFIX + key for key in keys)))
+
+    def erase(self, keys: Sequence[bytes] | None) -> None:
+        """These, or with None all of Duiyi's. Unlike a lookup, this fails aloud."""
+        try:
+            self._announce()
+            if keys is None:
+                names = self._client.scan_iter(_PREFIX + b"*", _AT_ONCE)
+            else:
+                names = (_PREFIX + key for key in keys)
+            while some := list(islice(names, _AT_ONCE)):
+                self._client.delete(*some)
+            self._announce()
+        except _FAULTS as error:
+            cause = type(error).__name__
+            raise StorageError(
+                f"Cannot remove the text from Redis at {self._address} ({cause}).",
+                f"无法从 Redis（{self._address}）中删除文字（{cause}）。",
+            ) from error
+
+    def _announce(self) -> None:
+        with suppress(redis.exceptions.NoPermissionError):  # Redis gives a new user no channels
+            self._client.publish(_ERASURES, b"")
 
     def close(self) -> None:
         self._closed.set()

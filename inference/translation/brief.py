@@ -23,6 +23,8 @@ class Brief:
     corrections: Callable[[Sequence[str]], Mapping[int, Sequence[Pair]]] | None = None
     # Whose texts they are.
     user: str = ""
+    # Is told the keys under which the texts are, or are about to be, in the cache.
+    note_keys: Callable[[Sequence[bytes]], None] | None = None
 
 
 class Item(NamedTuple):
@@ -51,3 +53,5 @@ class Result(NamedTuple):
     source: Language | None = None
     # None where no model had a part in it.
     maker: Maker | None = None
+    # It takes back an earlier result for this number, which has turned out to be no translation.
+    is_revision: bool = False

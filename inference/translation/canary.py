@@ -86,7 +86,7 @@ class Canary:
     def offer(self, brief: Brief, samples: Sequence[Sample]) -> None:
         chosen = [sample for sample in samples if sample.result.maker and random.random() < self.share]
         # The caller's database may be closed by then, and a cached answer would say nothing of latency.
-        brief = replace(brief, corrections=None, cache=False) if chosen else brief
+        brief = replace(brief, corrections=None, cache=False, note_keys=None) if chosen else brief
         for start in range(0, len(chosen), _GROUP):
             group = chosen[start : start + _GROUP]
             with self._changed:
@@ -108,6 +108,11 @@ class Canary:
             own = self._comparison
             sides = (Side(side.flags.copy(), side.seconds.copy()) for side in (own.current, own.candidate))
             return Comparison(own.counts.copy(), own.likeness, next(sides), next(sides), own.differences.copy())
+
+    def forget_texts_of(self, user: str) -> None:
+        with self._changed:
+            differences = self._comparison.differences
+            self._comparison.differences = deque((own for own in differences if own.user != user), _KEPT)
 
     def _count(self, outcome: str, count: int) -> None:
         self._comparison.counts[outcome] += count
@@ -139,7 +144,7 @@ class Canary:
         items, started = [sample.item._replace(number=at) for at, sample in enumerate(samples)], time.monotonic()
         self._inbox.clear()
         batches = self.candidate.translate(items, brief, stop=self._interrupt, inbox=self._inbox)
-        return [(answer, time.monotonic() - started) for batch in batches for answer in batch]
+        return [(answer, time.monotonic() - started) for batch in batches for answer in batch if not answer.is_revision]
 
     def _compare(self, user: str, sample: Sample, answer: Result, seconds: float) -> None:
         comparison, is_same = self._comparison, sample.result.text == answer.text

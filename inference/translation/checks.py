@@ -9,6 +9,7 @@ from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.segment import Flag
 from inference.engines.protocol import Output, Prompt
+from inference.translation.chatter_check import declines, has_preamble, thinks_aloud
 from inference.translation.detection import chinese_variant, detect, script_share, share
 from inference.translation.glossary import missing_terms
 from inference.translation.instruction_check import repeats_prompt
@@ -18,9 +19,6 @@ from inference.translation.measure import expected_weight, weight
 from inference.translation.number_check import changed_numbers
 from inference.translation.quantities import has_same_figures
 from inference.translation.splitting import BREAK
-
-# With one of these flags the attempt is worse than no translation, so the source text is kept.
-UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "model"})
 
 _REPEAT = regex.compile(r"(.{1,80}?)\1{3,}", regex.S)
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
@@ -47,6 +45,16 @@ class Attempt(NamedTuple):
     flag: Flag | None
     # Nothing is wrong, but it is short for its source, which is how a dropped clause looks.
     doubtful: bool = False
+    # What an endpoint says has made it.
+    model: str = ""
+    # An endpoint would not take the prompt, and may take a shorter one.
+    is_refused: bool = False
+
+
+def one_line(answer: str) -> str:
+    if answer.isprintable() and "\ufffd" not in answer:
+        return answer.strip()
+    return _UNPRINTABLE.sub("", _BREAKS.sub(" ", answer.strip())).strip()
 
 
 def check(
@@ -59,17 +67,15 @@ def check(
     prompt: Prompt | None = None,
 ) -> Attempt:
     """`source` and the output are masked, and `prompt` is what the model read. The flag is that of the worst fault."""
-    text = output.text.strip()
-    has_lines = False
-    if not text.isprintable() or "\ufffd" in text:
-        has_lines = bool(_BREAKS.search(text))
-        text = _UNPRINTABLE.sub("", _BREAKS.sub(" ", text)).strip()
+    text = one_line(output.text)
+    has_lines = text != output.text and bool(_BREAKS.search(output.text.strip()))
     bare_source, bare = style.blank(source), style.blank(text)
     expected, found = expected_weight(source, source_language, target), weight(text)
     flag = (
         _loop(source, text, found, output.cut_off)
         or _empty(bare)
         or (_instruction(prompt, bare_source, bare, target) if prompt else None)
+        or _chatter(bare_source, bare, source_language, target)
         or (None if bare_source == source and bare == text else _placeholders(source, text, style))
         or _echo(bare_source, bare, target)
         or _language(bare_source, bare, target)
@@ -78,7 +84,15 @@ def check(
         or _length(expected, found, has_lines)
         or _garbled(source, output.text)
     )
-    return Attempt(text, flag, doubtful=found < 0.85 * expected - 4)
+    return Attempt(text, flag, doubtful=found < 0.85 * expected - 4, model=output.model)
+
+
+def may_be_served_from_cache(
+    cached: str, prompt: Prompt, style: MaskStyle, source_language: Language | None, target: Language
+) -> bool:
+    """The cache outlives releases, so an answer has to pass the checks that are newer than its oldest entries."""
+    bare_source, bare = style.blank(prompt.text), style.blank(cached)
+    return not (_instruction(prompt, bare_source, bare, target) or _chatter(bare_source, bare, source_language, target))
 
 
 def check_finished(
@@ -132,6 +146,16 @@ def _instruction(prompt: Prompt, source: str, text: str, target: Language) -> Fl
     if not repeats_prompt(prompt, source, text, target):
         return None
     return _flag("instruction", "The model repeated part of its instructions.", "模型把提示词的内容写进了译文。")
+
+
+def _chatter(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
+    if thinks_aloud(source, text) or has_preamble(source, text, target):
+        return _flag("instruction", "The model added words of its own.", "模型在译文之外加了自己的话。")
+    if declines(source, text, source_language, target):
+        return _flag(
+            "refusal", "The model declined, or said that it is unavailable.", "模型拒绝翻译，或表示服务不可用。"
+        )
+    return None
 
 
 def _placeholders(source: str, text: str, style: MaskStyle) -> Flag | None:

@@ -16,7 +16,7 @@ _SAMPLING = 0.7
 
 def first_decoding(text: str, target: Language, quality: str, profile: Profile) -> Decoding:
     limit = 20 + round(weight(text) * _TOKENS_PER_LETTER.get(target.script, _OTHER_SCRIPTS))
-    # For a small encoder-decoder, a second beam wins back nearly all that greedy decoding loses, at half as much again.
+    # For a small encoder-decoder, a second beam wins back nearly all that greedy loses, for up to twice the time.
     balanced_beams = 2 if profile.family.sentence_at_a_time else 1
     beams = {"fast": 1, "balanced": balanced_beams, "best": 4}[quality]
     return Decoding(limit, beams, profile.family.repetition_penalty)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pycld2
 
 from inference.core.languages import Language, all_languages, find_language
-from inference.translation.letters import HAN, KANA, NO_LETTER, kinds, kinds_of, only_words
+from inference.translation.letters import HAN, KANA, LATIN, NO_LETTER, OTHER, kinds, kinds_of, only_words
 from inference.translation.measure import EXTRA_WEIGHT, extra_weight, weight
 
 _CANTONESE = re.compile("[嘅咗喺哋啲冇佢嚟嘢]")
@@ -53,6 +53,37 @@ def _variant(text: str) -> tuple[str | None, bool]:
 
 
 _language_coded = cache(find_language)
+
+
+def _has_foreign_words(found: str, language: Language) -> bool:
+    """Of characters given by their kinds. Names in Latin letters occur in every language."""
+    foreign = found.replace(NO_LETTER, "").replace(LATIN, "").replace(OTHER, "")
+    return len(foreign) - sum(map(foreign.count, kinds_of(language.script))) > 1
+
+
+def is_surely_in(text: str, language: Language) -> bool:
+    guess = detect(text)
+    if guess.language != language or not guess.sure:
+        return False
+    found = kinds(text)
+    return share(found, language.script) > 0.95 and not _has_foreign_words(found, language)
+
+
+def may_be_in(sentence: str, language: Language) -> bool:
+    """For a sentence among others that are in the language, so that only evidence against it counts."""
+    words = only_words(sentence)
+    found = kinds(words)
+    if not words.strip():
+        return True
+    if share(found, language.script) < 0.5 or _has_foreign_words(found, language):
+        return False
+    if language.script in ("Hans", "Hant", "Jpan"):
+        return detect(sentence).language == language or not (chinese_variant(words) or KANA in found)
+    if len(words.strip()) < 4:
+        return True  # OK, or a list's number
+    _, _, best = pycld2.detect(words, isPlainText=True, bestEffort=True)
+    guessed = _language_coded(best[0][1])
+    return guessed is None or (guessed.base == language.base and best[0][2] >= 85)
 
 
 # The glossary and the routing ask about the same text in turn.

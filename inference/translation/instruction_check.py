@@ -38,7 +38,7 @@ def repeats_prompt(prompt: Prompt, source: str, output: str, target: Language) -
         words_gained > 2
         or _gains(_COLON, source, output)
         or _gains_heading(source, output)
-        or any(name in output for name in _names_of(target))
+        or any(name in output for name in names_of(target))
         or _repeats_a_term(prompt, output)
     )
 
@@ -59,7 +59,7 @@ def _repeats_a_term(prompt: Prompt, output: str) -> bool:
 
 
 @cache
-def _stems() -> dict[str, str]:
+def translate_stems() -> dict[str, str]:
     """By language, a pattern for the words "translate" and "translation"."""
     lines = files(__package__).joinpath("translate_stems.tsv").read_text(encoding="utf-8").splitlines()
     return dict(line.split("\t") for line in lines if not line.startswith("#"))
@@ -68,7 +68,7 @@ def _stems() -> dict[str, str]:
 @cache
 def _prompt_words(language: str | None) -> re.Pattern[str]:
     """Words that a prompt has, in this language and in the prompts' own two. With None, in any language."""
-    stems = _stems()
+    stems = translate_stems()
     languages = dict.fromkeys((language, "en", "zh")) if language else stems
     # In Chinese, an interpreter is a translator.
     synonyms = [] if language else ["interpret"]
@@ -76,7 +76,7 @@ def _prompt_words(language: str | None) -> re.Pattern[str]:
 
 
 @cache
-def _names_of(language: Language) -> tuple[str, ...]:
+def names_of(language: Language) -> tuple[str, ...]:
     """As the prompts name it, and as it names itself, without the ending that a sentence may change."""
     names = [language.english.lower(), language.chinese]
     try:

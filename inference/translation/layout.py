@@ -50,6 +50,10 @@ class Piece(NamedTuple):
         return any(span.startswith(_TERM_START) for span in self.spans)
 
 
+class Kept(str):
+    """Sentences that are in the target language already."""
+
+
 Layout = list[str | Piece]
 
 
@@ -144,15 +148,19 @@ def join(layout: Layout, outputs: Sequence[str], style: MaskStyle, target: Langu
     remaining = iter(outputs)
     parts: list[str] = []
     after_translation = after_piece = False
+    is_spaced = target.script not in _UNSPACED_SCRIPTS
     for part in layout:
         if isinstance(part, str):
+            is_sentence = isinstance(part, Kept)
+            if is_sentence and after_piece and after_translation and is_spaced and not part[0].isspace():
+                parts.append(" ")
             parts.append(part)
-            after_piece = False
+            after_piece, after_translation = is_sentence and not part[-1].isspace(), False
             continue
         output = next(remaining)
         translated = output != part.masked
         # Chinese sentences have no space between them; their English translations need one.
-        if after_piece and (translated or after_translation) and target.script not in _UNSPACED_SCRIPTS:
+        if after_piece and (translated or after_translation) and is_spaced:
             parts.append(" ")
         parts.append(style.restore(output, part.spans))
         after_piece, after_translation = True, translated

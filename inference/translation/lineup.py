@@ -82,6 +82,10 @@ class Lineup:
         return self.first.profile
 
     @property
+    def model_name(self) -> str:
+        return self.first.model_name
+
+    @property
     def engine_label(self) -> str:
         return self.first.engine_label
 
@@ -146,9 +150,8 @@ class Lineup:
                     with closing(translator.translate(items, brief, priority=priority, stop=stop, inbox=inbox)) as run:
                         for batch in run:
                             done = [own for own in batch if not (may_leave and own.flag and own.flag.code == "model")]
-                            self._mirror(
-                                brief, priority, [(*unanswered.pop(own.number), own) for own in done], translator
-                            )
+                            new = [(*unanswered.pop(own.number), own) for own in done if not own.is_revision]
+                            self._mirror(brief, priority, new, translator)
                             yield done
                             if may_leave and self.breaker.cause:
                                 break

@@ -4,7 +4,6 @@ import logging
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from inference.core.catalogue import PREDECESSORS
 from inference.core.cores import on_passing_thread
 from inference.core.errors import DuiyiError, ModelError
 from inference.core.settings import Settings
@@ -12,7 +11,7 @@ from inference.core.stage import STAGE
 from inference.engines.attention import Tuning, unused_method
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
-from inference.engines.default_model import default_model, find_default, substitute_on_disk
+from inference.engines.default_model import default_model, find_default, predecessor_on_disk
 from inference.engines.devices import Device
 from inference.engines.gpu_advice import unused_gpus
 from inference.engines.parallel.cluster import Cluster
@@ -63,8 +62,8 @@ def name_of_default(settings: Settings) -> str:
 
 def predecessor_of_default(settings: Settings) -> str:
     """Empty if no Hy-MT2 is on this disk."""
-    on_disk = substitute_on_disk(default_model(_devices(settings)), settings)
-    return on_disk.name if on_disk and on_disk.name in PREDECESSORS.values() else ""
+    on_disk = predecessor_on_disk(default_model(_devices(settings)), settings)
+    return on_disk.name if on_disk else ""
 
 
 def _devices(settings: Settings) -> list[Device]:
@@ -90,6 +89,7 @@ def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, clus
         mask_style=verdict.mask_style,
         cache_size=settings.cache_size,
         cache_tier=tier,
+        home=settings.data_folder,
         bounds=Bounds.of(settings),
         warnings=[*verdict.warnings, *unused, *(engine.warnings if isinstance(engine, Pool) else ())],
     )

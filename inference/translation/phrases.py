@@ -10,15 +10,20 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from inference.core import metrics
 from inference.core.languages import Language
-from inference.core.segment import Flag
-from inference.engines.protocol import Decoding, Output, Prompt, RequestError
+from inference.core.segment import UNUSABLE, Flag
+from inference.engines.protocol import Decoding, Output, Prompt, Refused, RequestError
 from inference.serving.inbox import Inbox
 from inference.serving.waiting import Priority, Ticket
 from inference.translation.brief import Brief
-from inference.translation.checks import UNUSABLE, Attempt, check
+from inference.translation.checks import Attempt, check, may_be_served_from_cache
+from inference.translation.control import Control
 from inference.translation.decoding import first_decoding, second_decoding
-from inference.translation.instruction_check import repeats_prompt
-from inference.translation.junk import JunkGuard
+from inference.translation.repeats import (
+    REPEATED,
+    RepeatWatch,
+    are_unrelated,
+    is_sentence,
+)
 
 if TYPE_CHECKING:
     from inference.translation.translator import Translator
@@ -38,8 +43,12 @@ class _Phrase(Generic[Asker]):
     source: Language | None
     terms: Sequence[tuple[str, str]]
     askers: list[Asker]
+    # A text that is asked in another way rightly gets the same answer.
+    is_reworded: bool
     tickets: list[Ticket] = field(default_factory=list)
     first: Attempt | None = None
+    # An answer that another text has had too, while this one is asked again to see whether it comes back.
+    shared_answer: str | None = None
 
 
 class Phrases(Generic[Asker]):
@@ -62,24 +71,36 @@ class Phrases(Generic[Asker]):
             engine.precision,
             translator.masker.style,
         )
+        # Users do not share answers, or one could find out what another has had translated.
+        user = [brief.user] if brief.user else []
         self._setup = hashlib.blake2b(
-            repr((_METHOD, *setup, brief.quality, brief.target.code)).encode(), digest_size=16
+            repr((_METHOD, *setup, brief.quality, brief.target.code, *user)).encode(), digest_size=16
         )
-        self.guard = JunkGuard(profile.name)
+        self.watch = RepeatWatch(is_served=bool(translator.served))
+        self.control = Control(translator, brief.target, self.watch, inbox)
+        self._has_looked = self._has_concluded = False
         self._open: dict[bytes, _Phrase[Asker]] = {}
         self._answered: dict[bytes, Attempt] = {}
         self._answered_before: dict[bytes, Attempt] = {}
         self._new: list[_Phrase[Asker]] = []
-        self._to_cache: list[tuple[_Phrase[Asker], str]] = []
+        self._to_cache: list[tuple[_Phrase[Asker], Attempt]] = []
         self._to_submit: list[tuple[_Phrase[Asker], Ticket]] = []
         self._to_release: list[Ticket] = []
         self._inbox = inbox
 
     def __len__(self) -> int:
         """How many are not answered yet."""
-        return len(self._open)
+        return len(self._open) + self.control.is_under_way
 
-    def ask(self, asker: Asker, prompt: Prompt, source: Language | None, terms: Sequence[tuple[str, str]]) -> None:
+    def ask(
+        self,
+        asker: Asker,
+        prompt: Prompt,
+        source: Language | None,
+        terms: Sequence[tuple[str, str]],
+        *,
+        is_reworded: bool,
+    ) -> None:
         """The targets of `terms` must be in the translation."""
         digest = self._setup.copy()
         parts = (*prompt[:6], source.code if source else "", *map("=".join, terms), *prompt.background)
@@ -90,35 +111,50 @@ class Phrases(Generic[Asker]):
         elif key in self._open:
             self._open[key].askers.append(asker)
         else:
-            self._open[key] = _Phrase(key, prompt, source, terms, [asker])
+            self._open[key] = _Phrase(key, prompt, source, terms, [asker], is_reworded)
             self._new.append(self._open[key])
 
     def submit(self) -> None:
-        cache, brief = self._translator.cache, self._brief
+        cache, brief, profile = self._translator.cache, self._brief, self._translator.profile
         new, self._new = self._new, []
-        cached = cache.get([phrase.key for phrase in new]) if brief.cache and new else {}
-        profile = self._translator.profile
-        for phrase in new:
-            if not self._take_from(cached, phrase):
-                self._prepare(phrase, first_decoding(phrase.prompt.text, brief.target, brief.quality, profile))
+        for phrase in self._not_cached(new, cache.get):
+            self._prepare(phrase, first_decoding(phrase.prompt.text, brief.target, brief.quality, profile))
         asked, self._to_submit = self._to_submit, []
         # Another caller may have finished a phrase while these were being tokenised.
-        cached = cache.recent([phrase.key for phrase, _ in asked]) if brief.cache else {}
-        asked = [(phrase, ticket) for phrase, ticket in asked if phrase.first or not self._take_from(cached, phrase)]
+        wanted = set(self._not_cached([phrase for phrase, _ in asked if not phrase.tickets], cache.recent))
+        asked = [(phrase, ticket) for phrase, ticket in asked if phrase.tickets or phrase in wanted]
         for phrase, ticket in asked:
             phrase.tickets.append(ticket)
         if asked:
             self._translator.batcher.submit((ticket for _, ticket in asked), self._priority)
+        if self.watch.wants_control and not self.control.is_under_way:
+            self.control.ask(Priority.INTERACTIVE)  # it must not wait behind the texts that it is to protect
 
-    def _take_from(self, cached: Mapping[bytes, str], phrase: _Phrase[Asker]) -> bool:
-        if (text := cached.get(phrase.key)) is None:
-            return False
-        # The cache outlives releases, and may hold an answer that nothing checked for this.
-        blank = self._translator.masker.style.blank
-        if repeats_prompt(phrase.prompt, blank(phrase.prompt.text), blank(text), self._brief.target):
-            return False
-        self._close(phrase, Attempt(text, None), used_model=False)
-        return True
+    def _not_cached(
+        self, phrases: list[_Phrase[Asker]], look_up: Callable[[Sequence[bytes]], Mapping[bytes, str]]
+    ) -> list[_Phrase[Asker]]:
+        """The others are answered."""
+        if not (phrases and self._brief.cache):
+            return phrases
+        if (served := self._translator.served) and not self._has_looked:
+            self._has_looked = True
+            served.look_again(wait=self._priority is Priority.BULK)
+        model = served.answering if served else ""
+        keys = [_cache_key(phrase.key, model) for phrase in phrases]
+        if not (cached := look_up(keys)):
+            return phrases
+        self._note_keys(list(cached))
+        missing, style, target = [], self._translator.masker.style, self._brief.target
+        for phrase, key in zip(phrases, keys, strict=True):
+            if key in cached and may_be_served_from_cache(cached[key], phrase.prompt, style, phrase.source, target):
+                self._close(phrase, Attempt(cached[key], None, model=model), used_model=False)
+            else:
+                missing.append(phrase)
+        return missing
+
+    def _note_keys(self, keys: Sequence[bytes]) -> None:
+        if self._brief.note_keys:
+            self._brief.note_keys(keys)
 
     def _prepare(self, phrase: _Phrase[Asker], decoding: Decoding) -> None:
         try:
@@ -135,32 +171,62 @@ class Phrases(Generic[Asker]):
             return
         with metrics.STAGE_SECONDS.labels("translation", "check").time():
             for phrase, outcome in outcomes:
-                if isinstance(outcome, Output):
+                if phrase is None:
+                    self.control.hear(outcome)
+                elif isinstance(outcome, Output):
                     self._judge(phrase, outcome)
                 elif isinstance(outcome, RequestError):
-                    self._settle(phrase, Attempt("", Flag("model", outcome.message)))
+                    flag = Flag("model", outcome.message)
+                    self._settle(phrase, Attempt("", flag, is_refused=isinstance(outcome, Refused)))
                 else:
                     raise outcome
 
+    def _checked(self, phrase: _Phrase[Asker], output: Output) -> Attempt:
+        style, target = self._translator.masker.style, self._brief.target
+        attempt = check(phrase.prompt.text, output, style, phrase.source, target, phrase.terms, phrase.prompt)
+        return attempt._replace(flag=REPEATED) if attempt.text in self.watch.condemned else attempt
+
     def _judge(self, phrase: _Phrase[Asker], output: Output) -> None:
-        style, brief = self._translator.masker.style, self._brief
-        attempt = check(phrase.prompt.text, output, style, phrase.source, brief.target, phrase.terms, phrase.prompt)
+        attempt, decoding = self._checked(phrase, output), phrase.tickets[0].task[1]
+        is_repeat = not output.cut_off and self._observe(phrase, attempt)
         if phrase.first is None:
-            if not output.cut_off:
-                self.guard.observe(phrase.prompt.text, attempt.text)
-            if retry := second_decoding(phrase.tickets[0].task[1], attempt, brief.quality, self._translator.profile):
+            if phrase.shared_answer is not None:
+                if are_unrelated(phrase.shared_answer, attempt.text):
+                    self.control.condemn(phrase.shared_answer)
+            elif is_repeat and self._translator.served and not attempt.flag and is_sentence(attempt.text):
+                # A synonym gets it again, and a server's passing notice does not. The limit makes it a new task.
+                phrase.shared_answer = attempt.text
+                self._prepare(phrase, decoding._replace(max_tokens=decoding.max_tokens + 1))
+                return
+            if retry := second_decoding(decoding, attempt, self._brief.quality, self._translator.profile):
                 phrase.first = attempt
                 self._prepare(phrase, retry)
                 return
         self._settle(phrase, attempt)
 
+    def _observe(self, phrase: _Phrase[Asker], attempt: Attempt) -> bool:
+        """Whether another text has had this answer."""
+        source = phrase.prompt.text
+        is_repeat = self._translator.answers.note(source, attempt.text, _cache_key(phrase.key, attempt.model))
+        is_repeat = is_repeat and not phrase.is_reworded
+        is_new = attempt.text not in (phrase.shared_answer, phrase.first and phrase.first.text)
+        if is_new and self.watch.observe(source, attempt.text, is_repeat=is_repeat, has_passed=not attempt.flag):
+            self.control.condemn(attempt.text)
+        return is_repeat
+
+    def conclude(self) -> None:
+        """Once every phrase is answered. The control sentence may then be asked."""
+        if not self._has_concluded and self.watch.wants_closing_control:
+            self.control.ask(self._priority)
+        self._has_concluded = True
+
     def _settle(self, phrase: _Phrase[Asker], last: Attempt) -> None:
         best = min((last, phrase.first), key=_badness) if phrase.first else last
         if _badness(best) == 2:
-            best = Attempt(phrase.prompt.text, (phrase.first or last).flag)
+            best = (phrase.first or last)._replace(text=phrase.prompt.text)
         if best.flag is None and self._brief.cache:
             # The tickets are held until the cache has the text, so that other callers find it in one or the other.
-            self._to_cache.append((phrase, best.text))
+            self._to_cache.append((phrase, best))
         else:
             self._release(phrase)
         if len(self._answered) >= _REMEMBERED:
@@ -180,7 +246,13 @@ class Phrases(Generic[Asker]):
     def store(self, *, is_trusted: bool) -> None:
         """Cache what has passed, once the model is known to read its input."""
         if is_trusted and self._to_cache:
-            self._translator.cache.put({phrase.key: text for phrase, text in self._to_cache})
+            entries = {
+                _cache_key(phrase.key, attempt.model): attempt.text
+                for phrase, attempt in self._to_cache
+                if attempt.text not in self.watch.condemned
+            }
+            self._note_keys(list(entries))
+            self._translator.cache.put(entries)
             for phrase, _ in self._to_cache:
                 self._release(phrase)
             self._to_cache.clear()
@@ -191,7 +263,13 @@ class Phrases(Generic[Asker]):
         """Cancel whatever is still at the model."""
         for phrase in (*self._open.values(), *(phrase for phrase, _ in self._to_cache)):
             self._release(phrase)
+        self.control.close()
         self.store(is_trusted=False)
+
+
+def _cache_key(key: bytes, model: str) -> bytes:
+    """With the name of the model that answers, if that is an endpoint's."""
+    return hashlib.blake2b(key + model.encode("utf-8", "replace"), digest_size=16).digest() if model else key
 
 
 def _badness(attempt: Attempt) -> int:

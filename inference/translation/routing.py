@@ -3,7 +3,7 @@
 from inference.core.languages import Language, all_languages
 from inference.core.message import Message
 from inference.core.segment import Flag
-from inference.translation.detection import detect, script_share
+from inference.translation.detection import detect, is_surely_in, script_share
 from inference.translation.profile import Profile
 
 
@@ -14,7 +14,7 @@ def route(text: str, target: Language, profile: Profile) -> tuple[Language | Non
     """
     guess = detect(text)
     found = guess.language
-    if found == target and guess.sure and script_share(text, target.script) > 0.95:
+    if found == target and is_surely_in(text, target):
         return target, None
     if found and found != target and found.code in profile.sources:
         return found, None

@@ -3,10 +3,12 @@
 corrections -> mask, find terms, split -> phrases -> join, unmask -> put the formatting right
 """
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -15,12 +17,13 @@ from inference.core.errors import Cancelled
 from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.pair import Pair
-from inference.core.segment import Flag
+from inference.core.segment import UNUSABLE, Flag
 from inference.core.tags import TAG, has_tags, is_pair, is_sound
 from inference.serving.inbox import Inbox
 from inference.serving.waiting import Priority
 from inference.translation.brief import Brief, Item, Maker, Result
-from inference.translation.checks import UNUSABLE, Attempt
+from inference.translation.checks import Attempt
+from inference.translation.detection import detect
 from inference.translation.formatting import (
     Removal,
     html_nests,
@@ -29,12 +32,16 @@ from inference.translation.formatting import (
     remove_tags,
     space_tags,
 )
-from inference.translation.layout import Layout, Piece, Terms, join, lay_out
+from inference.translation.layout import Kept, Layout, Piece, Terms, join, lay_out
+from inference.translation.mixed import Stretch, stretches
 from inference.translation.phrases import Phrases
+from inference.translation.repeats import REPEATED
 from inference.translation.routing import route
 
 if TYPE_CHECKING:
     from inference.translation.translator import Translator
+
+logger = logging.getLogger(__name__)
 
 # Texts are read this many at a time, while fewer pieces than this are at the model. So a job of any size holds a
 # bounded part of the queue, and the batcher still has enough to sort by length.
@@ -79,15 +86,17 @@ class Run:
     ) -> None:
         self._profile, self._masker = translator.profile, translator.masker
         self._brief, self._stop = brief, stop
-        self._maker = Maker(translator.profile.name, translator.engine_label)
+        self._maker = Maker(translator.model_name, translator.engine_label)
         self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, inbox, self._answer)
         self._style = self._masker.visible(brief.style)
         self._background: tuple[tuple[str, ...], tuple[str, ...]] = (), ()
         self._waiting = 0
-        self._again: deque[tuple[Item, Removal]] = deque()
+        self._again: deque[tuple[Item, Removal | None]] = deque()
         self._ready: list[Result] = []
         # Results that may turn out to be what the model says to everything.
         self._held: list[Result] = []
+        # The latest results, each with the model's answers in it and its source.
+        self._finished: deque[tuple[list[str], str, Result]] = deque(maxlen=_MAX_WAITING)
 
     def results(self, items: Iterable[Item]) -> Generator[list[Result]]:
         unread, phrases, more = iter(items), self._phrases, True
@@ -107,18 +116,44 @@ class Run:
                     while self._again:
                         self._start(*self._again.popleft())
                     phrases.submit()
-                if has_ended := not (more or phrases):
-                    phrases.guard.conclude()
-                phrases.store(is_trusted=phrases.guard.satisfied or (has_ended and not phrases.guard.suspicious))
-                if phrases.guard.satisfied or has_ended or len(self._held) > _MAX_WAITING:
-                    self._ready, self._held = self._held + self._ready, []
-                ready, self._ready = self._ready, []
+                if not (more or phrases):
+                    phrases.conclude()
+                ready = self._take_ready(is_all_answered=not (more or self._waiting))
                 for flag in (result.flag for result in ready if result.flag):
                     metrics.FLAGS.labels(flag.code).inc()
                 yield ready
+                if phrases.control.failure:
+                    raise phrases.control.failure
         finally:
             phrases.close()
             del self._phrases  # they point back here, and a cycle for each request would bring periodic collections
+
+    def _take_ready(self, *, is_all_answered: bool) -> list[Result]:
+        phrases = self._phrases
+        while phrases.control.newly_condemned:
+            self._take_back(phrases.control.newly_condemned.pop())
+        if is_all_answered and phrases and not phrases.control.failure:
+            return []  # the last results complete a file, so they wait for the control sentence
+        is_trusted = phrases.watch.is_satisfied or is_all_answered
+        phrases.store(is_trusted=is_trusted)
+        if is_trusted or len(self._held) > _MAX_WAITING:
+            self._ready, self._held = self._held + self._ready, []
+        ready, self._ready = self._ready, []
+        if phrases.control.failure:
+            # Left unanswered, these go to a fallback, or are there to be resumed.
+            return [result for result in ready if result.is_revision or result.flag is not REPEATED]
+        return ready
+
+    def _take_back(self, answer: str) -> None:
+        """Flag the results that hold it, whether or not the caller has had them."""
+        wrong = {
+            result.number: result._replace(text=source_text, flag=REPEATED)
+            for outputs, source_text, result in self._finished
+            if answer in outputs
+        }
+        for waiting in (self._ready, self._held):
+            waiting[:] = [result if result.is_revision else wrong.pop(result.number, result) for result in waiting]
+        self._ready += (result._replace(is_revision=True) for result in wrong.values())
 
     def _start_all(self, items: Sequence[Item]) -> None:
         lookup = self._brief.corrections
@@ -148,7 +183,15 @@ class Run:
             text = remove_tags(text, removal) if removal else loosen_tags(text)
         terms = Terms.PROMPTED if profile.takes_terms else Terms.WRITTEN_IN if removal else Terms.MASKED
         each_sentence = profile.family.sentence_at_a_time
-        layout = lay_out(text, self._masker, each_sentence=each_sentence, glossary=brief.glossary, terms=terms)
+        layout: Layout = []
+        may_be_mixed = not (brief.source or item.candidates)
+        for stretch in stretches(text, self._masker, brief.target) if may_be_mixed else [Stretch(text, False)]:
+            if stretch.is_kept:
+                layout.append(Kept(stretch.text))
+            else:
+                layout += lay_out(
+                    stretch.text, self._masker, each_sentence=each_sentence, glossary=brief.glossary, terms=terms
+                )
         pieces = [part for part in layout if isinstance(part, Piece)]
         source = brief.source
         if pieces and not source:
@@ -156,6 +199,8 @@ class Run:
             if refusal:
                 self._ready.append(Result(item.number, item.text, "skipped", refusal, source))
                 return
+        elif len(layout) == 1 and isinstance(layout[0], Kept):
+            source = brief.target
         if source == brief.target:
             self._ready.append(Result(item.number, item.text, "skipped", None, source))
             return
@@ -169,11 +214,19 @@ class Run:
         context = self._masker.visible(item.context[-_MAX_CONTEXT:]) if item.context else ""
         background = self._visible(item.background) if item.background and pieces else ()
         for position, piece in enumerate(pieces):
-            prompt = profile.prompt(piece.masked, source, brief.target, piece.terms, context, self._style, background)
+            language = self._language_of(piece, source) if may_be_mixed and len(pieces) > 1 else source
+            prompt = profile.prompt(piece.masked, language, brief.target, piece.terms, context, self._style, background)
             if item.candidates:
                 candidates = [self._masker.masked_like(own, piece.spans) for own in item.candidates]
                 prompt = profile.refining(piece.masked, candidates, source, brief.target)
-            self._phrases.ask((entry, position), prompt, source, piece.terms)
+            self._phrases.ask((entry, position), prompt, language, piece.terms, is_reworded=bool(removal))
+
+    def _language_of(self, piece: Piece, of_text: Language | None) -> Language | None:
+        """A long text may change its language on the way, which matters to a model that has to be told."""
+        if not self._profile.needs_source:
+            return of_text
+        found, is_sure = detect(self._masker.style.blank(piece.masked), only_if_sure=True)
+        return found if is_sure and found and found.code in self._profile.sources else of_text
 
     def _visible(self, chunks: tuple[str, ...]) -> tuple[str, ...]:
         if chunks != self._background[0]:
@@ -191,6 +244,9 @@ class Run:
     def _finish(self, entry: _Text) -> None:
         self._waiting -= 1
         item, removal = entry.item, entry.removal
+        if (item.background or item.context) and any(attempt and attempt.is_refused for attempt in entry.attempts):
+            self._again.append((_with_less_background(item), removal))
+            return
         outputs, flags = [], []
         for attempt in filter(None, entry.attempts):
             outputs.append(attempt.text)
@@ -214,10 +270,16 @@ class Run:
         elif not flag and "</" in text and html_nests(item.text) and not html_nests(text):
             flag = _CROSSED
         origin = "translated" if entry.used_model else "cached" if outputs or text != item.text else "skipped"
-        guard = self._phrases.guard
-        is_suspect = not guard.satisfied and guard.answer in outputs
-        result = Result(item.number, text, origin, flag, entry.source, self._maker if outputs else None)
-        (self._held if is_suspect else self._ready).append(result)
+        watch = self._phrases.watch
+        if watch.condemned and not watch.condemned.isdisjoint(outputs):
+            text, flag = item.text, REPEATED
+        result = Result(item.number, text, origin, flag, entry.source, self._maker_of(entry) if outputs else None)
+        self._finished.append((outputs, item.text, result))
+        (self._held if watch.may_be_its_only_answer(outputs) else self._ready).append(result)
+
+    def _maker_of(self, entry: _Text) -> Maker:
+        named = next((attempt.model for attempt in entry.attempts if attempt and attempt.model), self._maker.model)
+        return self._maker if named == self._maker.model else self._maker._replace(model=named)
 
     def _simplify(self, entry: _Text) -> Removal | None:
         """The next way to ask, with fewer masks: without pairs and with terms written in, then without any tag."""
@@ -228,6 +290,20 @@ class Run:
         if entry.removal is None and has_terms and not self._profile.takes_terms and not tags:
             return bool
         return bool if entry.removal is not bool and not all(map(is_pair, tags)) else None
+
+
+def _with_less_background(item: Item) -> Item:
+    """Its later half, which is nearer to the text."""
+    _warn_of_overflow()
+    if item.background:
+        return item._replace(background=item.background[(len(item.background) + 1) // 2 :])
+    lines = item.context[-_MAX_CONTEXT:].split("\n")
+    return item._replace(context="\n".join(lines[(len(lines) + 1) // 2 :]))
+
+
+@cache
+def _warn_of_overflow() -> None:
+    logger.warning("Some prompts are too long for the endpoint, and get less background. Lower --context-tokens.")
 
 
 def _has_same_tags(source: str, text: str) -> bool:

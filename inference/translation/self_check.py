@@ -11,6 +11,7 @@ from pathlib import Path
 from inference.core.errors import InputError, ModelError
 from inference.core.languages import all_languages
 from inference.core.message import Message, chinese
+from inference.core.privacy import PRIVATE
 from inference.core.stage import STAGE
 from inference.core.storage import write_whole
 from inference.engines.protocol import Build, Decoding, Engine, Loader, Mismatch, Prompt, run_alone
@@ -174,6 +175,6 @@ def _write(path: Path, verdict: Verdict) -> None:
         "warnings": [(warning, chinese(warning)) for warning in verdict.warnings],
     }
     try:
-        write_whole(path, json.dumps(record, ensure_ascii=False).encode())
+        write_whole(path, json.dumps(record, ensure_ascii=False).encode(), PRIVATE)
     except OSError as error:
         logger.warning("Cannot keep the result of the check, so it will run again: %s", error)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from inference.core.languages import all_languages
 from inference.core.settings import Settings
 from inference.engines.attention import unused_method
-from inference.engines.remote import RemoteEngine
+from inference.engines.remote.engine import RemoteEngine
 from inference.serving.cache import second_tier
 from inference.serving.pace import Bounds
 from inference.translation.masking import MASK_STYLES
@@ -32,6 +32,7 @@ def load_served(settings: Settings) -> Translator:
         mask_style=style,
         cache_size=settings.cache_size,
         cache_tier=tier,
+        home=settings.data_folder,
         bounds=Bounds.of(settings),
         warnings=warnings,
     )

@@ -1,5 +1,6 @@
 """Cutting text into parts that a model handles well. Joined together, the parts are the text."""
 
+import re
 from collections.abc import Iterator
 
 import regex
@@ -18,11 +19,15 @@ _ABBREVIATIONS = (
     "|approx|incl|max|min|bzw|Jan|Feb|Aug|Sep|Sept|Oct|Nov|Dec"
 )
 _CLOSERS = r"[\"'”’»)）」』]{0,3}+"
+_SPACED_END = rf"(?:[!?…]|\.(?<!\b(?:{_ABBREVIATIONS}|\p{{L}}|\d\d?)\.)){_CLOSERS}\s++"
+_ANY_SPACED_END = regex.compile(_SPACED_END)
+_FULL_STOPS = "。！？।॥؟۔။។།።"
+_INNER_END = re.compile(rf"[.!?…][^\w.].|[{_FULL_STOPS}].")
 # From the best place to cut to the worst. A cut falls at the end of a match.
 _BOUNDARIES = (
     regex.compile(
-        rf"(?:[!?…]|\.(?<!\b(?:{_ABBREVIATIONS}|\p{{L}}|\d\d?)\.)){_CLOSERS}\s++(?=[\"'“‘«„¿¡(]?[\p{{Lu}}\p{{Lo}}\ufffc])"
-        rf"|[。！？।॥؟۔။។།።]++{_CLOSERS}\s*+"
+        rf"{_SPACED_END}(?=[\"'“‘«„¿¡(]?[\p{{Lu}}\p{{Lo}}\ufffc])"
+        rf"|[{_FULL_STOPS}]++{_CLOSERS}\s*+"
     ),
     regex.compile(r"[;:]\s+|[；：؛]\s*"),
     regex.compile(r",\s+|[，、،]\s*"),
@@ -38,6 +43,22 @@ def split(text: str, *, each_sentence: bool) -> Iterator[str]:
         for part in _cut(line, 0) if each_sentence else [line]:
             if part:
                 yield from _fit(part, 0)
+
+
+def possible_sentences(text: str) -> Iterator[str]:
+    """Also where what follows a full stop does not start like a sentence."""
+    for part in split(text, each_sentence=True):
+        start = 0
+        for boundary in _ANY_SPACED_END.finditer(part):
+            yield part[start : boundary.end()]
+            start = boundary.end()
+        if part[start:]:
+            yield part[start:]
+
+
+def is_one_sentence(text: str) -> bool:
+    """A quick look, which may say no where it is."""
+    return not _INNER_END.search(text) and is_one_part(text, each_sentence=False)
 
 
 def is_one_part(text: str, *, each_sentence: bool) -> bool:

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Generator, Iterable, Sequence
+from pathlib import Path
 from typing import Protocol
 
-from inference.engines.protocol import Engine
+from inference.engines.protocol import Engine, Served
 from inference.serving.batcher import Batcher
 from inference.serving.cache import PhraseCache, Tier
 from inference.serving.inbox import Inbox
@@ -14,6 +15,7 @@ from inference.serving.waiting import Priority
 from inference.translation.brief import Brief, Item, Result
 from inference.translation.masking import MASK_STYLES, Masker
 from inference.translation.profile import Profile
+from inference.translation.repeats import Answers
 from inference.translation.run import Run
 
 
@@ -22,6 +24,10 @@ class Translating(Protocol):
 
     @property
     def profile(self) -> Profile: ...
+
+    @property
+    def model_name(self) -> str:
+        """Of the model that answers, which at an endpoint may not be the one that was asked for."""
 
     @property
     def engine_label(self) -> str: ...
@@ -53,13 +59,16 @@ class Translator:
         mask_style: str = "braces",
         cache_size: int = 10_000,
         cache_tier: Tier | None = None,
+        home: Path | None = None,
         bounds: Bounds | None = None,
         warnings: Sequence[str] = (),
     ) -> None:
         self.engine = engine
         self.profile = profile
         self.masker = Masker(MASK_STYLES[mask_style], engine.reserved_tokens)
-        self.cache = PhraseCache(cache_size, cache_tier)
+        self.cache = PhraseCache(cache_size, cache_tier, home=home)
+        self.served = engine if isinstance(engine, Served) else None
+        self.answers = Answers()
         self.batcher = Batcher(engine, bounds)
         # What the user should know about how this model was loaded.
         self.warnings = list(warnings)
@@ -67,6 +76,10 @@ class Translator:
     @property
     def engine_label(self) -> str:
         return f"{self.engine.name} ({self.engine.precision}, {self.engine.device})"
+
+    @property
+    def model_name(self) -> str:
+        return self.served.answering if self.served else self.profile.name
 
     @property
     def workers(self) -> list[WorkerState]:
@@ -82,6 +95,8 @@ class Translator:
         inbox: Inbox | None = None,
     ) -> Generator[list[Result]]:
         """Results as they finish, in any order. An empty list now and then lets the caller show that it is alive.
+
+        A result may be followed by a revision, which flags it.
 
         Work is done only while the iterator is read. Closing it, or setting `stop`, cancels what is left.
         """

@@ -1,8 +1,7 @@
-"""Keys, passwords and login sessions. The owner, who has `api_key` and the command line's jobs, is the user ""."""
+"""Keys and passwords. The owner, who has `api_key` and the command line's jobs, is the user ""."""
 
 import hashlib
 import hmac
-import time
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 
-SESSION_SECONDS = 14 * 86_400
 _FIELDS = {"key", "password"}
 
 
@@ -45,21 +43,11 @@ class Accounts:
             return name
         return self.of_key(secret.strip())
 
-    def session(self, user: str, signing_key: bytes, expires: int = 0) -> str:
-        """It ends early if the user's key or password changes."""
-        claim = f"{user.encode().hex()}.{expires or int(time.time()) + SESSION_SECONDS}"
-        signed = ascii((claim, sorted(self._entries[user].items()))).encode()
-        return f"{claim}.{hmac.digest(signing_key, signed, 'sha256').hex()}"
-
-    def of_session(self, session: str, signing_key: bytes) -> str | None:
-        try:
-            name, expires, _ = session.split(".")
-            user = bytes.fromhex(name).decode()
-            is_valid = user in self._entries and int(expires) > time.time()
-        except ValueError:
+    def seal(self, user: str, token: str) -> bytes | None:
+        """It changes with the user's key or password, and says nothing about them without the token."""
+        if user not in self._entries:
             return None
-        expected = self.session(user, signing_key, int(expires)) if is_valid else ""
-        return user if is_valid and hmac.compare_digest(_digest(session), _digest(expected)) else None
+        return hmac.digest(_digest(token), ascii(sorted(self._entries[user].items())).encode(), "sha256")
 
 
 def _read_users(settings: Settings) -> dict[str, dict[str, str]]:

@@ -31,6 +31,10 @@ _FILES_AT_ONCE = 5
 _SILENCE_SECONDS = 60
 _LOADING_SECONDS = 600
 _NO_KEY = "This server needs a key. Send the header Authorization: Bearer KEY."
+_ANOTHER_USER = (
+    "This server was started by another user of this machine, and has no key. "
+    "To share its page and jobs, start it with --api-key, --users or --no-auth."
+)
 _SOON = {"Retry-After": "5"}
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -118,6 +122,8 @@ class Gate:
         user = self._accounts.of_key(key) if key else None
         if not self._accounts.are_required:
             user = ""
+            if self._settings.auth and paths.holds_stored_data(path) and state["connection"].is_another_users:
+                raise Refusal("forbidden", _ANOTHER_USER)
         elif user is None and state["is_own_origin"]:
             user = self._logins.user_of(request)
         state["user"] = user

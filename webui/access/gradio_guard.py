@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from cachetools import TTLCache
@@ -49,7 +50,7 @@ class GradioGuard:
         return await self._app(scope, receive, send)
 
     def _require_upload(self, user: str, path: object) -> None:
-        if (user, str(path)) not in self._uploads:
+        if (user, str(path)) not in self._uploads or not Path(str(path)).exists():
             raise Refusal("not_found", "This file is no longer here. Upload it again.")
 
     def _require_session(self, user: str, session: object) -> None:

@@ -1,6 +1,7 @@
 """The login form, and the cookie that it gives."""
 
 import hashlib
+import secrets
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -10,13 +11,16 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from inference.core.errors import Overloaded
+from inference.core.errors import Overloaded, StorageError
 from inference.core.message import Message
 from inference.serving.admission import Rate
-from webui.access.accounts import SESSION_SECONDS, Accounts
+from inference.store.home import Home
+from inference.store.sessions import Session, Sessions
+from webui.access.accounts import Accounts
 from webui.api.errors import Refusal, answer_to
 from webui.render import say
 
+_SESSION_SECONDS = 14 * 86_400
 _TRIES_A_MINUTE = 10
 _MAX_FORM = 4096
 _PAGES = {"/": "./", "/login": "./", "/docs": "docs"}
@@ -25,14 +29,17 @@ _TOO_OFTEN = Message("Too many wrong tries. Wait a minute.", "错误次数过多
 
 
 class Logins:
-    def __init__(self, accounts: Accounts, signing_key: bytes) -> None:
-        self._accounts, self._signing_key = accounts, signing_key
+    def __init__(self, accounts: Accounts, home: Home) -> None:
+        """`home` is a connection of its own, so that no request waits while a job writes."""
+        self._accounts, self._sessions = accounts, Sessions(home)
         # Browsers share cookies between the ports of a host, and two servers must not log each other out.
-        self._cookie = f"duiyi-{hashlib.sha256(signing_key).hexdigest()[:8]}"
+        self._cookie = f"duiyi-{hashlib.sha256(home.secret('sessions')).hexdigest()[:8]}"
         self._failures = Rate(_TRIES_A_MINUTE, 60, "wrong logins a minute")
 
     def user_of(self, request: Request) -> str | None:
-        return self._accounts.of_session(request.cookies.get(self._cookie, ""), self._signing_key)
+        token = request.cookies.get(self._cookie, "")
+        session = self._sessions.find(token) if token else None
+        return session.user if session and session.seal == self._accounts.seal(session.user, token) else None
 
     def route(self, request: Request, user: str | None) -> ASGIApp | None:
         """What answers the request, if that is the form's business."""
@@ -40,12 +47,17 @@ class Logins:
         if request.method == "POST" and path == "/login":
             return self._log_in
         if request.method == "POST" and path == "/logout":
+            self._end_session(request)
             response = RedirectResponse("./", 303)
             response.delete_cookie(self._cookie)
             return response
         if request.method == "GET" and path in _PAGES and (user is None or path == "/login"):
             return self._form(_PAGES[path])
         return None
+
+    def _end_session(self, request: Request) -> None:
+        if self.user_of(request) is not None:
+            self._sessions.end(request.cookies[self._cookie])
 
     async def _log_in(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, body = Request(scope, receive), b""
@@ -70,9 +82,14 @@ class Logins:
         if user is None:
             self._failures.count(caller)
             return self._form(then, name, _WRONG)
+        token, is_secure = secrets.token_urlsafe(32), request.scope["scheme"] == "https"
+        try:
+            self._end_session(request)
+            self._sessions.begin(token, Session(user, self._accounts.seal(user, token) or b""), _SESSION_SECONDS)
+        except StorageError as error:
+            return self._form(then, name, error.message, 507)
         response = RedirectResponse(then, 303)
-        session, is_secure = self._accounts.session(user, self._signing_key), request.scope["scheme"] == "https"
-        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=is_secure, httponly=True, samesite="lax")
+        response.set_cookie(self._cookie, token, _SESSION_SECONDS, secure=is_secure, httponly=True, samesite="lax")
         return response
 
     def _form(

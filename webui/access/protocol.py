@@ -4,6 +4,8 @@ import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from webui.access.neighbours import Connection
+
 # The parser takes a URL of up to 64 KB, and one client sends its text there.
 _MAX_HEAD = 128 * 1024
 _HEAD_SECONDS = 60.0
@@ -15,6 +17,8 @@ class BoundedHeaders(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        ends = (transport.get_extra_info(name) for name in ("peername", "sockname"))
+        self.app_state = {**self.app_state, "connection": Connection(*ends)}
         self._await_head()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,11 +11,12 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 
 from inference import formats
-from inference.core.errors import InputError
-from inference.core.segment import Flag
+from inference.core.errors import InputError, Untranslated
+from inference.core.segment import UNTRANSLATED, Flag
 from inference.jobs.intake import Given
 from inference.jobs.paths import naming, read_stream
 from inference.jobs.service import Service
+from inference.jobs.texts import Translated
 from inference.jobs.worker import require_translator
 from inference.jobs.workspace import Workspace
 from inference.pipelines.service import Pipelines
@@ -46,8 +47,22 @@ def profile_of(request: Request) -> Profile:
     return require_translator(service_of(request).translator).profile
 
 
+def model_name_of(request: Request) -> str:
+    return require_translator(service_of(request).translator).model_name
+
+
 def flag_as_json(flag: Flag | None) -> dict[str, Any] | None:
     return {"code": flag.code, "reason": flag.reason} if flag else None
+
+
+def require_translated(results: Sequence[Translated]) -> Sequence[Translated]:
+    """For clients that cannot show a flag, and would take a text's source for its translation."""
+    for result in results:
+        if result.flag and result.flag.code in UNTRANSLATED:
+            kind = InputError if result.flag.code == "unsupported_language" else Untranslated
+            which = f"Text {result.number + 1} of {len(results)}" if len(results) > 1 else "The text"
+            raise kind(f"{which} could not be translated. {result.flag.reason}")
+    return results
 
 
 async def unless_gone(request: Request, work: Awaitable[Value]) -> Value:
@@ -88,8 +103,14 @@ async def ended(request: Request, job: str, seconds: float) -> JobRecord:
 
 
 def failure_of(workspace: Workspace, record: JobRecord) -> str:
-    """Why a job of one file, which is no longer active, has no result. Empty if it has one."""
+    """Why a job of one file, which is no longer active, has no whole result. Empty if it has one."""
     if record.state != "done":
         return record.error or workspace.worker.storage_errors.get(record.id) or f"The job is {record.state}."
     with workspace.desk.open(record.id) as job:
+        count, first = job.rows.untranslated()
+        if first and first.flag:
+            return (
+                f"{count:,} of its texts could not be translated, the first at {job.place(first.file, first.place)}. "
+                f"{first.flag.reason} They can be corrected in job {job.id}."
+            )
         return next(iter(job.failures()), "")

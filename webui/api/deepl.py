@@ -17,7 +17,7 @@ from inference.jobs.texts import Texts
 from inference.translation.detection import detect
 from inference.translation.profile import Profile
 from webui.api.bodies import described, parameters
-from webui.api.calls import flag_as_json, profile_of, service_of, workspace_of
+from webui.api.calls import flag_as_json, profile_of, require_translated, service_of, workspace_of
 
 router = APIRouter(prefix="/v2", tags=["DeepL"])
 
@@ -89,7 +89,7 @@ def code_of(language: str) -> str:
 
 @router.post("/translate", openapi_extra=described(TranslateText))
 async def deepl_translate(request: Request) -> Response:
-    """If a translation should be checked, its `flag` says why."""
+    """If a translation should be checked, its `flag` says why. One that has failed is an error."""
     asked = TranslateText.model_validate(await parameters(request, LISTS))
     service, workspace = service_of(request), workspace_of(request)
     tags = (asked.ignore_tags, asked.splitting_tags, asked.non_splitting_tags)
@@ -99,7 +99,8 @@ async def deepl_translate(request: Request) -> Response:
 
     async def work() -> dict[str, Any]:
         items = []
-        for text, result in zip(asked.text, await service.translate_all(workspace, job), strict=True):
+        results = require_translated(await service.translate_all(workspace, job))
+        for text, result in zip(asked.text, results, strict=True):
             source = result.source or detect(text).language
             item = {"text": result.text, "detected_source_language": code_of(source.code if source else "en")}
             flag = {"flag": flag_as_json(result.flag)} if result.flag else {}

@@ -17,6 +17,7 @@ from inference.core.errors import (
     StillLoading,
     StorageError,
     TooLarge,
+    Untranslated,
     WrongState,
 )
 from inference.core.message import printable
@@ -26,17 +27,25 @@ from webui.api.paths import dialect_of
 _STATUS = {
     **{"no_key": 401, "wrong_key": 401, "forbidden": 403, "not_found": 404, "wrong_method": 405, "timeout": 408},
     **{"wrong_state": 409, "too_large": 413, "invalid": 422, "overloaded": 429, "gone": 499, "failed": 500},
-    **{"unavailable": 503, "storage": 507},
+    **{"untranslated": 500, "unavailable": 503, "storage": 507},
 }
 _OWN_STATUS = {
     "libretranslate": {"invalid": 400, "too_large": 400, "no_key": 400, "wrong_key": 403},
-    "deepl": {"invalid": 400, "wrong_state": 400, "no_key": 403, "wrong_key": 403},
+    # Its client would send a 500 again, five times, for the same answer.
+    "deepl": {"untranslated": 400, "invalid": 400, "wrong_state": 400, "no_key": 403, "wrong_key": 403},
     "openai": {"invalid": 400, "too_large": 400},
 }
 # The first that fits counts.
-_CODES = {
-    **{NotFound: "not_found", TooLarge: "too_large", WrongState: "wrong_state", Busy: "wrong_state"},
-    **{InputError: "invalid", Overloaded: "overloaded", StillLoading: "unavailable", StorageError: "storage"},
+_CODES: dict[type[DuiyiError], str] = {
+    NotFound: "not_found",
+    TooLarge: "too_large",
+    WrongState: "wrong_state",
+    Busy: "wrong_state",
+    InputError: "invalid",
+    Overloaded: "overloaded",
+    StillLoading: "unavailable",
+    StorageError: "storage",
+    Untranslated: "untranslated",
     DuiyiError: "failed",
 }
 _OPENAI_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "server_error", 503: "server_error"}

@@ -22,7 +22,17 @@ from inference.jobs.workspace import Workspace
 from inference.translation.detection import detect
 from inference.translation.profile import Profile
 from webui.api.bodies import described, parameters
-from webui.api.calls import ended, failure_of, flag_as_json, given, profile_of, service_of, unless_gone, workspace_of
+from webui.api.calls import (
+    ended,
+    failure_of,
+    flag_as_json,
+    given,
+    profile_of,
+    require_translated,
+    service_of,
+    unless_gone,
+    workspace_of,
+)
 from webui.api.errors import Refusal
 from webui.transfers import job_result
 
@@ -96,7 +106,7 @@ def _source(profile: Profile, code: str, text: str) -> str:
 
 @router.post("/translate", openapi_extra=described(Translate))
 async def translate_text(request: Request) -> dict[str, Any]:
-    """If a translation should be checked, `flag` says why."""
+    """If a translation should be checked, `flag` says why. One that has failed is an error."""
     asked, service = Translate.model_validate(await _authorised(request)), service_of(request)
     workspace, is_list = workspace_of(request), isinstance(asked.q, list)
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
@@ -104,7 +114,7 @@ async def translate_text(request: Request) -> dict[str, Any]:
     if not find_language(asked.source) or find_language(asked.source) != find_language(asked.target):
         source = _source(profile_of(request), asked.source, " ".join(texts))
         job = Texts(texts, source, asked.target, workspace.settings, Markup("html") if asked.format == "html" else None)
-        results = await unless_gone(request, service.translate_all(workspace, job))
+        results = require_translated(await unless_gone(request, service.translate_all(workspace, job)))
         columns["translatedText"] = [result.text for result in results]
         if asked.source == "auto":
             found = (_detected(text, result.source) for text, result in zip(texts, results, strict=True))

@@ -16,7 +16,7 @@ async def health(request: Request) -> dict[str, str]:
     """The process is alive, and has loaded its models. It needs no key."""
     lineup = service_of(request).translator
     translator = lineup.serving if lineup else None
-    model, engine = (translator.profile.name, translator.engine_label) if translator else ("", "")
+    model, engine = (translator.model_name, translator.engine_label) if translator else ("", "")
     return {"status": "ok", "model": model, "engine": engine}
 
 

@@ -6,6 +6,7 @@ OPERATIONS = (*HEALTH, "/metrics")
 _WITHOUT_MODELS = ("/match", "/api/v1/match", "/api/v1/parse", "/metrics", "/docs", "/openapi.json")
 PIPELINE_FILES = "/page/pipelines/files"
 UPLOADS = ("/api/v1/jobs", "/v2/document", "/translate_file", PIPELINE_FILES)
+_STORED = ("/api/v1/jobs", "/api/v1/glossaries", "/api/v1/cache", "/api/v1/models", "/v2/glossaries", "/v3/")
 _LIBRETRANSLATE = ("translate", "detect", "languages", "translate_file", "download_file", "frontend")
 # By the first step of the path. Anything else is the page's.
 _DIALECTS = {
@@ -26,6 +27,11 @@ def is_api(path: str) -> bool:
 
 def needs_models(path: str) -> bool:
     return is_api(path) and path not in _WITHOUT_MODELS and not path.startswith("/docs/")
+
+
+def holds_stored_data(path: str) -> bool:
+    """Whether it can show or change jobs, glossaries or others' texts."""
+    return not is_api(path) or path.startswith(_STORED)
 
 
 def guards_itself(path: str) -> bool:

@@ -1,7 +1,7 @@
 """The HTML of the list of jobs, and of one job with its rows."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 from inference.core.languages import all_languages
@@ -38,7 +38,8 @@ _FAILURES_SHOWN = 20
 PIPELINE = Message("Pipeline", "流程")
 BACK = button(Message("‹ All jobs", "‹ 全部任务"), "show", kind="quiet", job="", search="", start=0)
 _DELETE = Message(
-    "Delete this job and its stored files? Your corrections stay.", "删除这个任务及其保存的文件？已保存的修正会保留。"
+    "Delete this job, its stored files and its cached text? Your corrections stay.",
+    "删除这个任务及其保存的文件和缓存？已保存的修正会保留。",
 )
 _HINT = Message(
     "Flagged rows come first. A saved row changes wherever its source recurs, and is remembered for later jobs. "
@@ -48,7 +49,16 @@ _HINT = Message(
 
 
 def badge(record: JobRecord) -> str:
-    return f'<span class="badge {record.state}">{say(_STATES.get(record.state, record.state))}</span>'
+    label = _STATES.get(record.state, record.state)
+    if failed := record.failed_files:
+        label = Message("1 file failed" if failed == 1 else f"{failed:,} files failed", f"{failed:,} 个文件失败")
+    return f'<span class="badge {record.outcome}">{say(label)}</span>'
+
+
+def _kept_until(record: JobRecord, expiry: float | None) -> str:
+    if expiry:
+        return time.strftime("%Y-%m-%d", time.localtime(expiry))
+    return Message("its corrections are downloaded", "下载修正后的结果") if record.has_unfetched_edits else "–"
 
 
 def _targets(record: JobRecord) -> Message:
@@ -74,7 +84,9 @@ def delete_button(record: JobRecord) -> str:
     return button(Message("Delete", "删除"), "delete", kind="quiet", question=_DELETE, on=record.id)
 
 
-def job_list(records: Sequence[JobRecord], total: int, start: int, keep_days: int) -> str:
+def job_list(
+    records: Sequence[JobRecord], total: int, start: int, expiry_of: Callable[[JobRecord], float | None]
+) -> str:
     if not total:
         empty = Message(
             "No jobs yet. Start one in the Files, Match or Pipelines tab.",
@@ -94,20 +106,15 @@ def job_list(records: Sequence[JobRecord], total: int, start: int, keep_days: in
             badge(record) + share,
             say(flagged),
             time.strftime("%Y-%m-%d %H:%M", time.localtime(record.created)),
+            say(_kept_until(record, expiry_of(record))),
             f'<div class="bar">{controls(record, is_own_page=False)}{delete_button(record)}</div>',
         )
         rows.append("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>")
     headers = (
         *(Message("Files", "文件"), Message("Task", "内容"), Message("State", "状态")),
-        *(Message("Review", "审校"), Message("Started", "开始时间"), ""),
+        *(Message("Review", "审校"), Message("Started", "开始时间"), Message("Kept until", "保留至"), ""),
     )
-    kept = Message(
-        f"An ended job is deleted {keep_days} days after its last change.",
-        f"任务结束后，{keep_days} 天没有改动即自动删除。",
-    )
-    return (
-        editable_table("job-list", headers, rows, start, total) + f'<p class="small">{say(kept) * bool(keep_days)}</p>'
-    )
+    return editable_table("job-list", headers, rows, start, total)
 
 
 def head(job: FileJob, record: JobRecord) -> str:
@@ -128,7 +135,7 @@ def head(job: FileJob, record: JobRecord) -> str:
             notices += render.notice(Message(f"{more:,} more are in the report.", f"另有 {more:,} 个，详见报告。"))
     status = render.status(progress, running=record.is_active)
     return (
-        f'<div class="job" data-state="{record.state}"><div class="bar heading">{BACK}{title}{badge(record)}</div>'
+        f'<div class="job" data-state="{record.outcome}"><div class="bar heading">{BACK}{title}{badge(record)}</div>'
         f'{status}<div class="bar">{actions}</div>{notices}</div>'
     )
 

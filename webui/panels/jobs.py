@@ -24,7 +24,7 @@ class JobsPanel:
     def __init__(self, workspace: Workspace, *, has_list: bool = True) -> None:
         """The Match and Pipelines tabs have no list: each shows the job that was started in it, or nothing."""
         self._desk, self._worker, self._has_list = workspace.desk, workspace.worker, has_list
-        self._resume = workspace.resume
+        self._resume, self._delete = workspace.resume, workspace.delete
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         try:
@@ -57,7 +57,7 @@ class JobsPanel:
 
     def _act(self, asked: Asked, upload: Path | None) -> str:
         """Gives a notice, if there is something to say."""
-        simple = {"cancel": self._desk.cancel, "resume": self._resume, "delete": self._desk.delete}
+        simple = {"cancel": self._desk.cancel, "resume": self._resume, "delete": self._delete}
         if asked.action in simple:
             simple[asked.action](asked.on)
         elif asked.action in ("decide", "threshold") or (upload and not self._record(asked.job).is_translation):
@@ -90,9 +90,7 @@ class JobsPanel:
     def _show_list(self, start: int, answer: Answer) -> Answer:
         total = self._desk.jobs.count()
         start = start if start < total else 0
-        listing = job_view.job_list(
-            self._desk.jobs.newest(PAGE_ROWS, start), total, start, self._desk.settings.keep_days
-        )
+        listing = job_view.job_list(self._desk.jobs.newest(PAGE_ROWS, start), total, start, self._desk.expiry_of)
         listing += EXAMPLE * (not total)
         answer.regions |= {"head": listing * self._has_list, "tools": "", "rows": "", "notes": ""}
         answer.view = {"job": "", "search": "", "start": start, "version": ""}

@@ -29,7 +29,7 @@ _NOW, _CANDIDATE = Message("Serving model", "当前模型"), Message("Candidate"
 def lineup_view(lineup: Lineup) -> str:
     members, serving = lineup.members, lineup.serving
     rows = [
-        (_ROLES[role], own.profile.name, own.engine_label, _SERVING if own is serving else _WAITING.get(role, _OUT))
+        (_ROLES[role], own.model_name, own.engine_label, _SERVING if own is serving else _WAITING.get(role, _OUT))
         for role, own in members.items()
     ]
     workers = [_worker(role, state) for role, own in members.items() for state in own.workers]

@@ -11,7 +11,6 @@ from pydantic import Json
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
-from inference.engines.attention import Tuning
 from inference.jobs import review_sheet, terminology
 from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.alias_files import aliases_as_csv
@@ -60,7 +59,7 @@ def page_routes(service: Service, pipelines: Pipelines, history: History) -> API
             "run": JobsPanel(workspace, has_list=False),
             "terms": TermsPanel(workspace.desk, profile.usual_target if profile else "en"),
             "aliases": AliasesPanel(workspace.desk),
-            "status": StatusPanel(history, lineup, request.state.user, Tuning.of(service.settings).name),
+            "status": StatusPanel(history, service, request.state.user),
         }
         return panels[panel].answer(asked, upload)
 

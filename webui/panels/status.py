@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from inference.core.errors import WrongState
+from inference.core.errors import DuiyiError, WrongState
 from inference.core.history import KEPT, SECONDS_APART, History, Measure, Span
 from inference.core.message import Message
+from inference.engines.attention import Tuning
+from inference.jobs.service import Service
 from inference.translation.lineup import Lineup
 from webui.panels import models
 from webui.panels.backgrounds import backgrounds_view
-from webui.panels.parts import EXAMPLE, Answer, Asked
+from webui.panels.parts import EXAMPLE, Answer, Asked, button
 from webui.render import notice, say
 
 _WIDTH, _HEIGHT = 300, 80
@@ -99,16 +101,20 @@ _CHARTS = (
 MEASURES = {f"{chart.title} {name}": measure for chart in _CHARTS for name, measure in chart.lines.items()}
 _MINUTES = KEPT * SECONDS_APART // 60
 _ABOUT = Message(f"The whole server, over the last {_MINUTES} minutes.", f"整个服务最近 {_MINUTES} 分钟的情况。")
+_CLEAR = Message("Forget every cached translation? Corrections stay.", "清空所有缓存的译文？已保存的修正会保留。")
 
 
 class StatusPanel:
-    def __init__(self, history: History, lineup: Lineup | None, user: str, method: str) -> None:
-        self._history, self._lineup, self._user, self._method = history, lineup, user, method
+    def __init__(self, history: History, service: Service, user: str) -> None:
+        self._history, self._service, self._user = history, service, user
+        self._lineup, self._method = service.loaded, Tuning.of(service.settings).name
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
         regions, lineup = {}, self._lineup
         if lineup and asked.action in ("promote", "dismiss") and not self._user:
             regions["message"] = _change(lineup, asked.action)
+        if asked.action == "clear" and not self._user:
+            regions["message"] = self._clear_cache()
         links = f'<a href="docs" target="_blank">{say(Message("API docs", "API 文档"))}</a>'
         links += ' · <a href="metrics" target="_blank">Prometheus</a>'
         charts = (
@@ -117,10 +123,19 @@ class StatusPanel:
         canary = lineup.canary if lineup else None
         # The buttons have a region to themselves, so that they are not drawn again under a click.
         regions["head"] = models.lineup_view(lineup) if lineup else ""
-        regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else EXAMPLE
+        clear = "" if self._user else button(Message("Clear the cache", "清空缓存"), "clear", question=_CLEAR)
+        regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else ""
+        regions["notes"] += f'<div class="bar">{"" if canary else EXAMPLE}{clear}</div>'
         regions["tools"] = models.comparison_view(canary.comparison(), self._user) if canary else ""
         backgrounds = backgrounds_view(self._history.latest, self._method, lineup.first.batcher.trace) if lineup else ""
         return Answer(regions | {"rows": backgrounds + charts})
+
+    def _clear_cache(self) -> str:
+        try:
+            self._service.clear_cache()
+        except DuiyiError as error:
+            return notice(error.message)
+        return notice(Message("The cache is empty.", "缓存已清空。"), "success")
 
     def _chart(self, chart: _Chart) -> str:
         series = {name: self._history[f"{chart.title} {name}"] for name in chart.lines}

@@ -89,7 +89,9 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             context=values[preceding],
         )
         files, settings = [Given(Path(path)) for path in values[uploads]], with_background(settings, values[background])
-        return workspace.translate_files(files, settings, values[source], values[targets] or (), values[columns] or ())
+        job = workspace.translate_files(files, settings, values[source], values[targets] or (), values[columns] or ())
+        workspace.note_upload(job, values[background])
+        return job
 
     def translate_example(values: dict[Any, Any], workspace: Workspace) -> str:
         return examples.translate_table(workspace, context.profile, context.settings, values[targets] or [])

@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from inference.core.errors import Cancelled, DuiyiError, InputError
+from inference.core.errors import Cancelled, DuiyiError, InputError, Untranslated
 from inference.core.message import Message
 from inference.jobs.lines import INTERACTIVE_LINES, LinesJob
 from inference.jobs.stored_lines import StoredLines
@@ -102,15 +102,18 @@ def build(context: Context) -> None:
             job = kind(context.translator, settings, lines, from_code, to_code)
             job.home = workspace.desk.home
             if isinstance(job, StoredLines):
-                job.submit(workspace)
+                workspace.note_upload(job.submit(workspace), guide)
         except DuiyiError as error:
             yield {status: render.notice(error.message)}
             return
         try:
             for _ in context.pastes.follow(job, request):
                 yield view(job, running=True, notice=render.notice(_STORED, "success") * isinstance(job, StoredLines))
+            job.require_a_result()
         except Cancelled as error:
             yield view(job, running=False, notice=render.notice(error.message, "warning"))
+        except Untranslated as error:
+            yield view(job, running=False, notice=render.notice(error.message))
         except DuiyiError as error:
             failed = {output: "", status: render.notice(error.message), listing: ""}
             yield buttons(running=False) | failed

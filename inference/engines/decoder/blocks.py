@@ -29,6 +29,7 @@ class Block:
     is_background: bool
     users: int = 0
     computed: bool = False
+    may_spill: bool = True
 
     @property
     def end(self) -> int:
@@ -57,6 +58,8 @@ class Blocks:
 
     def acquire(self, request: Request, found: Counter[str]) -> list[Block]:
         """`found` counts the background's tokens by where they were."""
+        if request.background:
+            self._follow_erasures()
         spans = list(spans_of(request, self._seed if self._are_shared else os.urandom(16)))
         # Those that are here are taken first, so that none makes room for another.
         blocks = {key: self._hold(self._kept[key]) for key, _, _ in spans if key in self._kept}
@@ -105,11 +108,18 @@ class Blocks:
         del self._kept[block.key]
         self._cache.give_back(block.slots)
 
+    def _follow_erasures(self) -> None:
+        """A deleted job's blocks must not reach the disk afterwards."""
+        if self.spill.follow_erasures():
+            for block in self._kept.values():
+                block.may_spill = False
+
     def _evict(self, needed: int) -> None:
+        self._follow_erasures()
         while self._idle and self._cache.free < needed:
             block, _ = self._idle.popitem(last=False)
             try:
-                if block.is_background and self.spill.takes_blocks:
+                if block.is_background and block.may_spill and self.spill.takes_blocks:
                     self.spill.put(block.key, self._cache.read(block.slots).cpu())
             finally:
                 self._drop(block)

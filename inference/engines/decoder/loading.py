@@ -22,6 +22,7 @@ from inference.engines.decoder.spill import DiskBlocks, Spill
 from inference.engines.gpu_advice import triton_lacks
 from inference.engines.protocol import FUSED, Build, Decoding, Prompt
 from inference.engines.weights import load_weights
+from inference.store.erasures import ErasureWatch
 
 _ARCHITECTURES = ("hunyuan_v1_dense", "llama", "mistral", "qwen2", "qwen3")
 _MAX_CPU_CACHE = 2 * 2**30
@@ -86,7 +87,7 @@ def _require_tools(build: Build) -> None:
 def _spill(device: torch.device, settings: Settings) -> Spill:
     """On a CPU the cache is host memory itself."""
     disk = DiskBlocks(settings.data_folder / "kv", settings.kv_disk_mb * 2**20) if settings.kv_disk_mb else None
-    return Spill(0 if device.type == "cpu" else settings.kv_host_mb * 2**20, disk)
+    return Spill(0 if device.type == "cpu" else settings.kv_host_mb * 2**20, disk, ErasureWatch(settings.data_folder))
 
 
 def reader_for(build: Build) -> Callable[[Sequence[Chunk], torch.Tensor, int], Reader]:

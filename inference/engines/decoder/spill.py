@@ -11,6 +11,9 @@ from pathlib import Path
 
 import torch
 
+from inference.core.privacy import make_private_folder
+from inference.store.erasures import ErasureWatch
+
 logger = logging.getLogger(__name__)
 
 # A file is the tensor's bytes and then their CRC-32.
@@ -41,8 +44,9 @@ class DiskBlocks:
         draft = path.with_suffix(f".{os.getpid()}")
         try:
             if not path.exists():
-                self._folder.mkdir(parents=True, exist_ok=True)
+                make_private_folder(self._folder)
                 self._make_room(len(data) + 4)
+                draft.touch(0o600)
                 with draft.open("wb") as file:
                     file.writelines((data, zlib.crc32(data).to_bytes(4)))
                 draft.replace(path)
@@ -88,10 +92,20 @@ class DiskBlocks:
 
 
 class Spill:
-    def __init__(self, host_bytes: int = 0, disk: DiskBlocks | None = None) -> None:
-        self._room, self.disk = host_bytes, disk
+    def __init__(
+        self, host_bytes: int = 0, disk: DiskBlocks | None = None, erasures: ErasureWatch | None = None
+    ) -> None:
+        self._room, self.disk, self._erasures = host_bytes, disk, erasures
         self.takes_blocks = bool(host_bytes or disk)
         self._host: OrderedDict[bytes, torch.Tensor] = OrderedDict()
+
+    def follow_erasures(self) -> bool:
+        """Whether text has been erased since the last call. Any block may have come from it, so all go."""
+        if not (self._erasures and self._erasures.has_news()):
+            return False
+        self._room += sum(block.nbytes for block in self._host.values())
+        self._host.clear()
+        return True
 
     def put(self, key: bytes, block: torch.Tensor) -> None:
         if key not in self._host:

@@ -12,6 +12,7 @@ from accelerate import init_empty_weights
 from transformers import AutoConfig
 
 from inference.core.message import Message
+from inference.core.privacy import make_private_folder
 from inference.core.settings import Settings
 from inference.engines import devices
 from inference.engines.checkpoint import Checkpoint
@@ -110,6 +111,8 @@ def load_stages(
     host = 0 if on_cpu else devices.free_bytes(torch.device("cpu"))
     placed = spread(empty, dtype, [int(room * _WEIGHT_SHARE) for room in (*(own.free for own in found), host)])
     places = [*(own.name for own in found), "cpu", "disk"]
+    if len(places) - 1 in placed.values():
+        make_private_folder(settings.data_folder / "offload")
     model = load_weights(
         checkpoint,
         devices.DTYPES.get(build.precision, "auto"),

@@ -10,6 +10,7 @@ from inference.core.message import Message, chinese, prefixed
 from inference.formats.xlsx.new_workbook import table_as_xlsx
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.plan import AddressProgress
+from inference.jobs.answers import means_yes
 from inference.jobs.paths import naming
 from inference.jobs.review_sheet import Imported, checksum, sheet_rows
 from inference.matching.aliases import learnt_from
@@ -51,6 +52,7 @@ def decide(job: AddressJob, decisions: Sequence[tuple[StoredPair, bool | None]])
         remembered.append(((a.plain, b.plain), is_same, learnt_from(a, b) if is_same else None))
     Decisions(job.desk.home, job.settings.level).save(remembered)
     job.rows.decide((pair.id, is_same) for pair, is_same in decisions)
+    job.jobs.note_edit(job.id)
     if len(decisions) > 1 or job.rows.pair_count() <= _SETTLED_AT_ONCE:
         job.settle()
     else:
@@ -104,7 +106,7 @@ def _decision(job: AddressJob, cells: Sequence[str]) -> tuple[StoredPair, bool]:
             "Its addresses do not match its pair id. Were only some columns sorted?",
             "地址与配对编号不符，是否只对部分列排了序？",
         )
-    verdict = verdict_named(cells[_ANSWER])
+    verdict = "exact" if means_yes(cells[_ANSWER]) else verdict_named(cells[_ANSWER])
     if not verdict:
         raise InputError(
             f"Answer yes or no, not '{cells[_ANSWER][:20]}'.", f"请填“是”或“否”，而不是“{cells[_ANSWER][:20]}”。"

@@ -10,7 +10,7 @@ from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.formats.records import read_records
 from inference.jobs.addresses.matchers import alias_table, matcher_for
-from inference.jobs.paths import naming, read_file, write_output
+from inference.jobs.paths import naming, read_file
 from inference.jobs.reading import contained
 from inference.matching.evidence import Evidence
 from inference.matching.labels import plain, verdict_named
@@ -24,6 +24,7 @@ Labelled = tuple[str, str, str]
 
 
 class Trained(NamedTuple):
+    file: bytes
     counts: Counter[str]
     left_out: int
     quality: float
@@ -56,12 +57,12 @@ def decided(settings: Settings) -> list[Labelled]:
     return [(a, b, "exact" if is_same else "different") for (a, b), is_same in decisions.items()]
 
 
-def train(labelled: Sequence[Labelled], out: Path, settings: Settings, *, uses_aliases: bool = True) -> Trained:
+def train(labelled: Sequence[Labelled], settings: Settings, *, uses_aliases: bool = True) -> Trained:
     """Aliases that were learnt from decisions would give those decisions away."""
     matcher = matcher_for(settings, alias_table(settings) if uses_aliases else (), with_model=False)
     parsed = ((matcher.aliases.parse(a), matcher.aliases.parse(b), verdict) for a, b, verdict in labelled if verdict)
     usable = [(Evidence(a, b), verdict) for a, b, verdict in parsed if not matcher.refusal(a, b)]
     verdicts = [verdict for _, verdict in usable]
     fitted = fit([evidence for evidence, _ in usable], verdicts, settings.level, settings.threads)
-    write_output(out, json.dumps(fitted.stored, separators=(",", ":")).encode())
-    return Trained(Counter(verdicts), len(labelled) - len(usable), fitted.quality, fitted.quality_of_rules)
+    file = json.dumps(fitted.stored, separators=(",", ":")).encode()
+    return Trained(file, Counter(verdicts), len(labelled) - len(usable), fitted.quality, fitted.quality_of_rules)

@@ -13,7 +13,6 @@ from inference.jobs.addresses.outcomes import Outcome
 from inference.jobs.addresses.pair_scoring import Decided, PairScorer, scored_batches
 from inference.jobs.addresses.plan import AddressProgress
 from inference.jobs.claim import Claim
-from inference.jobs.paths import writing
 from inference.store.address_rows import StoredAddress
 from inference.store.aliases import Decisions
 
@@ -48,9 +47,9 @@ class AddressWork(Claim):
         self.outcome = outcome = job.outcome()
         self.progress = outcome.counted(self.progress)
         if job.plan.out:
-            data = job.result(outcome, job.plan.out if Path(job.plan.out).suffix else "")
-            with writing(Path(job.plan.out), job.id) as file:
-                file.write(data)
+            with job.jobs.fetching(job.id):
+                data = job.result(outcome, job.plan.out if Path(job.plan.out).suffix else "")
+                job.delivery().write(Path(job.plan.out), data, job.access())
         self._advance(1)
 
     def _advance(self, share: float) -> None:

@@ -7,15 +7,17 @@ from dataclasses import replace
 from inference.core.errors import InputError
 from inference.core.languages import known_language
 from inference.core.message import Message
+from inference.core.segment import UNUSABLE
 from inference.core.settings import QUALITIES
 from inference.jobs.briefing import briefing
 from inference.jobs.plan import split_languages
 from inference.jobs.terminology import require_target_languages
 from inference.pipelines.context import Context
 from inference.pipelines.node import Node, Row, option
+from inference.pipelines.nodes.revisions import held_back, seconds_to_hold
 from inference.pipelines.nodes.text import COLUMN
 from inference.translation.brief import Item, Result
-from inference.translation.checks import UNUSABLE, check_finished
+from inference.translation.checks import check_finished
 from inference.translation.layout import Piece, lay_out
 from inference.translation.masking import MASK_STYLES, Masker
 
@@ -57,17 +59,19 @@ class AtTheModel(Node):
 
     def load(self, context: Context) -> None:
         self._context, self._settings, self._translator = context, context.settings, context.translator()
+        self._hold_seconds = seconds_to_hold(context)
         profile = self._translator.profile
         self._source = profile.source(self.from_)
         self._targets = {column: profile.target(code) for column, code in self.languages().items()}
 
     def _results(self, items: Sequence[Item], column: str) -> Iterator[list[Result]]:
         context = self._context
-        with briefing(self._settings, self._source, self._targets[column], context.terms) as brief:
+        target = self._targets[column]
+        with briefing(self._settings, self._source, target, context.terms, ledger=context.ledger) as brief:
             # Candidates have their terms in already.
             brief = replace(brief, glossary=None) if items and items[0].candidates else brief
             with closing(self._translator.translate(items, brief, stop=context.stop)) as batches:
-                yield from filter(None, batches)
+                yield from held_back(batches, self._hold_seconds)
 
 
 def _take(row: Row, column: str, result: Result) -> None:

@@ -15,6 +15,7 @@ from inference.engines.protocol import OutOfMemory, RequestError
 from inference.pipelines.graph.model import Step
 from inference.pipelines.graph.options import batch_of
 from inference.pipelines.node import Row
+from inference.pipelines.nodes.revisions import TooLateToRevise
 from inference.pipelines.running.items import Item
 from inference.pipelines.running.runners import Runner
 from inference.pipelines.running.versions import Versions
@@ -131,6 +132,8 @@ class Station:
         """Halves of a batch that fails are tried again, until the rows that are at fault stand alone."""
         try:
             return self._run_on_trial(items, left, events)
+        except TooLateToRevise:
+            raise
         except ModelError as failure:
             error, items = failure, [item for item in items if item.number in left]
         is_whole = self.step.node.needs_all_rows

@@ -38,11 +38,14 @@ class Job(BaseModel):
     id: str
     kind: Kind
     title: str
-    state: Literal["queued", "running", "interrupted", "cancelled", "failed", "done"]
+    state: Literal["queued", "running", "interrupted", "cancelled", "failed", "done"] = Field(
+        description="It is failed if any one of its files is."
+    )
     created: datetime
     progress: float = Field(description="From 0 to 1.")
     flagged: int = Field(description="Rows or pairs that wait for a person.")
     error: str | None
+    expires: datetime | None = Field(description="When it will be deleted. Null while it runs, or is kept.")
 
 
 class NodeFigures(BaseModel):

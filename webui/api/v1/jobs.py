@@ -39,12 +39,19 @@ def _summary(workspace: Workspace, record: JobRecord) -> dict[str, Any]:
         "id": record.id,
         "kind": record.kind,
         "title": record.title,
-        "state": record.state,
+        "state": record.outcome,
         "created": datetime.fromtimestamp(record.created, UTC),
         "progress": 1 if record.state == "done" else round(progress.share, 4),
         "flagged": progress.flagged,
-        "error": record.error or unstored,
+        "error": record.error or unstored or _failed_files(record),
+        "expires": datetime.fromtimestamp(expiry, UTC) if (expiry := workspace.desk.expiry_of(record)) else None,
     }
+
+
+def _failed_files(record: JobRecord) -> str | None:
+    if not record.failed_files:
+        return None
+    return f"{record.failed_files:,} of its files could not be translated. Any others can be downloaded."
 
 
 def _detail(workspace: Workspace, job_id: str) -> dict[str, Any]:
@@ -190,7 +197,7 @@ def cancel_job(job_id: str, request: Request) -> object:
 @router.post("/{job_id}/resume", response_model=JobDetail)
 def resume_job(job_id: str, request: Request) -> object:
     workspace = workspace_of(request)
-    if (state := workspace.desk.jobs.get(job_id).state) in ("queued", "done"):
+    if (state := workspace.desk.jobs.get(job_id).outcome) in ("queued", "done"):
         raise WrongState(f"The job is {state} already.")
     workspace.resume(job_id)
     return _detail(workspace, job_id)
@@ -198,5 +205,5 @@ def resume_job(job_id: str, request: Request) -> object:
 
 @router.delete("/{job_id}", status_code=204)
 def delete_job(job_id: str, request: Request) -> None:
-    """With its stored files. Corrections stay."""
-    workspace_of(request).desk.delete(job_id)
+    """With its stored files and its text in the caches. Corrections stay."""
+    workspace_of(request).delete(job_id)

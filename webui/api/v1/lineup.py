@@ -70,7 +70,7 @@ def models(request: Request) -> object:
     members = [
         {
             "role": role,
-            "name": own.profile.name,
+            "name": own.model_name,
             "engine": own.engine_label,
             "serving": own is lineup.serving,
             "workers": [state._asdict() for state in own.workers],

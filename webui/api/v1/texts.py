@@ -18,7 +18,7 @@ from inference.formats.markup.snippet import Markup
 from inference.jobs.briefing import unused_settings
 from inference.jobs.texts import Texts, Translated
 from webui.api.bodies import JsonRoute
-from webui.api.calls import flag_as_json, profile_of, service_of, unless_gone, workspace_of
+from webui.api.calls import flag_as_json, model_name_of, profile_of, service_of, unless_gone, workspace_of
 from webui.api.errors import as_refusal
 from webui.api.v1.shared import Asked, Flag, Note, Quality
 
@@ -80,11 +80,11 @@ async def translate(asked: TranslateTexts, request: Request) -> object:
     markup = None if asked.format == "text" else Markup(asked.format)
     glossaries = [asked.glossary] if asked.glossary else []
     texts = Texts(asked.texts, asked.source, asked.target, settings, markup, glossaries=glossaries)
-    about = {"model": profile.name, "notes": list(map(asdict, unused_settings(profile, settings)))}
+    about = {"model": model_name_of(request), "notes": list(map(asdict, unused_settings(profile, settings)))}
     if not asked.stream:
         results = await unless_gone(request, service.translate_all(workspace, texts))
         made = Counter(result.model for result in results if result.model)
-        model = max(made, key=made.__getitem__, default=profile.name)
+        model = max(made, key=made.__getitem__, default=model_name_of(request))
         return {**about, "model": model, "translations": list(map(_as_json, results))}
     batches = service.translate(workspace, texts)
     lines = _lines(await anext(batches), batches, about)

@@ -2,15 +2,16 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Coroutine, Sequence
 from concurrent import futures
 from typing import Any, TypeVar
 
-from inference.core.catalogue import CONTROL_TOKENS, FAMILIES, served_family
-from inference.core.errors import InputError, ModelError
+from inference.core.catalogue import CONTROL_TOKENS
+from inference.core.errors import ModelError
 from inference.core.settings import Settings
-from inference.engines.endpoint import Endpoint
 from inference.engines.protocol import Decoding, Ended, Output, Prompt, Request
+from inference.engines.remote.endpoint import Endpoint
 
 Value = TypeVar("Value")
 
@@ -18,6 +19,8 @@ Value = TypeVar("Value")
 _STEP_SECONDS = 0.02
 # Only the server can count tokens. This estimate orders the queue.
 _BYTES_A_TOKEN = 4
+# A job that the cache can answer does not wait longer for a server that is away.
+_LOOK_SECONDS = 3
 
 
 class RemoteEngine:
@@ -26,23 +29,28 @@ class RemoteEngine:
     capacity = step_tokens = 2**30
 
     def __init__(self, settings: Settings) -> None:
-        self._endpoint, self.max_rows = Endpoint(settings), settings.endpoint_concurrency
+        self._endpoint, self._stale_seconds = Endpoint(settings), settings.probe_seconds
+        self.max_rows = self._endpoint.window.size
         self.url, self.device = str(self._endpoint.url), self._endpoint.url.netloc.decode()
         self._asked: dict[Request, futures.Future[Output]] = {}
         self._loop, self._lock, self._is_closed = asyncio.new_event_loop(), threading.Lock(), False
         self._thread = threading.Thread(target=self._loop.run_forever, name="duiyi-endpoint", daemon=True)
         self._thread.start()
         try:
-            self._start(self._endpoint.find_model()).result()
-            self.model = self._endpoint.model
-            self.family = FAMILIES.get(settings.family) or served_family(self.model)
-            if self.family.sentence_at_a_time:
-                raise InputError(f"An endpoint serves chat models, and --family {self.family.name} is not one.")
-            self._endpoint.add_generation_prompt = self.family.add_generation_prompt
-            self._start(self._endpoint.agree()).result()
+            self._start(self._endpoint.connect()).result()
+            self.model, self.family = self._endpoint.model, self._endpoint.family
         except BaseException:
             self.close()
             raise
+
+    @property
+    def answering(self) -> str:
+        return self._endpoint.answering
+
+    def look_again(self, *, wait: bool) -> None:
+        window = self._endpoint.window
+        if not window.under_way and (wait or time.monotonic() - window.last_reply > self._stale_seconds):
+            futures.wait([self._start(self._endpoint.probed())], _LOOK_SECONDS if wait else 0)
 
     def _start(self, work: Coroutine[Any, Any, Value]) -> futures.Future[Value]:
         with self._lock:
@@ -54,10 +62,12 @@ class RemoteEngine:
     def prepare(self, prompt: Prompt, decoding: Decoding) -> Request:
         text = "".join(prompt.background) + prompt.own_part
         size = len(text.encode("utf-8", "replace")) // _BYTES_A_TOKEN + 1
-        return Request([0] * size, decoding._replace(beams=1), size, text=text)
+        can_shrink = bool(prompt.background or prompt.preface)
+        return Request([0] * size, decoding._replace(beams=1), size, text=text, can_shrink=can_shrink)
 
     def add(self, request: Request) -> None:
-        self._asked[request] = self._start(self._endpoint.complete(request.text, request.decoding))
+        completion = self._endpoint.complete(request.text, request.decoding, has_background=request.can_shrink)
+        self._asked[request] = self._start(completion)
 
     def cancel(self, request: Request) -> None:
         """Its connection is closed, at which the server stops working on it."""
@@ -72,6 +82,8 @@ class RemoteEngine:
                 ended.append((request, self._asked.pop(request).result()))
             except ModelError as error:
                 ended.append((request, error))
+        # What the server cannot take yet waits in the batcher, where urgent work goes first.
+        self.max_rows = self._endpoint.window.size
         return ended
 
     def close(self) -> None:

@@ -1,0 +1,1 @@
+"""A model that runs in another server, which speaks OpenAI's protocol."""
