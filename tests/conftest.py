@@ -119,6 +119,23 @@ def scripted():
 
 
 @pytest.fixture
+def default_model(monkeypatch):
+    """The engine of whatever model a command or `duiyi` loads in this process. It translates word for word."""
+    from inference.jobs import models
+    from inference.serving.cache import second_tier
+    from tests.servers import german
+
+    engine = ScriptedEngine(german)
+    with contextlib.ExitStack() as stack:
+
+        def load(settings, **_):
+            return stack.enter_context(contextlib.closing(translator_on(engine, cache_tier=second_tier(settings))))
+
+        monkeypatch.setattr(models, "load_model", load)
+        yield engine
+
+
+@pytest.fixture
 def endpoint(monkeypatch):
     """It translates word for word, until its `fault` says otherwise."""
     from tests.endpoints import scripted_endpoint

@@ -165,8 +165,8 @@ def test_any_reply_is_an_output_or_an_error_of_ours(endpoint, connect):
 
 
 def test_an_endpoint_that_is_down_at_the_start_takes_over_from_its_fallback(endpoint, monkeypatch):
-    load, spare = models._load, translator_on(ScriptedEngine(german), name="spare")
-    monkeypatch.setattr(models, "_load", lambda own, **options: load(own, **options) if own.endpoint else spare)
+    load, spare = models.load_model, translator_on(ScriptedEngine(german), name="spare")
+    monkeypatch.setattr(models, "load_model", lambda own, **options: load(own, **options) if own.endpoint else spare)
     endpoint.fault = lambda *_: (503, {})
     chosen = load_settings(
         {"endpoint": endpoint.url, "fallback_model": "spare", "probe_seconds": 0.1, "disk_cache_mb": 0}

@@ -182,3 +182,8 @@ def test_a_change_of_model_within_a_job_is_reported(endpoint, connect):
     endpoint.bodies.clear()
     assert run_lines(translator, LINES, "en", "de").report.models == {"new": 100}
     assert len(asked(endpoint, "its cover")) == 10
+
+
+def test_a_pipeline_starts_again_if_such_rows_have_left_their_node(endpoint, own_home, tmp_path, monkeypatch):
+    monkeypatch.setattr("inference.pipelines.nodes.revisions._AT_AN_ENDPOINT", 0)
+    test_a_pipeline_keeps_no_such_row(endpoint, own_home, tmp_path)

@@ -39,7 +39,7 @@ def translator_for(settings: Settings) -> Translating:
 def load_with_fallback(settings: Settings) -> Translating:
     """A new translator, which the caller closes."""
     if not (settings.fallback_model or settings.fallback_endpoint):
-        return _load(settings)
+        return load_model(settings)
     primary, fallback, _ = load_members(settings, is_server=False)
     return Lineup(primary, settings, fallback)
 
@@ -47,7 +47,7 @@ def load_with_fallback(settings: Settings) -> Translating:
 def load_members(settings: Settings, *, is_server: bool) -> tuple[Primary, Translator | None, Translator | None]:
     """The primary, the fallback and the canary."""
     fallback, canary = _companion(settings, "fallback"), _companion(settings, "canary") if is_server else None
-    load = partial(_load, settings, may_replace_default=is_server)
+    load = partial(load_model, settings, may_replace_default=is_server)
     with ExitStack() as on_failure:
         try:
             primary = on_failure.enter_context(closing(load()))
@@ -57,7 +57,7 @@ def load_members(settings: Settings, *, is_server: bool) -> tuple[Primary, Trans
                 raise
             logger.warning("%s", error)
             primary = None
-        others = [on_failure.enter_context(closing(_load(own))) if own else None for own in (fallback, canary)]
+        others = [on_failure.enter_context(closing(load_model(own))) if own else None for own in (fallback, canary)]
         on_failure.pop_all()
     return primary or load, others[0], others[1]
 
@@ -77,7 +77,7 @@ def other_model(settings: Settings, model: str, endpoint: str, key: str, devices
     return settings.changed(**own, **alone, parallel="auto" if endpoint else parallel)
 
 
-def _load(settings: Settings, *, may_replace_default: bool = False) -> Translator:
+def load_model(settings: Settings, *, may_replace_default: bool = False) -> Translator:
     close_home(settings.data_folder)
     if not settings.endpoint:
         from inference.translation.loading import load_translator
