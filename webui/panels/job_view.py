@@ -56,9 +56,13 @@ def badge(record: JobRecord) -> str:
 
 
 def _kept_until(record: JobRecord, expiry: float | None) -> str:
+    """It says what it is, because a phone shows no headers."""
     if expiry:
-        return time.strftime("%Y-%m-%d", time.localtime(expiry))
-    return Message("its corrections are downloaded", "下载修正后的结果") if record.has_unfetched_edits else "–"
+        day = time.strftime("%Y-%m-%d", time.localtime(expiry))
+        return Message(f"Kept until {day}", f"保留至 {day}")
+    if record.has_unfetched_edits:
+        return Message("Kept until its corrections are downloaded", "保留至修正后的结果被下载")
+    return ""
 
 
 def _targets(record: JobRecord) -> Message:
@@ -112,7 +116,7 @@ def job_list(
         rows.append("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>")
     headers = (
         *(Message("Files", "文件"), Message("Task", "内容"), Message("State", "状态")),
-        *(Message("Review", "审校"), Message("Started", "开始时间"), Message("Kept until", "保留至"), ""),
+        *(Message("Review", "审校"), Message("Started", "开始时间"), Message("Expiry", "期限"), ""),
     )
     return editable_table("job-list", headers, rows, start, total)
 
