@@ -15,9 +15,9 @@ from inference.jobs.desk import Desk
 from inference.jobs.models import translator_for
 from tests.addresses import duiyi, write
 from tests.endpoints import asked, scripted_endpoint
+from tests.release import unpack
 from tests.scripted import run_lines
 from tests.servers import Redis, eventually, finished, german, scripted_server, submit
-from tests.test_stored import restore
 
 SECRET, OTHER = "merger with quillgrove", "the red kettle"
 FROM_ENGLISH = "--from", "en", "--to", "de"
@@ -46,10 +46,10 @@ def holding(folder, *texts):
     return [path.name for path in files if any(text.encode() in path.read_bytes() for text in texts)]
 
 
-def test_a_new_home_and_an_old_one_are_private(endpoint, own_home, tmp_path):
-    restore("1", own_home)
-    own_home.chmod(0o755)
-    for home in (own_home, tmp_path / "new/home"):
+def test_a_new_home_and_an_old_one_are_private(endpoint, tmp_path):
+    old_home = unpack("b7fb6fb", tmp_path / "old").home
+    old_home.chmod(0o755)
+    for home in (old_home, tmp_path / "new/home"):
         assert duiyi("translate", "a.txt", *FROM_ENGLISH, "--endpoint", endpoint.url, "--home", home) == 0
         assert (home / "cache.sqlite").exists() and not [own for own in (home, *home.rglob("*")) if mode(own) & 0o077]
 
@@ -187,12 +187,14 @@ def test_a_redis_that_does_not_answer_stops_the_deletion_aloud(endpoint, tmp_pat
     assert said.count("Cannot remove the text from Redis") == 2 and "hush" not in said
 
 
-def test_a_job_with_no_list_of_its_phrases_takes_the_whole_cache(connect, own_home):
-    restore("1", own_home)
+def test_a_job_with_no_list_of_its_phrases_takes_the_whole_cache(connect, tmp_path, monkeypatch):
+    release = unpack("b7fb6fb", tmp_path)
+    monkeypatch.setenv("DUIYI_HOME", str(release.home))
     running = connect(disk_cache_mb=10)
     run_lines(running, [SECRET], "en", "de"), running.flush()
-    assert duiyi("jobs", "delete", newest()) == 0 and not holding(own_home, german(SECRET))
-    assert run_lines(running, ["15 red cups"], "en", "de").translations == ["15 Becher"]
+    assert duiyi("jobs", "delete", release.ids["corrected table"]) == 0
+    assert not holding(release.home, german(SECRET))
+    assert run_lines(running, ["13 red cups"], "en", "de").translations == ["13 rote Becher"]
 
 
 def test_expiry_leaves_the_cache_and_clearing_it_does_not(endpoint, own_home):
