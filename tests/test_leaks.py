@@ -48,6 +48,7 @@ def holding(folder, *texts):
 
 def test_a_new_home_and_an_old_one_are_private(endpoint, tmp_path):
     old_home = unpack("b7fb6fb", tmp_path / "old").home
+    (old_home / "users.toml").unlink()  # it is the owner's file, and not Duiyi's
     old_home.chmod(0o755)
     for home in (old_home, tmp_path / "new/home"):
         assert duiyi("translate", "a.txt", *FROM_ENGLISH, "--endpoint", endpoint.url, "--home", home) == 0
