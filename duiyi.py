@@ -1,11 +1,11 @@
 """Duiyi's public Python API. Only the names in `__all__` are promised to keep working."""
 
 from inference.core.errors import DuiyiError, InputError, ModelError
-from inference.jobs.addresses.api import dedupe, match
-from inference.jobs.api import FlaggedError, FlaggedWarning, batch_translate, translate_file
-from inference.jobs.report import Report
-from inference.matching.scores import Match
+from inference.jobs.translate.report import Report
+from inference.matching.comparing.scores import Match
 from inference.pipelines.node import Attachment, Node, Row, option
+from inference.service.matching import dedupe, match
+from inference.service.translating import FlaggedError, FlaggedWarning, batch_translate, translate_file
 
 __all__ = [
     "Attachment",

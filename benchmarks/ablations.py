@@ -6,10 +6,10 @@ from operator import truediv
 from statistics import median
 from unittest.mock import patch
 
-from benchmarks import harness
-from benchmarks.harness import in_own_process, measure, sample
 from benchmarks.long_context import OUTPUT, load
-from benchmarks.random_models import save_smollm2_shape
+from benchmarks.support import harness
+from benchmarks.support.harness import in_own_process, measure, sample
+from benchmarks.support.random_models import save_smollm2_shape
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.engines.decoder import attention, int8, loading

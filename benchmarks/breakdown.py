@@ -10,17 +10,17 @@ from unittest.mock import patch
 
 import torch
 
-from benchmarks import harness
-from benchmarks.forced import force_lengths, load_unchecked
-from benchmarks.harness import in_own_process, sample
-from benchmarks.random_models import save_hunyuan, save_smollm2_shape
+from benchmarks.support import harness
+from benchmarks.support.forced import force_lengths, load_unchecked
+from benchmarks.support.harness import in_own_process, sample
+from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.catalogue import FALLBACK_MODEL as T5
 from inference.core.settings import load_settings
 from inference.engines.decoder import attention, int8
 from inference.jobs import direct
-from inference.jobs.desk import Desk
-from inference.jobs.intake import Given
-from inference.jobs.plan import Plan
+from inference.jobs.repository import Desk
+from inference.jobs.translate.plan import Plan
+from inference.jobs.uploads import Given
 
 PARTS = {
     "the weights' products": (torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32"),

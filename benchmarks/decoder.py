@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks import decoder_peers as peers
-from benchmarks import harness, limits, smollm2
-from benchmarks.forced import force_lengths, load_unchecked, work_for
-from benchmarks.harness import in_own_process, in_turns, measure, sample, show
-from benchmarks.random_models import save_hunyuan, save_smollm2_shape
+from benchmarks import limits
+from benchmarks.support import decoder_peers as peers
+from benchmarks.support import harness, smollm2
+from benchmarks.support.forced import force_lengths, load_unchecked, work_for
+from benchmarks.support.harness import in_own_process, in_turns, measure, sample, show
+from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.settings import Settings
 from inference.engines.checkpoint import find_checkpoint
-from inference.jobs.lines import LinesJob
+from inference.jobs.translate.lines import LinesJob
 
 
 def run_duiyi(model, rows, quality):

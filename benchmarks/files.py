@@ -5,15 +5,15 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalogue, harness
+from benchmarks.support import catalogue, harness
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
 from inference.jobs import direct
-from inference.jobs.desk import Desk
-from inference.jobs.intake import Given
-from inference.jobs.plan import Plan
+from inference.jobs.repository import Desk
+from inference.jobs.translate.plan import Plan
+from inference.jobs.uploads import Given
 from inference.store.phrases import DiskPhrases
 from inference.translation.profile import Profile
 from inference.translation.translator import Translator

@@ -5,8 +5,8 @@ from statistics import fmean
 
 import torch
 
-from benchmarks import harness
-from benchmarks.harness import measure
+from benchmarks.support import harness
+from benchmarks.support.harness import measure
 
 
 def _best_rate(multiply, operations):

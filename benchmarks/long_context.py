@@ -8,9 +8,9 @@ from statistics import fmean, median
 
 import torch
 
-from benchmarks import harness, smollm2
-from benchmarks.harness import in_own_process, measure, sample
-from benchmarks.random_models import save_hunyuan, save_smollm2_shape
+from benchmarks.support import harness, smollm2
+from benchmarks.support.harness import in_own_process, measure, sample
+from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
 from inference.engines.attention import make_method

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from benchmarks import address_parts, respelling
-from benchmarks.harness import GB, Targets, in_own_process, measure, options, show
-from inference.matching.scores import VERDICTS
-from inference.matching.training import macro_f1
+from benchmarks.support import address_parts, respelling
+from benchmarks.support.harness import GB, Targets, in_own_process, measure, options, show
+from inference.matching.comparing.scores import VERDICTS
+from inference.matching.models.training import macro_f1
 
 EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

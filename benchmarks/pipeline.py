@@ -9,15 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks import catalogue, harness
-from benchmarks.harness import in_own_process, measure, sample
+from benchmarks.support import catalogue, harness
+from benchmarks.support.harness import in_own_process, measure, sample
 from duiyi import FlaggedWarning, translate_file
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
-from inference.jobs.desk import Desk
-from inference.jobs.intake import Given
+from inference.jobs.repository import Desk
+from inference.jobs.uploads import Given
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
 from inference.pipelines.graph.permits import Permits

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import sacrebleu
 import torch
 
-from benchmarks import baselines, harness
-from benchmarks.harness import in_own_process, measure, sample
+from benchmarks.support import baselines, harness
+from benchmarks.support.harness import in_own_process, measure, sample
 from inference.core.catalogue import DEFAULT_MODEL
 from inference.core.errors import DuiyiError, first_line
 from inference.core.languages import all_languages
@@ -25,11 +25,11 @@ from inference.engines.codec import Codec
 from inference.engines.parallel.placement import size_of
 from inference.engines.protocol import Decoding
 from inference.engines.weights import quietly
-from inference.jobs.lines import LinesJob
-from inference.translation.checks import check_finished
-from inference.translation.loading import load_translator
-from inference.translation.masking import MASK_STYLES, Masker
+from inference.jobs.translate.lines import LinesJob
+from inference.translation.checks.judging import check_finished
+from inference.translation.models.loading import load_translator
 from inference.translation.profile import describe
+from inference.translation.text.masking import MASK_STYLES, Masker
 
 RECIPE, SAMPLING = "recipe, 4 beams", "Tencent's sampling"
 _PLACEHOLDER = "{1}"

@@ -9,14 +9,15 @@ from statistics import fmean
 
 import torch
 
-from benchmarks import baselines, harness, limits
-from benchmarks.decoder_peers import run_generate
-from benchmarks.forced import force_lengths, load_unchecked, work_for
-from benchmarks.harness import in_own_process, measure, sample
-from benchmarks.local_cluster import LocalCluster
-from benchmarks.random_models import save_hunyuan, save_smollm2_shape
+from benchmarks import limits
+from benchmarks.support import baselines, harness
+from benchmarks.support.decoder_peers import run_generate
+from benchmarks.support.forced import force_lengths, load_unchecked, work_for
+from benchmarks.support.harness import in_own_process, measure, sample
+from benchmarks.support.local_cluster import LocalCluster
+from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.settings import Settings
-from inference.jobs.lines import LinesJob
+from inference.jobs.translate.lines import LinesJob
 
 ROUNDS = 4
 ROWS_A_CORE = 192

@@ -7,14 +7,14 @@ from pathlib import Path
 import sacrebleu
 from transformers import AutoTokenizer
 
-from benchmarks import baselines, harness
-from benchmarks.harness import in_own_process, in_turns, measure, sample, show
+from benchmarks.support import baselines, harness
+from benchmarks.support.harness import in_own_process, in_turns, measure, sample, show
 from inference.core.catalogue import FALLBACK_MODEL as T5
 from inference.core.cores import cpu_threads
 from inference.core.settings import Settings
 from inference.engines.checkpoint import find_checkpoint
-from inference.jobs.lines import LinesJob
-from inference.translation.loading import load_translator
+from inference.jobs.translate.lines import LinesJob
+from inference.translation.models.loading import load_translator
 
 
 def tokenised(rows):

@@ -13,9 +13,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks import catalogue, harness
-from benchmarks.load import Calls, call, running
 from benchmarks.matching import table
+from benchmarks.support import catalogue, harness
+from benchmarks.support.load import Calls, call, running
 from inference.core.catalogue import DEFAULT_EMBEDDING_MODEL
 from inference.core.catalogue import FALLBACK_MODEL as T5
 
@@ -57,7 +57,9 @@ def _locust(server, texts, seconds):
     with tempfile.TemporaryDirectory() as folder:
         plan = Path(folder, "plan.json")
         plan.write_text(json.dumps([texts[start : start + TITLES] for start in range(0, len(texts), TITLES)]))
-        subprocess.run([sys.executable, "-m", "benchmarks.shoppers", server.url, plan, str(seconds)], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.support.shoppers", server.url, plan, str(seconds)], check=True
+        )
         result = json.loads(plan.read_text())
     waits = result.pop("waits")
     return Calls(**result), waits
@@ -174,7 +176,7 @@ def main():
         model = Path(folder, "pairs")
         harness.in_own_process(_save_pair_model, model, sorted(set("".join(map("".join, pairs)).lower()) - {" "}))
         models = ("--translation", T5, "--embedding", DEFAULT_EMBEDDING_MODEL, "--pairs", model)
-        with running("benchmarks.plain_server", *models) as plain:
+        with running("benchmarks.support.plain_server", *models) as plain:
             with running("webui.cli", "serve", "--port", 0, "--model", T5, "--preload-embeddings") as duiyi:
                 print("1,000 serial embedding calls")
                 failures += serial_embeddings(plain, duiyi, fresh, targets)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.models import small_hunyuan_folder
-from tests.scripted import ScriptedEngine, translator_on
+from tests.support.models import small_hunyuan_folder
+from tests.support.scripted import ScriptedEngine, translator_on
 
 T5 = "google-t5/t5-small"
 ROOT = Path(__file__).parent.parent
@@ -54,14 +54,14 @@ def own_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_hunyuan(tmp_path_factory):
     """Random weights, on which any fault of an engine changes the tokens."""
-    from benchmarks.random_models import save_hunyuan
+    from benchmarks.support.random_models import save_hunyuan
 
     return save_hunyuan(tmp_path_factory.mktemp("models") / "Hy-MT2-tiny")
 
 
 @pytest.fixture(scope="session")
 def hunyuan_with_heads(tmp_path_factory):
-    from benchmarks.random_models import save_hunyuan
+    from benchmarks.support.random_models import save_hunyuan
 
     return functools.cache(lambda heads: save_hunyuan(tmp_path_factory.mktemp("models") / "Hy-MT2-tiny", heads))
 
@@ -69,7 +69,7 @@ def hunyuan_with_heads(tmp_path_factory):
 @pytest.fixture(scope="session")
 def t5(home):
     from inference.core.settings import load_settings
-    from inference.jobs.models import translator_for
+    from inference.jobs.translate.models import translator_for
 
     return translator_for(load_settings({"model": T5}))
 
@@ -83,7 +83,7 @@ def small_hunyuan():
 @pytest.fixture(scope="session")
 def hunyuan(home, small_hunyuan):
     from inference.core.settings import load_settings
-    from inference.jobs.models import translator_for
+    from inference.jobs.translate.models import translator_for
 
     return translator_for(load_settings({"model": small_hunyuan, "devices": "cpu"}))
 
@@ -97,7 +97,7 @@ def unseen(small_hunyuan):
 
 @pytest.fixture(scope="session")
 def smollm2():
-    from benchmarks.smollm2 import SMOL, why_missing
+    from benchmarks.support.smollm2 import SMOL, why_missing
 
     if missing := why_missing():
         pytest.skip(f"needs SmolLM2's trained weights: {missing}")
@@ -121,9 +121,9 @@ def scripted():
 @pytest.fixture
 def default_model(monkeypatch):
     """The engine of whatever model a command or `duiyi` loads in this process. It translates word for word."""
-    from inference.jobs import models
+    from inference.jobs.translate import models
     from inference.serving.cache import second_tier
-    from tests.servers import german
+    from tests.support.servers import german
 
     engine = ScriptedEngine(german)
     with contextlib.ExitStack() as stack:
@@ -138,7 +138,7 @@ def default_model(monkeypatch):
 @pytest.fixture
 def endpoint(monkeypatch):
     """It translates word for word, until its `fault` says otherwise."""
-    from tests.endpoints import scripted_endpoint
+    from tests.support.endpoints import scripted_endpoint
 
     monkeypatch.setattr("inference.engines.remote.endpoint._FIRST_PAUSE", 0.02)
     with scripted_endpoint() as server:
@@ -149,7 +149,7 @@ def endpoint(monkeypatch):
 def connect(endpoint):
     """Makes translators on that endpoint."""
     from inference.core.settings import load_settings
-    from inference.translation.served import load_served
+    from inference.translation.models.endpoint import load_served
 
     def translator(**given):
         chosen = load_settings({"endpoint": endpoint.url, "disk_cache_mb": 0, **given})
@@ -161,7 +161,7 @@ def connect(endpoint):
 
 @pytest.fixture(scope="session")
 def ntrex():
-    from benchmarks.harness import ntrex
+    from benchmarks.support.harness import ntrex
 
     folder = ROOT.parent / "shared/data"
     if not (folder / "translation/ntrex.tsv").exists():

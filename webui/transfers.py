@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from inference.core.errors import StorageError
 from inference.core.message import printable
 from inference.jobs.addresses.job import AddressJob, output_name
-from inference.jobs.desk import Desk
+from inference.jobs.repository import Desk
 from inference.pipelines.job import PipelineJob
 from inference.pipelines.plan import KIND as PIPELINE
 

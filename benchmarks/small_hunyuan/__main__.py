@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from transformers import HunYuanDenseV1ForCausalLM
 
-from benchmarks.shapes import hunyuan_config, shape
 from benchmarks.small_hunyuan.lessons import Lessons
 from benchmarks.small_hunyuan.training import STEPS, batches, train
-from benchmarks.tokenizer import train_tokenizer
+from benchmarks.support.shapes import hunyuan_config, shape
+from benchmarks.support.tokenizer import train_tokenizer
 from inference.core.catalogue import FAMILIES
 from inference.engines import memory
 from inference.engines.checkpoint import Checkpoint

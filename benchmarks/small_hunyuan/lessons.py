@@ -8,11 +8,11 @@ from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.core.pair import Pair
 from inference.engines.protocol import Prompt
-from inference.translation.formatting import loosen_tags
-from inference.translation.glossary import Glossary
-from inference.translation.layout import Piece, Terms, lay_out
-from inference.translation.masking import HOLE, MASK_STYLES, Masker
 from inference.translation.profile import Profile
+from inference.translation.text.formatting import loosen_tags
+from inference.translation.text.glossary import Glossary
+from inference.translation.text.layout import Piece, Terms, lay_out
+from inference.translation.text.masking import HOLE, MASK_STYLES, Masker
 
 _PROFILE = Profile("small", "", FAMILIES["hy-mt3"], ("zh", "en"), ("zh", "en"))
 _STYLES = ("formal", "friendly", "正式", "简洁")

@@ -20,10 +20,10 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     ".txt": _Format("text", "TextFile"),
-    ".csv": _Format("delimited", "DelimitedFile", can_be_bilingual=False),
-    ".tsv": _Format("delimited", "TabbedFile", can_be_bilingual=False),
-    ".xlsx": _Format("xlsx.workbook", "Workbook", is_text=False, can_be_bilingual=False),
-    ".ods": _Format("office.ods", "Spreadsheet", is_text=False, can_be_bilingual=False),
+    ".csv": _Format("tables.delimited", "DelimitedFile", can_be_bilingual=False),
+    ".tsv": _Format("tables.delimited", "TabbedFile", can_be_bilingual=False),
+    ".xlsx": _Format("tables.xlsx.workbook", "Workbook", is_text=False, can_be_bilingual=False),
+    ".ods": _Format("tables.ods", "Spreadsheet", is_text=False, can_be_bilingual=False),
     ".docx": _Format("office.docx", "WordDocument", is_text=False),
     ".pptx": _Format("office.pptx", "Presentation", is_text=False),
     **dict.fromkeys((".odt", ".odp"), _Format("office.odf", "OpenDocument", is_text=False)),

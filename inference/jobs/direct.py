@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from inference.core.errors import DownloadError, InputError
-from inference.jobs.desk import Desk
-from inference.jobs.file_job import FileJob
-from inference.jobs.intake import Given
-from inference.jobs.job_model import first_model, translator_for_job
-from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
-from inference.jobs.work import Work
+from inference.jobs.repository import Desk
+from inference.jobs.translate.job import FileJob
+from inference.jobs.translate.job_model import first_model, translator_for_job
+from inference.jobs.translate.plan import Plan
+from inference.jobs.translate.work import Work
+from inference.jobs.uploads import Given
 from inference.translation.translator import Translating
 
 

@@ -11,9 +11,9 @@ from inference.core.errors import DuiyiError, ModelError
 from inference.core.memory import freeze_heap
 from inference.core.settings import Settings
 from inference.engines.protocol import Output, Prompt
-from inference.serving.batcher import Batcher
-from inference.serving.pace import Bounds
-from inference.serving.waiting import Priority
+from inference.serving.batching.batcher import Batcher
+from inference.serving.batching.pace import Bounds
+from inference.serving.batching.waiting import Priority
 
 logger = logging.getLogger(__name__)
 

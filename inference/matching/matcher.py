@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from inference.core.message import Message
-from inference.matching import door, place
-from inference.matching.address import Address
-from inference.matching.aliases import Aliases
-from inference.matching.evidence import DIFFERENT, MISSING, Evidence
-from inference.matching.latin_areas import may_lie_apart
-from inference.matching.reasons import explain
-from inference.matching.scores import DOUBTFUL, EXACT, Chances, Judgement, Match, score_of, verdict_of
+from inference.matching.comparing import door, place
+from inference.matching.comparing.evidence import DIFFERENT, MISSING, Evidence
+from inference.matching.comparing.latin_areas import may_lie_apart
+from inference.matching.comparing.reasons import explain
+from inference.matching.comparing.scores import DOUBTFUL, EXACT, Chances, Judgement, Match, score_of, verdict_of
+from inference.matching.parsing.address import Address
+from inference.matching.parsing.aliases import Aliases
 
 _TWO_SCRIPTS = Message("One is in Chinese and the other is not.", "一个是中文地址，另一个不是。")
 

@@ -11,8 +11,8 @@ from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.embedding import Embedder, embedder_for
 from inference.jobs.erasing import PhraseLedger
-from inference.jobs.models import other_model, translator_for
-from inference.jobs.worker import require_translator
+from inference.jobs.translate.models import other_model, translator_for
+from inference.service.runner import require_translator
 from inference.translation.translator import Translating
 
 

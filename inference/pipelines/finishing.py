@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from inference.core.message import chinese
-from inference.formats.table import Figure
-from inference.formats.xlsx.new_workbook import MAX_CELL
+from inference.formats.tables.headers import Figure
+from inference.formats.tables.xlsx.new_workbook import MAX_CELL
 from inference.pipelines.inputs import Layout
 from inference.pipelines.node import Attachment
 from inference.pipelines.running.items import Item

@@ -12,16 +12,16 @@ from inference.core.languages import all_languages
 from inference.core.message import printable
 from inference.core.settings import Settings
 from inference.core.tags import without_tags
-from inference.formats.delimited import StreamedFile
 from inference.formats.document import Document, Edition
 from inference.formats.encoding import encoding_in_parts
-from inference.formats.records import NEW_TABLES, Records, Values, is_table, records_of, write_new_table
 from inference.formats.subtitles.timing import Subtitles, seconds_of
-from inference.formats.table import fold
+from inference.formats.tables.delimited import StreamedFile
+from inference.formats.tables.headers import fold
+from inference.formats.tables.records import NEW_TABLES, Records, Values, is_table, records_of, write_new_table
 from inference.jobs.stored_fields import StoredFields
 from inference.pipelines.graph.model import Graph
 from inference.pipelines.nodes.translation import AtTheModel
-from inference.translation.detection import detect
+from inference.translation.text.detection import detect
 
 TEXT, FLAGS = "text", "flags"
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}

@@ -15,13 +15,13 @@ from inference.core.errors import InputError, WrongState
 from inference.core.message import printable
 from inference.core.pair import Pair
 from inference.core.settings import Settings
-from inference.formats.records import Values, require_table
+from inference.formats.tables.records import Values, require_table
 from inference.jobs.addresses.matchers import alias_table
-from inference.jobs.desk import Desk
-from inference.jobs.intake import Given
+from inference.jobs.job import StoredJob
 from inference.jobs.paths import check_outputs, check_size, naming
-from inference.jobs.reading import contained
-from inference.jobs.stored_job import StoredJob
+from inference.jobs.repository import Desk
+from inference.jobs.translate.reading import contained
+from inference.jobs.uploads import Given
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.finishing import cell
 from inference.pipelines.graph.model import Graph

@@ -7,7 +7,7 @@ from typing import Any
 
 from inference.core.errors import DownloadError
 from inference.core.settings import Settings
-from inference.jobs.job_model import translator_for_job
+from inference.jobs.translate.job_model import translator_for_job
 from inference.pipelines.context import Context
 from inference.pipelines.graph.model import Graph
 from inference.pipelines.job import PipelineJob
@@ -42,7 +42,7 @@ def _first_model(job: PipelineJob, state: Mapping[str, Any]) -> str:
         return ""
     if "model" in state:
         return str(state["model"])
-    from inference.translation.loading import predecessor_of_default
+    from inference.translation.models.loading import predecessor_of_default
 
     # A job with no record of its model was stored while the default was a generation older, so that is on disk
     # if it ran.
@@ -50,7 +50,7 @@ def _first_model(job: PipelineJob, state: Mapping[str, Any]) -> str:
 
 
 def _default(settings: Settings) -> str:
-    from inference.translation.loading import name_of_default
+    from inference.translation.models.loading import name_of_default
 
     # The node meets the same error, and may have a fallback.
     with suppress(DownloadError):

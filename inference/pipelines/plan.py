@@ -7,8 +7,8 @@ from typing import Any, Self
 from inference.core.keys import seal_of
 from inference.core.settings import Settings
 from inference.jobs.addresses.plan import AddressPlan
-from inference.jobs.plan import model_settings
 from inference.jobs.stored_fields import StoredFields
+from inference.jobs.translate.plan import model_settings
 
 KIND = "pipeline"
 _SETTINGS = ("quality", "cache", "style", "bilingual")

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from inference.core.settings import Settings
-from inference.jobs.desk import Desk
-from inference.jobs.intake import Given
-from inference.jobs.service import Service
-from inference.jobs.terminology import glossary_file
-from inference.jobs.workspace import Workspace
+from inference.jobs.repository import Desk
+from inference.jobs.translate.terminology import glossary_file
+from inference.jobs.uploads import Given
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.job import PipelineJob, check, submit
 from inference.pipelines.plan import KIND, PipelinePlan
 from inference.pipelines.work import PipelineWork
+from inference.service.service import Service
+from inference.service.workspace import Workspace
 
 
 class Pipelines:

@@ -18,7 +18,7 @@ from inference.engines import memory
 from inference.jobs.claim import Claim
 from inference.jobs.erasing import PhraseLedger
 from inference.jobs.paths import naming
-from inference.jobs.reading import contained
+from inference.jobs.translate.reading import contained
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
 from inference.pipelines.finishing import finish

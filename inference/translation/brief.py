@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inference.core.languages import Language
 from inference.core.pair import Pair
 from inference.core.segment import Flag
-from inference.translation.glossary import Glossary
+from inference.translation.text.glossary import Glossary
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from inference.core.errors import ModelError
 from inference.core.languages import Language, all_languages
 from inference.core.message import Message
 from inference.engines.protocol import Output, Prompt, RequestError
-from inference.serving.inbox import Inbox
-from inference.serving.waiting import Outcome, Priority, Ticket
-from inference.translation.checks import one_line
+from inference.serving.batching.inbox import Inbox
+from inference.serving.batching.waiting import Outcome, Priority, Ticket
+from inference.translation.checks.judging import one_line
+from inference.translation.checks.repeats import CONTROL_SENTENCES, RepeatWatch
 from inference.translation.decoding import first_decoding
 from inference.translation.profile import Profile
-from inference.translation.repeats import CONTROL_SENTENCES, RepeatWatch
 
 if TYPE_CHECKING:
     from inference.translation.translator import Translator

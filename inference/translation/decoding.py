@@ -2,9 +2,9 @@
 
 from inference.core.languages import Language
 from inference.engines.protocol import Decoding
-from inference.translation.checks import Attempt
-from inference.translation.measure import weight
+from inference.translation.checks.judging import Attempt
 from inference.translation.profile import Profile
+from inference.translation.text.measure import weight
 
 # A generous count of tokens for each Latin letter of source, by the target's script.
 # Tokenizers spell rarer scripts byte by byte.

@@ -12,18 +12,18 @@ from inference.core import metrics
 from inference.core.languages import Language
 from inference.core.segment import UNUSABLE, Flag
 from inference.engines.protocol import Decoding, Output, Prompt, Refused, RequestError
-from inference.serving.inbox import Inbox
-from inference.serving.waiting import Priority, Ticket
+from inference.serving.batching.inbox import Inbox
+from inference.serving.batching.waiting import Priority, Ticket
 from inference.translation.brief import Brief
-from inference.translation.checks import Attempt, check, may_be_served_from_cache
-from inference.translation.control import Control
-from inference.translation.decoding import first_decoding, second_decoding
-from inference.translation.repeats import (
+from inference.translation.checks.judging import Attempt, check, may_be_served_from_cache
+from inference.translation.checks.repeats import (
     REPEATED,
     RepeatWatch,
     are_unrelated,
     is_sentence,
 )
+from inference.translation.control import Control
+from inference.translation.decoding import first_decoding, second_decoding
 
 if TYPE_CHECKING:
     from inference.translation.translator import Translator

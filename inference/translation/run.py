@@ -19,12 +19,14 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.segment import UNUSABLE, Flag
 from inference.core.tags import TAG, has_tags, is_pair, is_sound
-from inference.serving.inbox import Inbox
-from inference.serving.waiting import Priority
+from inference.serving.batching.inbox import Inbox
+from inference.serving.batching.waiting import Priority
 from inference.translation.brief import Brief, Item, Maker, Result
-from inference.translation.checks import Attempt
-from inference.translation.detection import detect
-from inference.translation.formatting import (
+from inference.translation.checks.judging import Attempt
+from inference.translation.checks.repeats import REPEATED
+from inference.translation.phrases import Phrases
+from inference.translation.text.detection import detect
+from inference.translation.text.formatting import (
     Removal,
     html_nests,
     loosen_tags,
@@ -32,11 +34,9 @@ from inference.translation.formatting import (
     remove_tags,
     space_tags,
 )
-from inference.translation.layout import Kept, Layout, Piece, Terms, join, lay_out
-from inference.translation.mixed import Stretch, stretches
-from inference.translation.phrases import Phrases
-from inference.translation.repeats import REPEATED
-from inference.translation.routing import route
+from inference.translation.text.layout import Kept, Layout, Piece, Terms, join, lay_out
+from inference.translation.text.mixed import Stretch, stretches
+from inference.translation.text.routing import route
 
 if TYPE_CHECKING:
     from inference.translation.translator import Translator

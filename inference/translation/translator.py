@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Protocol
 
 from inference.engines.protocol import Engine, Served
-from inference.serving.batcher import Batcher
+from inference.serving.batching.batcher import Batcher
+from inference.serving.batching.inbox import Inbox
+from inference.serving.batching.pace import Bounds
+from inference.serving.batching.waiting import Priority
 from inference.serving.cache import PhraseCache, Tier
-from inference.serving.inbox import Inbox
-from inference.serving.pace import Bounds
-from inference.serving.pool import Pool, WorkerState
-from inference.serving.waiting import Priority
+from inference.serving.workers.pool import Pool, WorkerState
 from inference.translation.brief import Brief, Item, Result
-from inference.translation.masking import MASK_STYLES, Masker
+from inference.translation.checks.repeats import Answers
 from inference.translation.profile import Profile
-from inference.translation.repeats import Answers
 from inference.translation.run import Run
+from inference.translation.text.masking import MASK_STYLES, Masker
 
 
 class Translating(Protocol):

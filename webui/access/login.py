@@ -18,7 +18,7 @@ from inference.store.home import Home
 from inference.store.sessions import Session, Sessions
 from webui.access.accounts import Accounts
 from webui.api.errors import Refusal, answer_to
-from webui.render import say
+from webui.page.render import say
 
 _SESSION_SECONDS = 14 * 86_400
 _TRIES_A_MINUTE = 10
@@ -97,7 +97,7 @@ class Logins:
     ) -> Response:
         has_names = bool(self._accounts.names)
         page = Template(files(__package__).joinpath("login.html").read_text(encoding="utf-8")).substitute(
-            icon=files("webui").joinpath("icon.svg").read_text(encoding="utf-8"),
+            icon=files("webui.page").joinpath("static/icon.svg").read_text(encoding="utf-8"),
             problem=f'<p role="alert">{say(problem)}</p>' * bool(problem),
             then=then,
             name=escape(name),

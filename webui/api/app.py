@@ -7,12 +7,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, Field
 
-from inference.jobs.service import Service
 from inference.pipelines.service import Pipelines
+from inference.service.service import Service
 from webui.access.accounts import Accounts
 from webui.api import deepl, deepl_documents, deepl_glossaries, libretranslate, openai, operations
 from webui.api.errors import EXPECTED, answer_to
-from webui.api.v1 import addresses, cache, glossaries, jobs, lineup, texts
+from webui.api.v1 import addresses, cache, glossaries, jobs, texts
+from webui.api.v1 import models as lineup
 from webui.api.v1 import pipelines as pipeline_routes
 
 _DESCRIPTION = """Translation, address matching and embeddings. `/api/v1` is Duiyi's own. The other groups serve the

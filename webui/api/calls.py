@@ -13,13 +13,13 @@ from starlette.requests import ClientDisconnect
 from inference import formats
 from inference.core.errors import InputError, Untranslated
 from inference.core.segment import UNTRANSLATED, Flag
-from inference.jobs.intake import Given
 from inference.jobs.paths import naming, read_stream
-from inference.jobs.service import Service
-from inference.jobs.texts import Translated
-from inference.jobs.worker import require_translator
-from inference.jobs.workspace import Workspace
+from inference.jobs.uploads import Given
 from inference.pipelines.service import Pipelines
+from inference.service.runner import require_translator
+from inference.service.service import Service
+from inference.service.texts import Translated
+from inference.service.workspace import Workspace
 from inference.store.job_list import JobRecord
 from inference.translation.profile import Profile
 from webui.transfers import upload_name

@@ -13,9 +13,9 @@ from inference.core.errors import DuiyiError, InputError, NotFound
 from inference.core.languages import all_languages
 from inference.core.settings import Settings
 from inference.formats.markup.snippet import Markup
-from inference.jobs.texts import Texts
-from inference.translation.detection import detect
+from inference.service.texts import Texts
 from inference.translation.profile import Profile
+from inference.translation.text.detection import detect
 from webui.api.bodies import described, parameters
 from webui.api.calls import flag_as_json, profile_of, require_translated, service_of, workspace_of
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from inference import formats
 from inference.core.errors import InputError, NotFound
 from inference.jobs.progress import Progress
-from inference.jobs.workspace import Workspace
+from inference.service.workspace import Workspace
 from webui.api.bodies import described, parameters
 from webui.api.calls import ended, failure_of, given, profile_of, service_of, workspace_of
 from webui.api.deepl import LISTS, Options

@@ -10,7 +10,7 @@ from inference.core.errors import InputError, NotFound
 from inference.core.languages import known_language
 from inference.core.pair import Pair
 from inference.formats.pairs.entries import read_entries
-from inference.jobs.terminology import checked_pairs
+from inference.jobs.translate.terminology import checked_pairs
 from inference.store.glossaries import Dictionary, Glossaries
 from webui.api.bodies import described, parameters
 from webui.api.calls import profile_of, workspace_of

@@ -17,10 +17,10 @@ from inference import formats
 from inference.core.errors import InputError, NotFound
 from inference.core.languages import Language, all_languages, find_language
 from inference.formats.markup.snippet import Markup
-from inference.jobs.texts import Texts
-from inference.jobs.workspace import Workspace
-from inference.translation.detection import detect
+from inference.service.texts import Texts
+from inference.service.workspace import Workspace
 from inference.translation.profile import Profile
+from inference.translation.text.detection import detect
 from webui.api.bodies import described, parameters
 from webui.api.calls import (
     ended,

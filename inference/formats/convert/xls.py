@@ -11,7 +11,7 @@ from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.segment import Note
 from inference.formats.package import OLD_OFFICE, damaged, has_password
-from inference.formats.xlsx.new_workbook import write_text
+from inference.formats.tables.xlsx.new_workbook import write_text
 
 _CONVERTED = Message(
     "Converted from xls: formulas became their values, and pictures, charts, comments and macros are not carried over. "

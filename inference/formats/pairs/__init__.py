@@ -7,12 +7,12 @@ from lxml import etree
 from inference.core.errors import InputError
 from inference.core.pair import Pair
 from inference.formats import extension_of
-from inference.formats.grid import read_grids, write_csv
 from inference.formats.markup.html import xml_as_utf8
 from inference.formats.package import damaged, parse_xml
 from inference.formats.pairs.tables import read_table
 from inference.formats.pairs.tbx import read_tbx
 from inference.formats.pairs.tmx import read_tmx, write_tmx
+from inference.formats.tables.grid import read_grids, write_csv
 
 
 def read_pairs(name: str, data: bytes) -> list[Pair]:

@@ -7,10 +7,10 @@ from itertools import islice
 from inference.core.errors import InputError
 from inference.core.languages import Language, find_language
 from inference.core.pair import Pair
-from inference.formats import table
 from inference.formats.document import has_letters
-from inference.formats.grid import Row
 from inference.formats.pairs.languages import all_directions
+from inference.formats.tables import headers as table
+from inference.formats.tables.grid import Row
 
 _HEADERS = {
     "source_language": ("source_language", "source language", "source_lang", "from", "源语言"),

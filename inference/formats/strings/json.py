@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from inference.core.errors import InputError
 from inference.core.segment import Note, Segment
-from inference.formats import table
 from inference.formats.document import MAX_NESTING, Edition, malformed, too_deep
 from inference.formats.spliced import SplicedText
 from inference.formats.strings.values import Path, Value, name_of, read_value
+from inference.formats.tables import headers as table
 
 _BLANK = re.compile(r"(?:\s++|//[^\r\n]*+|/\*.*?\*/)*+", re.S)
 _TOKEN = re.compile(

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from inference.core.errors import InputError
 from inference.core.message import Message, prefixed
-from inference.formats.table import fold
+from inference.formats.tables.headers import fold
 from inference.jobs.paths import naming, read_file
-from inference.matching.aliases import Alias, checked
+from inference.matching.parsing.aliases import Alias, checked
 
 _HEADERS = (
     *(
@@ -30,7 +30,7 @@ _HEADERS = (
 
 
 def read_aliases(path: Path, max_file_mb: int) -> list[Alias]:
-    from inference.formats.grid import read_grids
+    from inference.formats.tables.grid import read_grids
 
     with naming(path.name):
         grids = read_grids(path.name, read_file(path, max_file_mb))
@@ -62,6 +62,6 @@ def _aliases_in(grid: Sequence[tuple[int, dict[int, str]]]) -> Iterator[Alias]:
 
 
 def aliases_as_csv(aliases: Sequence[tuple[str, str]]) -> bytes:
-    from inference.formats.grid import write_csv
+    from inference.formats.tables.grid import write_csv
 
     return write_csv([Alias._fields, *aliases])

@@ -6,15 +6,15 @@ from itertools import islice
 from inference.core.errors import InputError
 from inference.core.message import sentences
 from inference.jobs.addresses.pair_scoring import Decided, decision_on
-from inference.matching.address import Address
-from inference.matching.distinct import distinct
-from inference.matching.grouping import batches, likely_pairs
-from inference.matching.index import ReferenceIndex, candidate_pairs
-from inference.matching.linking import best_candidates
+from inference.matching.comparing.reasons import remarks_on
+from inference.matching.comparing.scores import Match
+from inference.matching.grouping.distinct import distinct
+from inference.matching.grouping.groups import batches, likely_pairs
+from inference.matching.grouping.index import ReferenceIndex, candidate_pairs
+from inference.matching.grouping.linking import best_candidates
 from inference.matching.matcher import Matcher
-from inference.matching.parse import FAULTS
-from inference.matching.reasons import remarks_on
-from inference.matching.scores import Match
+from inference.matching.parsing.address import Address
+from inference.matching.parsing.parse import FAULTS
 from inference.store.address_rows import AddressRows, StoredAddress
 
 # The share of the time that goes on reading.

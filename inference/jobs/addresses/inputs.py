@@ -9,12 +9,12 @@ from typing import NamedTuple
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.formats import extension_of, read_document
-from inference.formats.delimited import as_text
-from inference.formats.records import require_table
-from inference.jobs.intake import Given
+from inference.formats.tables.delimited import as_text
+from inference.formats.tables.records import require_table
 from inference.jobs.paths import check_size, naming, read_file
-from inference.jobs.reading import contained
-from inference.matching.parse import parse
+from inference.jobs.translate.reading import contained
+from inference.jobs.uploads import Given
+from inference.matching.parsing.parse import parse
 
 PASTED_COLUMNS = ("address_a", "address_b")
 _ROWS_SHOWN = 5

@@ -10,15 +10,15 @@ from pathlib import Path
 from inference.core.errors import InputError, WrongState
 from inference.core.message import chinese, printable
 from inference.formats import converted_name, encoding_doubts, extension_of, to_readable
-from inference.formats.records import Records, read_reference, require_table
+from inference.formats.tables.records import Records, read_reference, require_table
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.outcomes import Outcome, outcome_of
 from inference.jobs.addresses.plan import KINDS, AddressPlan, AddressProgress
-from inference.jobs.desk import Desk
-from inference.jobs.intake import Given
+from inference.jobs.job import StoredJob
 from inference.jobs.paths import check_outputs, naming
-from inference.jobs.reading import contained
-from inference.jobs.stored_job import StoredJob
+from inference.jobs.repository import Desk
+from inference.jobs.translate.reading import contained
+from inference.jobs.uploads import Given
 from inference.store.address_rows import AddressRows
 from inference.store.job_files import ORIGINAL, JobFiles
 from inference.store.job_list import JobRecord

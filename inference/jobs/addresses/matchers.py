@@ -16,8 +16,8 @@ from inference.store.aliases import AliasList
 from inference.store.home import Home
 
 if TYPE_CHECKING:
-    from inference.matching.aliases import Aliases
     from inference.matching.matcher import Matcher, Model
+    from inference.matching.parsing.aliases import Aliases
 
 Table = tuple[tuple[str, str], ...]
 
@@ -30,7 +30,7 @@ _recent: dict[str, tuple[float, "Matcher"]] = {}
 
 @lru_cache(4)
 def _trained(file: Stamped, max_file_mb: int) -> "Model":
-    from inference.matching.trained import load_trained
+    from inference.matching.models.trained import load_trained
 
     with naming(file.path.name):
         data = read_file(file.path, max_file_mb)
@@ -51,7 +51,7 @@ def model_for(settings: Settings) -> "Model | None":
     ):
         raise InputError(f"There is no model '{name}'. Name a file from duiyi train, a folder, a hub id, or mgeo.")
 
-    from inference.matching.neural import NeuralModel
+    from inference.matching.models.neural import NeuralModel
 
     own = (settings.match_labels, settings.match_engine, settings.rerank, settings.cache)
     key = (path.absolute() if path.is_dir() else name, *own, *settings.of_scope("model").values())
@@ -82,7 +82,7 @@ def alias_table(settings: Settings, home: Home | None = None) -> Table:
 
 @lru_cache(4)
 def _aliases(table: Table) -> "Aliases":
-    from inference.matching.aliases import Alias, Aliases
+    from inference.matching.parsing.aliases import Alias, Aliases
 
     return Aliases(map(Alias._make, table))
 

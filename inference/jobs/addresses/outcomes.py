@@ -8,15 +8,15 @@ from functools import lru_cache
 from itertools import count
 
 from inference.core.message import Message, sentences
-from inference.formats.table import Figure
+from inference.formats.tables.headers import Figure
 from inference.jobs.addresses.plan import AddressProgress
-from inference.matching.address import Address
-from inference.matching.distinct import fullness
-from inference.matching.grouping import Edge, group, group_numbers
-from inference.matching.linking import Link, link
+from inference.matching.comparing.scores import DOUBTFUL, verdict_of
+from inference.matching.grouping.distinct import fullness
+from inference.matching.grouping.groups import Edge, group, group_numbers
+from inference.matching.grouping.linking import Link, link
 from inference.matching.matcher import Matcher
-from inference.matching.parse import FAULTS
-from inference.matching.scores import DOUBTFUL, verdict_of
+from inference.matching.parsing.address import Address
+from inference.matching.parsing.parse import FAULTS
 from inference.store.address_rows import AddressRows
 
 _DECIDED = {

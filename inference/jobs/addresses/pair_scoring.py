@@ -16,8 +16,8 @@ from inference.core.errors import DuiyiError
 from inference.core.memory import collect_less_often
 from inference.core.settings import Settings
 from inference.jobs.addresses.matchers import matcher_for
-from inference.matching.address import Address
 from inference.matching.matcher import Matcher
+from inference.matching.parsing.address import Address
 
 Decided = Mapping[tuple[str, str], bool]
 # A score, its reason, and any earlier decision on the pair.

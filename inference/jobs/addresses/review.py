@@ -7,15 +7,15 @@ from pathlib import Path
 
 from inference.core.errors import InputError
 from inference.core.message import Message, chinese, prefixed
-from inference.formats.xlsx.new_workbook import table_as_xlsx
+from inference.formats.tables.xlsx.new_workbook import table_as_xlsx
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.plan import AddressProgress
 from inference.jobs.answers import means_yes
 from inference.jobs.paths import naming
-from inference.jobs.review_sheet import Imported, checksum, sheet_rows
-from inference.matching.aliases import learnt_from
-from inference.matching.labels import verdict_named
-from inference.matching.parse import parse
+from inference.jobs.translate.review_sheet import Imported, checksum, sheet_rows
+from inference.matching.models.labels import verdict_named
+from inference.matching.parsing.aliases import learnt_from
+from inference.matching.parsing.parse import parse
 from inference.store.address_rows import StoredPair
 from inference.store.aliases import Decisions
 

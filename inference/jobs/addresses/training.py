@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from inference.core.errors import InputError
 from inference.core.settings import Settings
-from inference.formats.records import read_records
+from inference.formats.tables.records import read_records
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.paths import naming, read_file
-from inference.jobs.reading import contained
-from inference.matching.evidence import Evidence
-from inference.matching.labels import plain, verdict_named
-from inference.matching.scores import VERDICTS
-from inference.matching.training import fit
+from inference.jobs.translate.reading import contained
+from inference.matching.comparing.evidence import Evidence
+from inference.matching.comparing.scores import VERDICTS
+from inference.matching.models.labels import plain, verdict_named
+from inference.matching.models.training import fit
 from inference.store.aliases import Decisions
 from inference.store.home import Home
 

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 from typing import Protocol
 
 from inference.core.message import Message
-from inference.formats.table import fold
+from inference.formats.tables.headers import fold
 from inference.pipelines.graph.model import Graph, Step
 from inference.pipelines.graph.problems import Problem, suggesting
 from inference.pipelines.graph.source import Tree

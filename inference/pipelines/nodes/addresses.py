@@ -7,15 +7,15 @@ from pathlib import Path
 from inference.core.errors import Cancelled, InputError
 from inference.core.message import Message
 from inference.core.settings import Settings
-from inference.formats.records import read_reference
-from inference.formats.table import Figure
+from inference.formats.tables.headers import Figure
+from inference.formats.tables.records import read_reference
 from inference.jobs.addresses.candidates import Candidates
 from inference.jobs.addresses.matchers import matcher_for
 from inference.jobs.addresses.outcomes import outcome_of
 from inference.jobs.addresses.work import joined
 from inference.jobs.paths import naming
-from inference.jobs.reading import contained
-from inference.matching.parse import FAULTS, parse
+from inference.jobs.translate.reading import contained
+from inference.matching.parsing.parse import FAULTS, parse
 from inference.pipelines.context import Context
 from inference.pipelines.node import Node, Row, option
 from inference.store.address_rows import AddressRows

@@ -11,7 +11,7 @@ from inference.core.message import Message
 from inference.pipelines.graph.options import number_in
 from inference.pipelines.node import Node, Row, option
 from inference.pipelines.nodes import patterns
-from inference.translation.letters import SPACED_LETTER
+from inference.translation.text.letters import SPACED_LETTER
 
 
 def _folded(text: str) -> str:

@@ -9,7 +9,7 @@ import regex
 from inference.core.message import Message
 from inference.pipelines.node import Node, Row, option
 from inference.pipelines.nodes import patterns
-from inference.translation.detection import detect
+from inference.translation.text.detection import detect
 
 COLUMN = Message("The column to read.", "要读取的列。")
 

@@ -9,17 +9,17 @@ from inference.core.languages import known_language
 from inference.core.message import Message
 from inference.core.segment import UNUSABLE
 from inference.core.settings import QUALITIES
-from inference.jobs.briefing import briefing
-from inference.jobs.plan import split_languages
-from inference.jobs.terminology import require_target_languages
+from inference.jobs.translate.briefs import briefing
+from inference.jobs.translate.plan import split_languages
+from inference.jobs.translate.terminology import require_target_languages
 from inference.pipelines.context import Context
 from inference.pipelines.node import Node, Row, option
 from inference.pipelines.nodes.revisions import held_back, seconds_to_hold
 from inference.pipelines.nodes.text import COLUMN
 from inference.translation.brief import Item, Result
-from inference.translation.checks import check_finished
-from inference.translation.layout import Piece, lay_out
-from inference.translation.masking import MASK_STYLES, Masker
+from inference.translation.checks.judging import check_finished
+from inference.translation.text.layout import Piece, lay_out
+from inference.translation.text.masking import MASK_STYLES, Masker
 
 _FROM = Message("The source language. Default: detected.", "源语言；留空则自动检测。")
 _TO = Message("The language of the translation.", "译文的语言。")

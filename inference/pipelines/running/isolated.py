@@ -17,7 +17,7 @@ from inference.pipelines.catalogue import Kind
 from inference.pipelines.context import Context
 from inference.pipelines.node import Row
 from inference.pipelines.running.runners import LocalRunner
-from inference.serving.supervisor import Shift, Worker
+from inference.serving.workers.supervisor import Shift, Worker
 
 # Finding one bad row among 4,096 takes 14. Past this it is the node that is at fault.
 _MAX_CRASHES_IN_A_ROW = 24

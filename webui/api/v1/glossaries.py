@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from inference.core.errors import InputError
 from inference.core.languages import known_language
 from inference.core.pair import Pair
-from inference.jobs.terminology import checked_pairs
-from inference.jobs.workspace import STORED_GLOSSARY, Workspace
+from inference.jobs.translate.terminology import checked_pairs
+from inference.service.workspace import STORED_GLOSSARY, Workspace
 from inference.store.pairs import Terms
 from webui.api.bodies import JsonRoute
 from webui.api.calls import workspace_of

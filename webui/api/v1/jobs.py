@@ -8,16 +8,16 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from inference.core.errors import InputError, WrongState
-from inference.jobs import review
 from inference.jobs.addresses import review as address_review
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.plan import AddressPlan
-from inference.jobs.backgrounds import text_of_file
 from inference.jobs.progress import progress_of
-from inference.jobs.workspace import Workspace
+from inference.jobs.translate import review
+from inference.jobs.translate.backgrounds import text_of_file
 from inference.pipelines.graph.source import MAX_BYTES, graph_text
 from inference.pipelines.job import PipelineJob
 from inference.pipelines.plan import KIND as PIPELINE
+from inference.service.workspace import Workspace
 from inference.store.job_list import JobRecord
 from webui.api.bodies import JsonRoute
 from webui.api.calls import ended, flag_as_json, given, pipelines_of, workspace_of

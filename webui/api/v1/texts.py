@@ -15,8 +15,8 @@ from starlette.background import BackgroundTask
 from inference.core.errors import DuiyiError
 from inference.core.languages import all_languages
 from inference.formats.markup.snippet import Markup
-from inference.jobs.briefing import unused_settings
-from inference.jobs.texts import Texts, Translated
+from inference.jobs.translate.briefs import unused_settings
+from inference.service.texts import Texts, Translated
 from webui.api.bodies import JsonRoute
 from webui.api.calls import flag_as_json, model_name_of, profile_of, service_of, unless_gone, workspace_of
 from webui.api.errors import as_refusal

@@ -1,0 +1,1 @@
+"""What the benchmarks share: baselines, models, data and servers."""

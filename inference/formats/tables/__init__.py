@@ -1,0 +1,1 @@
+"""Files of rows and cells: csv, tsv, xlsx and ods."""

@@ -1,0 +1,63 @@
+"""Workbooks that Duiyi makes itself. Text in them is always text."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from inference.core.errors import InputError
+from inference.formats.tables.headers import Figure
+from inference.formats.tables.xlsx.sheet import MAX_COLUMNS
+
+MAX_CELL = 32_767
+_MAX_ROWS = 1_048_576
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if isinstance(text, Figure):
+        sheet.write_number(row, column, float(text))
+    elif text.startswith("<r>") and text.endswith("</r>"):
+        # The library would copy this into the file as XML of its own.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:MAX_CELL], style)
+    else:
+        sheet.write_string(row, column, text, style)
+
+
+def rows_as_xlsx(rows: Iterable[Sequence[str]]) -> bytes:
+    """One plain sheet, of any length that a sheet can have."""
+    import xlsxwriter
+
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"constant_memory": True}) as book:
+        sheet, style = book.add_worksheet(), book.add_format({"num_format": "@"})
+        for number, row in enumerate(rows):
+            if number >= _MAX_ROWS or len(row) > MAX_COLUMNS or any(len(text) > MAX_CELL for text in row):
+                raise InputError("The table is more than a worksheet can hold.", "表格超出了工作表的容量。")
+            for column, text in enumerate(row):
+                if text:
+                    write_text(sheet, number, column, text, style)
+    return output.getvalue()
+
+
+def table_as_xlsx(widths: Mapping[str, int], rows: Iterable[Sequence[str]], editable: Sequence[int] = ()) -> bytes:
+    """One sheet, whose headers are the keys of `widths`. The `editable` columns are tinted."""
+    import xlsxwriter
+
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        plain = {"num_format": "@", "text_wrap": True, "valign": "top"}
+        styles = [
+            book.add_format(plain | ({"bg_color": "#FFF8E1"} if at in editable else {})) for at in range(len(widths))
+        ]
+        for column, (name, width) in enumerate(widths.items()):
+            sheet.set_column(column, column, width)
+            sheet.write_string(0, column, name, book.add_format({"bold": True, "bottom": 1}))
+        number = 0
+        for number, row in enumerate(rows, 1):
+            if number >= _MAX_ROWS:
+                raise InputError("There are more rows than a worksheet can hold.", "行数超过了工作表的上限。")
+            for column, text in enumerate(row):
+                write_text(sheet, number, column, text, styles[column])
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, number, len(widths) - 1)
+    return output.getvalue()

@@ -1,0 +1,1 @@
+"""The kind of job that turns files and lines into translations."""

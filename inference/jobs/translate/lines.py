@@ -1,0 +1,106 @@
+"""Texts in, as many texts out. Somebody is waiting for them, so nothing is stored."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from operator import itemgetter
+
+from inference.core.errors import InputError, Untranslated
+from inference.core.pair import Pair
+from inference.core.segment import UNTRANSLATED, is_a_failure
+from inference.core.settings import Settings
+from inference.jobs.progress import Progress
+from inference.jobs.translate.backgrounds import in_context, reference_text, within_context
+from inference.jobs.translate.briefs import briefing, unused_settings
+from inference.jobs.translate.report import Flagged, Report, nothing_translated
+from inference.jobs.translate.terminology import glossary_file
+from inference.serving.batching.inbox import Inbox
+from inference.serving.batching.waiting import Priority
+from inference.store.home import Home
+from inference.translation.brief import Item, Result
+from inference.translation.translator import Translating
+
+INTERACTIVE_LINES = 200
+
+
+class LinesJob:
+    def __init__(
+        self, translator: Translating, settings: Settings, lines: Sequence[str], source: str | None, target: str
+    ) -> None:
+        self.translator, self.lines = translator, lines
+        self.source, self.target = translator.profile.source(source), translator.profile.target(target)
+        self.results: list[Result | None] = [None] * len(lines)
+        self._reference = reference_text(settings)
+        self.settings = within_context(settings, translator.profile.family, self._reference)
+        self.stop = threading.Event()
+        # A server sets these: its user's open database, terms in place of the settings' file, and text to show the
+        # model beside every line.
+        self.home: Home | None = None
+        self.terms: Sequence[Pair] = ()
+        self.background = ""
+        self.progress = Progress(
+            translator.model_name, translator.engine_label, len(lines), characters=sum(map(len, lines))
+        )
+
+    def _items(self) -> Iterator[Item]:
+        numbered = in_context(enumerate(self.lines), itemgetter(1), self.settings, self._reference)
+        for (number, line), before, chunks in numbered:
+            yield Item(number, line, "\n".join(filter(None, (self.background, before))), background=chunks)
+
+    def run(self, inbox: Inbox | None = None) -> Generator[Sequence[Result]]:
+        """Do the work, yielding the new results whenever there is progress to show."""
+        priority = Priority.INTERACTIVE if len(self.lines) <= INTERACTIVE_LINES else Priority.BULK
+        started, terms = time.monotonic(), self.terms or glossary_file(self.settings)
+        with (
+            briefing(self.settings, self.source, self.target, terms, self.home) as brief,
+            closing(
+                self.translator.translate(self._items(), brief, priority=priority, stop=self.stop, inbox=inbox)
+            ) as batches,
+        ):
+            for batch in batches:
+                for result in batch:
+                    self._take(result)
+                self.progress.seconds = time.monotonic() - started
+                yield batch
+        if self.progress.flagged and self.progress.skipped == len(self.lines):
+            raise InputError(self.report.flagged[0].reason)
+
+    def _take(self, result: Result) -> None:
+        earlier, self.results[result.number] = self.results[result.number], result
+        if not earlier:
+            self.progress.count(result.origin, 1, len(self.lines[result.number]))
+            self.progress.credit(result.maker)
+        self.progress.flagged += bool(result.flag) - bool(earlier and earlier.flag)
+
+    def require_a_result(self) -> None:
+        """Raises if every line has failed."""
+        tried = [result for result in self.results if result and (result.flag or result.origin != "skipped")]
+        failures = [
+            result.flag
+            for result in tried
+            if result.flag and result.flag.code in UNTRANSLATED and result.text == self.lines[result.number]
+        ]
+        if failures and len(failures) == len(tried) and is_a_failure(failures[0].code, len(failures)):
+            raise Untranslated(nothing_translated(failures[0]))
+
+    def cancel(self) -> None:
+        self.stop.set()
+
+    def run_to_end(self) -> None:
+        deque(self.run(), maxlen=0)
+
+    @property
+    def translations(self) -> list[str]:
+        """Blank where a line has not finished."""
+        return [result.text if result else "" for result in self.results]
+
+    @property
+    def report(self) -> Report:
+        flagged = [
+            Flagged(f"line {number}", line, result.flag.code, result.flag.reason, result.text, self.target.code)
+            for number, (line, result) in enumerate(zip(self.lines, self.results, strict=True), 1)
+            if result and result.flag
+        ]
+        return Report.of(self.progress, flagged, unused_settings(self.translator.profile, self.settings))

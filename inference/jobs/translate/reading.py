@@ -1,0 +1,94 @@
+"""From a stored file to its stored segments."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from inference import formats
+from inference.core.errors import DuiyiError, InputError
+from inference.core.message import Message
+from inference.core.segment import Note
+from inference.formats.document import Document
+from inference.formats.tables.headers import fold
+from inference.jobs.translate.plan import Plan
+from inference.store.job_database import JobDatabase
+from inference.store.job_files import CONVERTED, ORIGINAL, File, JobFiles
+from inference.store.job_rows import JobRows
+
+logger = logging.getLogger(__name__)
+
+_MAX_NOTES = 1000
+_ONE_LANGUAGE = Message("Only documents and subtitles can be bilingual.", "只有文档和字幕可以输出双语。")
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Whatever one file does to its reader, the other files go on."""
+    try:
+        yield
+    except DuiyiError:
+        raise
+    except Exception as error:
+        if type(error).__module__ == "sqlite3":
+            raise
+        logger.debug("A format failed", exc_info=True)
+        cause = f"{type(error).__name__}: {error}"[:200]
+        raise InputError(f"Duiyi cannot handle this file ({cause}).", f"无法处理这个文件（{cause}）。") from error
+
+
+def open_stored(files: JobFiles, file: File, plan: Plan) -> Document:
+    name = formats.converted_name(file.name)
+    return formats.read_document(
+        name, files.read(file.id, ORIGINAL if name == file.name else CONVERTED), plan.settings["encoding"]
+    )
+
+
+def _own_columns(document: Document, wanted: Sequence[str], *, is_alone: bool) -> list[str]:
+    """Of several tables, each gets those of the columns that it has."""
+    if document.columns is None:
+        return []
+    names = {fold(name) for name in document.columns}
+    return list(wanted) if is_alone else [name for name in wanted if fold(name) in names] or list(wanted)
+
+
+def store_segments(database: JobDatabase, file: File, plan: Plan, *, is_alone: bool) -> File:
+    files, rows = JobFiles(database), JobRows(database)
+    try:
+        with contained():
+            data, notes = formats.to_readable(file.name, files.read(file.id, ORIGINAL))
+            document = formats.read_document(formats.converted_name(file.name), data, plan.settings["encoding"])
+            notes += formats.encoding_doubts(file.name, data, plan.settings["encoding"])
+            columns = _own_columns(document, plan.columns, is_alone=is_alone)
+            selection = document.select(columns)
+            if plan.settings["bilingual"] and not columns and not formats.can_be_bilingual(file.name):
+                notes.append(Note("", "", _ONE_LANGUAGE))
+            skipped = iter(selection.skipped)
+            listed = list(islice(skipped, _MAX_NOTES))
+            if more := sum(1 for _ in skipped):
+                notes.append(
+                    Note(
+                        "",
+                        "",
+                        Message(
+                            f"{more:,} more skipped texts are not listed.", f"另有 {more:,} 处未翻译的文字未列出。"
+                        ),
+                    )
+                )
+        with database.transaction() as connection, contained():
+            if formats.converted_name(file.name) != file.name:
+                files.write(connection, file.id, CONVERTED, [data])
+            del data
+            first, end, characters = rows.add(connection, file.id, selection.segments)
+            # Text outside the chosen columns was never asked for, so it is noted but not counted.
+            count = 0 if columns else len(listed) + more
+            file = file._replace(
+                state="read", columns=columns, first=first, end=end, characters=characters, skipped=count
+            )
+            files.set_notes(connection, file.id, "read", [*notes, *listed])
+            files.set_read(connection, file)
+    except InputError as error:
+        file = file._replace(state="failed", error=error.message)
+        with database.transaction() as connection:
+            files.set_read(connection, file)
+    return file

@@ -1,0 +1,1 @@
+"""From two addresses to a score and a reason."""

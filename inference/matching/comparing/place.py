@@ -1,0 +1,116 @@
+"""Whether two addresses are the same building or named place, as map data sets label it.
+
+Map entries and typed addresses share little wording, so signs of a common site are added up here, where a door must
+pass every test.
+"""
+
+from inference.matching.comparing import door
+from inference.matching.comparing.evidence import ABSENT, DIFFERENT, MISSING, SAME, Evidence, compared
+from inference.matching.comparing.likeness import LIKELY, SOUNDS_THE_SAME, SURE
+from inference.matching.comparing.overlap import cores, coverage, innermost, longest_run
+from inference.matching.comparing.scores import DOUBTFUL, EXACT, PARTIAL, Judgement
+from inference.matching.parsing.address import Address
+from inference.matching.parsing.words import Kind
+
+# The points that make a common site, and that let an agreeing name or building stand for the same place.
+_RELATED = 3.5
+_SAME = 4.5
+
+
+def judge(evidence: Evidence) -> Judgement:
+    strict = door.judge(evidence, (evidence.inner[0], ABSENT, ABSENT, ABSENT, ABSENT))
+    if evidence.area is not None or evidence.a.is_latin:
+        return strict
+    points = _site_points(evidence)
+    if strict.score >= EXACT:
+        return strict if points >= _SAME or not _lack_each_others_context(evidence) else Judgement(DOUBTFUL)
+    if points < _RELATED:
+        return Judgement(min(strict.score, 0.1 + 0.07 * max(points, 0)), strict.has_conflict)
+    strength = min(points - _RELATED, 8) / 8
+    agreement = _end_agreement(evidence)
+    if agreement > 1 and points >= _SAME:
+        return Judgement(EXACT + 0.1 * strength)
+    if agreement > 0 or strict.score >= DOUBTFUL:
+        return Judgement(DOUBTFUL + 0.15 * strength, strict.has_conflict)
+    return Judgement(PARTIAL + 0.02 + 0.15 * strength, strict.has_conflict)
+
+
+def _lack_each_others_context(evidence: Evidence) -> bool:
+    """One names a district and the other a road, say, so that nothing shows that they are near each other."""
+    a, b = evidence.a, evidence.b
+    return any(
+        one.area.candidates
+        and not other.area.candidates
+        and (names or (other.road and not one.road) or (other.town and not one.town))
+        for one, other, names in ((a, b, evidence.only_b), (b, a, evidence.only_a))
+    )
+
+
+def _site_points(evidence: Evidence) -> float:
+    a, b = evidence.a, evidence.b
+    # The parts may have been cut wrongly, so shared wording counts too.
+    wording = coverage(a.rest, b.rest) + coverage(b.rest, a.rest)
+    return _area_points(evidence) + _street_points(evidence) + _name_points(evidence) + 1.5 * (wording - 0.7)
+
+
+def _area_points(evidence: Evidence) -> float:
+    a, b = evidence.a, evidence.b
+    if evidence.area_doubt is not None:
+        return -2
+    points = 0.5 * (evidence.town == SAME) - 0.5 * (evidence.town == DIFFERENT)
+    # A name means more within a known city than in the whole country.
+    points += max(a.divisions_written, b.divisions_written) > 1
+    if a.area.candidates and b.area.candidates:
+        return points + 0.5
+    return points - 0.5 * (_lack_each_others_context(evidence) and max(a.divisions_written, b.divisions_written) < 2)
+
+
+def _street_points(evidence: Evidence) -> float:
+    if evidence.any_road >= LIKELY:
+        return 1.5 + 0.5 * (evidence.any_road >= SURE) + (0, 0.5, 3, 0)[evidence.number]
+    return -0.5 if evidence.a.road and evidence.b.road else float(evidence.number == SAME)
+
+
+def _name_points(evidence: Evidence) -> float:
+    a, b = evidence.a, evidence.b
+    if not (a.names or b.names):
+        return 0.5
+    run = max(longest_run(cores(one.names).replace(" ", "|"), other.rest) for one, other in ((a, b), (b, a)))
+    points = 0.7 * min(run, 5) if run > 1 else 0
+    for twin in evidence.twins:
+        length = min(len(twin.a.core), len(twin.b.core), 4)
+        if twin.likeness >= LIKELY and length:
+            # A chain has shops everywhere.
+            sureness = 1.5 if twin.likeness >= SOUNDS_THE_SAME else 0.5 * (twin.likeness >= SURE)
+            points = max(points, 1 + 0.5 * length + sureness - (twin.kind == Kind.TENANT))
+    if not points:
+        return -0.5 if a.names and b.names else 0
+    is_within = a.building or b.building or a.gate or b.gate
+    return points + 0.5 * bool(is_within) + 0.5 * (evidence.sections == SAME) + 0.5 * (len(evidence.twins) > 1)
+
+
+def _end_agreement(evidence: Evidence) -> int:
+    """Whether the two end at the same thing: 2 if so, 1 if they may, and 0 if not."""
+    a, b = evidence.a, evidence.b
+    building = evidence.inner[0]
+    if DIFFERENT in (building, evidence.sections) or compared(a.gate, b.gate) in (MISSING, DIFFERENT):
+        return 0
+    found = _last_found(a, b, evidence), _last_found(b, a, evidence)
+    is_tenant = any(last and last.kind in (Kind.TENANT, Kind.OCCUPANT) for last in (innermost(a), innermost(b)))
+    if evidence.number == DIFFERENT and (evidence.road >= LIKELY or not (a.road or b.road)):
+        return int(min(found) > 0.7)
+    if building == SAME:
+        return 2 if min(found) > 0.5 or evidence.number == SAME else 1
+    if not (a.names and b.names):
+        return int(evidence.number == SAME and building == ABSENT)
+    if min(found) > 0.7:
+        return 2 if (building == ABSENT and evidence.sections != MISSING) or is_tenant else 1
+    return int(max(found) > 0.7 and building == ABSENT)
+
+
+def _last_found(one: Address, other: Address, evidence: Evidence) -> float:
+    last = innermost(one)
+    if not last:
+        return 0
+    twins = (twin.likeness for twin in evidence.twins if last in (twin.a, twin.b))
+    return max(min(coverage(last.core or last.key, other.rest), coverage(last.key, other.rest) + 0.2), *twins, 0)

@@ -1,0 +1,1 @@
+"""From many addresses to groups or links."""

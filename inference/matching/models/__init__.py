@@ -1,0 +1,1 @@
+"""Learned scorers of two addresses."""

@@ -1,0 +1,81 @@
+"""From the text of an address to its parts."""
+
+import re
+import threading
+
+from cachetools import LRUCache
+
+from inference.core.message import Message
+from inference.matching.parsing.address import Address
+from inference.matching.parsing.divisions import AreaReader
+from inference.matching.parsing.gazetteer import gazetteer
+from inference.matching.parsing.latin import is_latin_address, read_latin
+from inference.matching.parsing.normalise import HAN, clean, fold
+from inference.matching.parsing.street import Street
+from inference.matching.parsing.words import LIKE_A_PLACE, Kind
+
+MAX_CHARACTERS = 300
+EMPTY = Message("The address is empty.", "地址为空。")
+NOT_AN_ADDRESS = Message("This is not an address.", "这不是地址。")
+TOO_LONG = Message(
+    f"This is not an address: it is over {MAX_CHARACTERS} characters long.",
+    f"这不是地址：超过了 {MAX_CHARACTERS} 个字符。",
+)
+# Stored jobs refer to these by their places.
+FAULTS = (EMPTY, NOT_AN_ADDRESS, TOO_LONG)
+_CHINESE = re.compile(f"[{HAN}]")
+_PLACEHOLDER = re.compile(
+    "^(?:暂?无|没有|未知|未填写?|不详|待定|待补充|同上|测试|自提|自取|到店|门店自提|上门自提|见备注)"
+)
+
+_recent: LRUCache[str, Address] = LRUCache(20_000)
+_lock = threading.Lock()
+
+
+def parse(text: str) -> Address:
+    with _lock:
+        address = _recent.get(text)
+    if address is None:
+        address = parse_once(text)
+        if len(text) <= MAX_CHARACTERS:
+            with _lock:
+                _recent[text] = address
+    return address
+
+
+def parse_once(text: str) -> Address:
+    """For a text that will not come again, and so should not push others out of the cache."""
+    address = Address(text)
+    if len(text) > MAX_CHARACTERS and len(text := " ".join(text.split())) > MAX_CHARACTERS:
+        address.fault = TOO_LONG
+        return address
+    folded = fold(text)
+    if not folded:
+        address.fault = EMPTY
+    elif _CHINESE.search(folded):
+        _read_chinese(address, folded)
+        address.fault = "" if _is_chinese_address(address) else NOT_AN_ADDRESS
+    else:
+        read_latin(address, folded)
+        address.fault = "" if is_latin_address(address) else NOT_AN_ADDRESS
+    return address
+
+
+def _read_chinese(address: Address, folded: str) -> None:
+    text, address.recipient, address.phone = clean(folded, gazetteer().names)
+    area = AreaReader()
+    rest = area.read(text)
+    address.rest, address.recipient = area.town + rest, address.recipient or area.recipient
+    Street(address, area).read(rest)
+    address.divisions_written = area.names_read
+    address.stated, address.area, address.former = area.stated, area.likely, tuple(area.former)
+
+
+def _is_chinese_address(address: Address) -> bool:
+    if address.stated.candidates or address.town or (address.road and (address.number or len(address.road.text) > 2)):
+        return True
+    if not (address.names or address.area.candidates) or _PLACEHOLDER.match(address.rest):
+        return False
+    has_labelled_number = address.number or address.sections or (address.sequence and not address.has_guessed_roles)
+    is_named_place = any(name.kind != Kind.OTHER or LIKE_A_PLACE.search(name.text) for name in address.names)
+    return bool(has_labelled_number or is_named_place or len(address.sequence) > 1 or address.gate or address.near)

@@ -1,0 +1,1 @@
+"""What the ways in call: the service, workspaces, the job runner and the table of job kinds."""

@@ -1,0 +1,71 @@
+"""The texts of one API request, plain or marked up, with a result for each as it finishes."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from inference.core.languages import Language
+from inference.core.segment import UNTRANSLATED, Flag
+from inference.core.settings import Settings
+from inference.formats.document import Edition
+from inference.formats.markup.snippet import Markup, Snippet
+from inference.jobs.translate.lines import LinesJob
+from inference.service.workspace import Workspace
+from inference.serving.batching.inbox import Inbox
+from inference.translation.brief import Result
+from inference.translation.translator import Translating
+
+
+@dataclass(frozen=True)
+class Texts:
+    texts: Sequence[str]
+    source: str | None
+    target: str
+    settings: Settings
+    markup: Markup | None = None
+    # Shown to the model beside each text, and not translated.
+    background: str = ""
+    glossaries: Sequence[str] = ()
+
+
+class Translated(NamedTuple):
+    number: int
+    text: str
+    source: Language | None
+    flag: Flag | None
+    model: str | None
+
+
+def translate_texts(
+    translator: Translating, workspace: Workspace, asked: Texts, inbox: Inbox
+) -> Generator[list[Translated]]:
+    snippets = [Snippet(text, asked.markup) for text in asked.texts] if asked.markup else []
+    parts = [[segment.text for segment in own.segments] for own in snippets] or [[text] for text in asked.texts]
+    owners = [number for number, own in enumerate(parts) for _ in own]
+    job = LinesJob(translator, asked.settings, [line for own in parts for line in own], asked.source, asked.target)
+    job.home, job.background = workspace.desk.home, asked.background
+    job.terms = workspace.terms(asked.glossaries, job.source, [job.target])
+    results: list[dict[int, Result]] = [{} for _ in parts]
+
+    def finished(number: int) -> Translated:
+        own = sorted(results[number].values(), key=lambda result: result.number)
+        texts = [result.text for result in own]
+        text = snippets[number].rewritten(texts, Edition(job.target)) if snippets else texts[0]
+        flags = [result.flag for result in own if result.flag]
+        source = next(filter(None, (result.source for result in own)), job.source)
+        models = ", ".join(dict.fromkeys(result.maker.model for result in own if result.maker))
+        return Translated(
+            number, text, source, max(flags, key=lambda flag: flag.code in UNTRANSLATED, default=None), models or None
+        )
+
+    yield [finished(number) for number, own in enumerate(parts) if not own]
+    with closing(job.run(inbox)) as batches:
+        for batch in batches:
+            ready = []
+            for result in batch:
+                number = owners[result.number]
+                results[number][result.number] = result
+                if len(results[number]) == len(parts[number]):
+                    ready.append(finished(number))
+            yield ready

@@ -1,0 +1,105 @@
+"""The functions that `duiyi` exports."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from inference.core.errors import DuiyiError, InputError
+from inference.core.settings import load_settings
+from inference.jobs import direct
+from inference.jobs.repository import any_desk
+from inference.jobs.translate.lines import LinesJob
+from inference.jobs.translate.models import translator_for
+from inference.jobs.translate.plan import Plan
+from inference.jobs.translate.report import Flagged, Report
+from inference.jobs.uploads import as_given
+
+
+class FlaggedWarning(UserWarning):
+    """Some results should be checked by a person."""
+
+
+class FlaggedError(DuiyiError):
+    """Flagged results under `strict`. `results` has every result, and `flagged` the doubtful ones."""
+
+    exit_status = 3
+
+    def __init__(self, results: list[str], flagged: list[Flagged]) -> None:
+        super().__init__(_summary(flagged))
+        self.results, self.flagged = results, flagged
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.results, self.flagged)
+
+
+def _summary(flagged: Sequence[Flagged]) -> str:
+    shown = "; ".join(f"{row.place}: {row.reason}" for row in flagged[:3])
+    return f"{len(flagged)} flagged for review. {shown}{' ...' if len(flagged) > 3 else ''}"
+
+
+def batch_translate(
+    texts: Iterable[str], src_lang: str | None, tgt_lang: str, *, strict: bool = False, **settings: object
+) -> list[str]:
+    """Translate texts, and return as many, in order. `src_lang` may be "auto".
+
+    The model is loaded on the first call and kept. Flagged results give a `FlaggedWarning`, or under `strict` a
+    `FlaggedError`.
+
+        batch_translate(["Bamboo cutting board", "SKU-0042"], "en", "de", quality="fast")
+    """
+    chosen = load_settings(settings)
+    if isinstance(texts, str):
+        raise InputError("texts must be a list of strings, not one string.")
+    lines = list(texts)
+    for index, line in enumerate(lines):
+        if not isinstance(line, str):
+            raise InputError(f"texts[{index}] is {type(line).__name__}, not a string.")
+    job = LinesJob(translator_for(chosen), chosen, lines, src_lang, tgt_lang)
+    job.run_to_end()
+    report = job.report
+    for note in report.notes:
+        warnings.warn(note.reason, stacklevel=2)
+    if report.flagged and strict:
+        raise FlaggedError(job.translations, report.flagged)
+    job.require_a_result()
+    _warn(report)
+    return job.translations
+
+
+def translate_file(
+    path: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    to: str | Sequence[str],
+    source: str = "auto",
+    columns: Sequence[str] | None = None,
+    **settings: object,
+) -> Report:
+    """Translate a file, zip or folder into `out`, which is a folder where several languages make several outputs.
+
+    After a crash, the same call goes on where this one stopped.
+
+    translate_file("catalogue.xlsx", "catalogue.de.xlsx", to="de", columns=["title"])
+    """
+    chosen = load_settings(settings)
+    names = [columns] if isinstance(columns, str) else list(columns or ())
+    plan = Plan.new(chosen, source, to, names).delivered_to(os.fspath(out))
+    with (
+        any_desk(chosen) as desk,
+        direct.submitted(desk, [as_given(Path(path), chosen)], plan, "python", keep=False) as job,
+    ):
+        written = direct.run(job, desk)
+        report, failures = job.report(), job.failures()
+        is_one_file = job.files.inputs()[1].kind == "file"
+    if failures and (is_one_file or not written):
+        raise InputError(failures[0])
+    if failures:
+        warnings.warn(f"{len(failures)} files were copied untranslated. {failures[0]}", FlaggedWarning, stacklevel=2)
+    _warn(report)
+    return report
+
+
+def _warn(report: Report) -> None:
+    if report.flagged:
+        warnings.warn(_summary(report.flagged), FlaggedWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""Engines that run in other processes: starting, pooling and supervising them."""

@@ -1,0 +1,1 @@
+"""Judging a model's output, with one check a file."""

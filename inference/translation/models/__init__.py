@@ -1,0 +1,1 @@
+"""Which model answers: loading, the first-load check, failover and the canary."""

@@ -1,0 +1,158 @@
+"""Correcting a job's rows, one at a time and through a workbook."""
+
+import io
+from pathlib import Path
+
+import docx
+import openpyxl
+import pytest
+
+from inference.core.errors import InputError
+from inference.core.settings import load_settings
+from inference.jobs import direct
+from inference.jobs.repository import Desk
+from inference.jobs.translate import job_model, review, review_sheet
+from inference.store.pairs import Corrections
+from tests.support.samples import saved, word, word_field, word_run
+from tests.support.scripted import run_file, run_lines
+from webui.cli import main
+
+WRONG = {"15 red cups": "51 rote Tassen", "16 red cups": "=61+1 Tassen", "17 red cups": "71 rote Tassen"}
+
+
+def careless(text, _):
+    return WRONG.get(text, text.replace("cup", "Tasse").replace("red", "rote"))
+
+
+@pytest.fixture
+def desk(own_home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Desk(load_settings()) as opened:
+        yield opened
+
+
+@pytest.fixture
+def job(desk, scripted):
+    Path("a.csv").write_text("id,name\n1,red cup\n2,15 red cups\n3,16 red cups\n4,17 red cups\n5,15 red cups\n")
+    with desk.open(run_file(scripted(careless), Path("a.csv"), "de", ["name"], "en").id) as opened:
+        yield opened
+
+
+def downloaded(job):
+    assert main(["jobs", "download", job.id, "-o", "new.csv"]) == 0
+    return [line.split(",")[2] for line in Path("new.csv").read_text("utf-8-sig").splitlines()[1:]]
+
+
+def test_flagged_rows_come_first_across_pages(job):
+    assert [row.place for start in (0, 3) for row in job.rows.listing("", start, 3)[1]] == [
+        "B3",
+        "B4",
+        "B5",
+        "B6",
+        "B2",
+    ]
+    assert [job.rows.listing(search, 0, 9)[0] for search in ("", "ROTE TASSEN", "%", "B2")] == [5, 3, 0, 1]
+
+
+def test_a_correction_rebuilds_the_file_and_wins_later(desk, job, scripted):
+    row = job.rows.flagged()[0]
+    assert review.correct(desk, job, [(row, review.checked(row, " 15 Becher\r\n"))]) == 2
+    assert downloaded(job) == ["rote Tasse", "15 Becher", "'=61+1 Tassen", "71 rote Tassen", "15 Becher"]
+    assert [row.place for row in job.report().flagged] == ["B4", "B5"]
+    desk.delete(job.id)
+    translator = scripted(careless)
+    assert run_lines(translator, ["15 red cups"], "auto", "de", cache=False).translations == ["15 Becher"]
+    assert (
+        main(["corrections", "export", "memory.tmx"])
+        == main(["corrections", "import", "memory.tmx", "--home", "other"])
+        == 0
+    )
+    assert run_lines(translator, ["15 red cups"], "en", "de", home="other").translations == ["15 Becher"]
+    assert not translator.engine.asked
+
+
+def test_the_review_sheet_goes_out_and_comes_back(desk, job, capsys):
+    assert main(["jobs", "review", job.id, "-o", "sheet.xlsx"]) == 0
+    book = openpyxl.load_workbook("sheet.xlsx")
+    sheet = book.active
+    assert [cell.value for cell in sheet[3]][:4] == ["B4", "de", "16 red cups", "=61+1 Tassen"]
+    assert sheet["D3"].data_type == "s" and "16" in sheet["F3"].value
+    sheet["D2"], sheet["E4"], sheet["D3"] = "15 Becher", "Yes", None
+    sheet.insert_cols(1)
+    sheet.insert_rows(1)
+    book.save("sheet.xlsx")
+    assert (
+        main(["jobs", "correct", job.id, "sheet.xlsx"]) == 2
+        and "Row 4: The translation is empty" in capsys.readouterr().err
+    )
+    assert downloaded(job) == ["rote Tasse", "15 Becher", "'=61+1 Tassen", "71 rote Tassen", "15 Becher"]
+    assert [row.place for row in job.report().flagged] == ["B4"]
+
+
+@pytest.mark.parametrize(
+    "mark", ["wrong", "不对", "✗", "?", "x", "ok?", "not ok", "no", "✓", "OK.", "是", "✔️", True, 1]
+)
+def test_only_a_clear_yes_approves(desk, job, mark):
+    book = openpyxl.load_workbook(io.BytesIO(review_sheet.export_sheet(job)))
+    book.active["E4"] = mark
+    book.save("sheet.xlsx")
+    imported, is_yes = review_sheet.import_sheet(desk, job, Path("sheet.xlsx")), mark in ("✓", "OK.", "是", "✔️", True)
+    assert imported.corrected == len(Corrections(desk.home).all()) == is_yes
+    assert len(imported.refused) == (not is_yes and mark != "no")
+
+
+def test_an_untouched_sheet_changes_nothing_and_a_foreign_one_is_refused(desk, job, scripted):
+    Path("sheet.xlsx").write_bytes(review_sheet.export_sheet(job, in_chinese=True))
+    review.correct(desk, job, [(job.rows.flagged()[0], "15 Becher")])
+    assert review_sheet.import_sheet(desk, job, Path("sheet.xlsx")) == (0, []) and downloaded(job)[1] == "15 Becher"
+    with desk.open(run_file(scripted(careless), Path("a.csv"), "de").id) as other:
+        assert "another job" in review_sheet.import_sheet(desk, other, Path("sheet.xlsx")).refused[0]
+    with pytest.raises(InputError, match="not a review sheet"):
+        review_sheet.import_sheet(desk, job, Path("a.csv"))
+
+
+def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, scripted, monkeypatch):
+    review.correct(desk, job, [(job.rows.flagged()[0], "15 Becher")])
+    translator = scripted(lambda text, _: "16 rote Tassen" if "16" in text else "")
+    monkeypatch.setattr(job_model, "translator_for", lambda _: translator)
+    assert main(["jobs", "retry", job.id]) == 0
+    assert {text for text, _ in translator.engine.asked} == {"16 red cups", "17 red cups"}
+    assert downloaded(job) == ["rote Tasse", "15 Becher", "16 rote Tassen", "71 rote Tassen", "15 Becher"]
+    report = job.report()
+    assert (report.segments, [(row.place, row.code) for row in report.flagged]) == (5, [("B5", "number")])
+
+
+def test_a_row_that_is_corrected_while_it_waits_for_its_retry_is_delivered(desk, job, scripted, monkeypatch):
+    row, tasks = job.rows.flagged()[0], job.rows.tasks
+    review.retry_flagged(job)
+    monkeypatch.setattr(job.rows, "tasks", lambda code: review.correct(desk, job, [(row, "15 Becher")]) and tasks(code))
+    assert direct.run(job, desk, lambda: scripted(careless))[0].read_text("utf-8").count("15 Becher") == 2
+
+
+def test_a_retry_from_the_page_leaves_a_commands_outputs_alone(desk, job, scripted):
+    Path("a.de.csv").write_text("edited since")
+    assert review.retry_flagged(job, keep_outputs=True) == 4
+    with desk.open(job.id) as again:
+        assert direct.run(again, desk, lambda: scripted(lambda text, _: text.replace("red cups", "Becher"))) == []
+    assert (Path("a.de.csv").read_text(), downloaded(job)[1]) == ("edited since", "15 Becher")
+
+
+def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(desk, scripted):
+    paragraph = word_run("Dear {name}, see ") + word_run("page ", "<w:b/>") + word_run("no. ") + word_field("PAGE", "1")
+    Path("a.docx").write_bytes(saved(word(paragraph)))
+    with desk.open(run_file(scripted(careless), Path("a.docx"), "de").id) as job:
+        row = job.rows.listing("", 0, 1)[1][0]
+        for text, message in {
+            "{name}, <1>Seite</1>": "lacks <2/>",
+            "Seite <2/>": "lacks {name}",
+            "{name}, <1>Seite <2/>": "do not fit",
+            "{name}, <3>Seite</3> <2/>": "do not fit",
+            "<2/>": "empty",
+        }.items():
+            with pytest.raises(InputError, match=message):
+                review.checked(row, text)
+        for text, bold in (("<1>{name}</1>, Seite <2/>", ["{name}"]), ("{name}, Seite\x00 <2/>", [])):
+            review.correct(desk, job, [(row, review.checked(row, text))])
+            assert main(["jobs", "download", job.id, "-o", "new.docx"]) == 0
+            paragraph = docx.Document("new.docx").paragraphs[0]
+            assert (paragraph.text, [run.text for run in paragraph.runs if run.bold]) == ("{name}, Seite 1", bold)

@@ -1,0 +1,116 @@
+"""What the release stored still opens, resumes and downloads."""
+
+import time
+
+import deepl
+import openpyxl
+import pytest
+
+from duiyi import batch_translate, match
+from tests.support.addresses import duiyi, read, sources
+from tests.support.release import unpack
+from tests.support.samples import texts, unzipped
+from tests.support.servers import scripted_server
+
+FINISHED = ("corrected table", "every format", "failed file", "pdf", "decided dedupe", "link", "pairs", "pipeline")
+INTERRUPTED = tuple(f"interrupted {name}" for name in ("folder", "pairs", "link", "dedupe", "pipeline"))
+
+
+@pytest.fixture
+def release(tmp_path, monkeypatch):
+    stored = unpack("b7fb6fb", tmp_path)
+    monkeypatch.setenv("DUIYI_HOME", str(stored.home))
+    monkeypatch.setenv("DUIYI_KEEP_DAYS", "0")
+    monkeypatch.chdir(stored.shop)
+    return stored
+
+
+def states(capsys):
+    capsys.readouterr()
+    assert duiyi("jobs", "list") == 0
+    return dict(line.split()[:2] for line in capsys.readouterr().out.splitlines()[1:])
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_finished_job_downloads_as_it_did(release, tmp_path, name):
+    (expected,) = (release.downloads / release.ids[name]).iterdir()
+    assert duiyi("jobs", "download", release.ids[name], "-o", f"{tmp_path}/new/") == 0
+    contents = unzipped if expected.suffix == ".zip" else bytes
+    assert contents((tmp_path / "new" / expected.name).read_bytes()) == contents(expected.read_bytes())
+
+
+def check_result(name, shop):
+    if name == "interrupted folder":
+        for language in ("de", "fr"):
+            site = shop / f"sites/site.{language}"
+            assert (site / "index.md").read_text() == "# die rote Tasse\n\na **rote** Kessel und 2 Tassen.\n"
+            assert (site / "names.txt").read_text().splitlines() == [f"rote Tasse rebmun {n}" for n in range(100, 112)]
+    elif name == "interrupted dedupe":
+        _, *rows = openpyxl.load_workbook(shop / "orders.deduped.xlsx").active.values
+        groups = [row[1] for row in rows]
+        assert [groups.index(group) for group in groups] == [*range(12), 0, 1, 2]
+    else:
+        whole = {"pairs": "pairs.matched", "link": "orders.linked", "pipeline": "sales.out"}[name.split()[1]]
+        (again,) = shop.glob(f"{whole.split('.')[0]}*.again.csv")
+        assert read(again) == read(shop / f"{whole}.csv")
+
+
+@pytest.mark.parametrize("name", INTERRUPTED)
+def test_an_interrupted_job_resumes_by_its_id(release, default_model, capsys, name):
+    assert states(capsys)[release.ids[name]] == "interrupted"
+    assert duiyi("jobs", "resume", release.ids[name]) == 0
+    assert states(capsys)[release.ids[name]] == "done"
+    check_result(name, release.shop)
+
+
+def test_a_job_with_a_damaged_file_is_listed_as_failed(release, capsys):
+    listed = states(capsys)
+    assert [name for name in FINISHED if listed[release.ids[name]] != "done"] == ["failed file"]
+    assert listed[release.ids["failed file"]] == "failed"
+
+
+def test_only_jobs_with_a_persons_work_outlive_their_days(release, monkeypatch, capsys):
+    next_year = time.time() + 365 * 86_400
+    monkeypatch.setattr(time, "time", lambda: next_year)
+    monkeypatch.delenv("DUIYI_KEEP_DAYS")
+    assert states(capsys).keys() == {release.ids[name] for name in (*INTERRUPTED, "corrected table", "decided dedupe")}
+
+
+def test_a_review_sheet_comes_back(release):
+    job = release.ids["corrected table"]
+    assert duiyi("jobs", "correct", job, "review.xlsx") == duiyi("jobs", "download", job, "-o", "new.csv") == 0
+    translations = [row["title_de"] for row in read(release.shop / "new.csv")]
+    assert translations == ["rote Tasse", "13 rote Becher", "die Kessel", "13 Kessel und die Tasse"]
+    assert duiyi("jobs", "correct", release.ids["decided dedupe"], "pairs-review.xlsx") == 0
+
+
+def test_a_pdf_is_built_again_with_a_correction(release):
+    job = release.ids["pdf"]
+    with scripted_server(release.home, keep_days=0) as server:
+        correction = {"row": "1:de", "translation": "Der rote Kessel"}
+        assert server.http.post(f"/api/v1/jobs/{job}/corrections", json={"corrections": [correction]}).is_success
+        result = server.http.get(f"/api/v1/jobs/{job}/download").content
+    assert texts("a.docx", result) == ["Der rote Kessel", "llif die Kessel und die Tasse htiw retaw."]
+
+
+def test_the_cache_the_corrections_and_the_glossary_still_answer(release, default_model):
+    assert batch_translate(["the kettle", "13 red cups"], "en", "de") == ["die Kessel", "13 rote Becher"]
+    assert default_model.prompts == []
+    assert batch_translate(["jug"], "en", "de") == ["Kanne"]
+
+
+def test_the_aliases_and_a_trained_matcher_still_match(release):
+    assert match("望京SOHO塔2", "望京街10号T2").verdict == "exact"
+    # It was taught that opposite a place is the same stop.
+    place = "".join(text for _, text in sources(200)[-1])
+    verdicts = [match(place, f"{place}对面", match_model=model).verdict for model in ("", "matcher.json")]
+    assert verdicts == ["partial", "exact"]
+
+
+def test_a_users_named_glossary_and_the_key_of_a_document(release):
+    with scripted_server(release.home, users=release.home / "users.toml", keep_days=0) as server:
+        translator = deepl.DeepLClient("a", server_url=server.url)
+        (glossary,) = translator.list_glossaries()
+        assert translator.translate_text_with_glossary("jug", glossary).text == "Krug"
+        handle = deepl.DocumentHandle(*release.document)
+        assert translator.translate_document_download(handle).text == "rote Tasse\nKrug\n"

@@ -1,0 +1,55 @@
+"""Short ways to write and run pipelines, and a plug-in whose nodes misbehave on request."""
+
+import csv
+import io
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+from inference.core.settings import load_settings
+from inference.jobs.repository import Desk
+from inference.jobs.uploads import Given
+from inference.pipelines.catalogue import Catalogue
+from inference.pipelines.graph.permits import Permits
+from inference.pipelines.job import PipelineJob, check, submit
+from inference.pipelines.plan import PipelinePlan
+from inference.pipelines.work import PipelineWork
+
+PLUGINS = Path(__file__).parent / "plugins"
+# The nodes that run in this process write down what they do here, and wait for what it holds.
+watch = SimpleNamespace(batches=[], before_batch=None)
+
+
+def graph(*nodes, edges=None, **others):
+    """A node is (id, type, options), and an edge (from, to, when, times)."""
+    data = {"version": 1, "nodes": [{"id": name, "type": kind, **options} for name, kind, options in nodes], **others}
+    if edges is not None:
+        keys = ("from", "to", "when", "times")
+        data["edges"] = [{key: own for key, own in zip(keys, edge, strict=False) if own} for edge in edges]
+    return json.dumps(data, indent=1)
+
+
+def table(values, *names):
+    output = io.StringIO()
+    csv.writer(output).writerows([names or ["text"], *(own if names else [own] for own in values)])
+    return output.getvalue().encode()
+
+
+def run(text, data, name="in.csv", *, reference=None, out=None, translator=None, show=None, **options):
+    settings = load_settings({"plugins": PLUGINS, **options})
+    inputs = [Given(Path(name), data), *[Given(Path("master.csv"), reference)] * bool(reference)]
+    catalogue = Catalogue(settings)
+    checked, _ = check(text, inputs, catalogue, Permits(settings, Path()))
+    with Desk(settings) as desk:
+        number = submit(desk, text, checked, inputs, PipelinePlan.new(settings, Path()), "command", ())
+        with PipelineJob(desk, number) as job:
+            work = PipelineWork(job, catalogue, usual_translator=translator)
+            with work.claimed():
+                work.run(show)
+            job.write(output := io.BytesIO(), out := out or job.download_name())
+            result = SimpleNamespace(id=number, data=output.getvalue(), **json.loads(job.report()))
+    if out.endswith(".csv"):
+        result.table = list(csv.DictReader(io.StringIO(result.data.decode("utf-8-sig"), newline="")))
+        result.column = lambda column: [row[column] for row in result.table]
+    result.flags = [(flag["place"], flag["node"], flag["code"]) for flag in result.flagged]
+    return result

@@ -1,0 +1,234 @@
+"""The editor of the Pipelines tab. The page holds the graph's text, and the server changes and draws it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+import gradio as gr
+from pydantic import BaseModel, Field
+
+from inference.core.errors import DuiyiError, InputError
+from inference.core.message import Message
+from inference.jobs.uploads import Given
+from inference.pipelines import examples
+from inference.pipelines.graph.checks import NamedColumns
+from inference.pipelines.graph.draft import Draft
+from inference.pipelines.graph.model import Step
+from inference.pipelines.graph.options import options_of
+from inference.pipelines.graph.problems import GraphError, Problem
+from inference.pipelines.graph.reading import read_graph, sound_steps
+from inference.pipelines.graph.source import graph_text
+from inference.pipelines.inputs import TEXT
+from inference.pipelines.job import open_given
+from inference.pipelines.service import Pipelines
+from inference.service.workspace import Workspace
+from webui.page import render
+from webui.page.panels.parts import OFFLINE, button
+from webui.page.panels.pipeline_drawing import Card, drawing
+from webui.page.panels.pipeline_form import choices_of, graph_form, node_form
+from webui.page.render import say
+
+_HEIGHT = 56
+_REGIONS = ("start", "files", "message", "drawing", "form", "preview", "text")
+_EMPTY = Message(
+    "A pipeline takes each row through several steps. Start from an example, or choose a file and add a node.",
+    "流程会让文件的每一行依次经过多个步骤。可以从示例开始，也可以先选择文件，再添加节点。",
+)
+
+
+class Edit(BaseModel):
+    action: str = "show"
+    graph: str = ""
+    node: str = ""
+    # The input's columns, its name and the reference's; or else the example whose sample is the input.
+    columns: Annotated[list[str], Field(max_length=20_000)] = []
+    file: str = ""
+    reference: str = ""
+    sample: str = ""
+    option: str = ""
+    value: str | list[str] = ""
+    target: str = ""
+    when: str = ""
+    place: int = 0
+
+
+@dataclass
+class Edited:
+    state: dict[str, Any]
+    regions: dict[str, str] = field(default_factory=dict)
+    job: str = ""
+
+
+def frame() -> None:
+    regions = "".join(f'<div data-region="{region}"></div>' for region in _REGIONS)
+    pickers = "".join(f'<input type="file" data-picks="{name}" hidden>' for name in ("open", "file", "reference"))
+    fixed = f'<div class="when-offline">{render.notice(OFFLINE, "warning")}</div>{pickers}'
+    script = files("webui.page").joinpath("static/pipelines.js").read_text(encoding="utf-8")
+    gr.HTML(f'<div class="panel-frame editor">{fixed}{regions}</div>', js_on_load=script, elem_id="pipelines")
+
+
+class Editor:
+    def __init__(self, pipelines: Pipelines, workspace: Workspace, edit: Edit) -> None:
+        self._pipelines, self._workspace, self._edit = pipelines, workspace, edit
+        self._kinds, self._edited = pipelines.catalogue.kinds(), Edited({})
+
+    def answer(self, uploads: Sequence[Given] = ()) -> Edited:
+        edit, edited, message = self._edit, self._edited, ""
+        try:
+            self._act(uploads)
+        except GraphError as error:
+            message = "".join(render.notice(problem.placed) for problem in error.problems) * (edit.action == "run")
+        except DuiyiError as error:
+            message = render.notice(error.message)
+        message += "".join(render.notice(fault, "warning") for fault in self._pipelines.catalogue.faults())
+        edited.regions |= {"message": message, **self._drawn()}
+        edited.state = edit.model_dump(include={"graph", "node", "columns", "file", "reference", "sample"})
+        return edited
+
+    def _sample(self) -> list[Given]:
+        example = examples.EXAMPLES.get(self._edit.sample)
+        return [Given(Path(example.sample), examples.contents(example.sample))] if example else []
+
+    def _act(self, uploads: Sequence[Given]) -> None:
+        edit = self._edit
+        if edit.action == "example" and (example := examples.EXAMPLES.get(edit.option)):
+            edit.graph, edit.node = graph_text(examples.contents(example.graph)), ""
+            edit.sample = edit.option if edit.sample or not edit.file else ""
+            self._look(self._sample())
+        elif edit.action == "show":
+            self._look(self._sample())
+        elif edit.action == "new":
+            edit.graph = edit.node = ""
+        elif edit.action == "open" and uploads:
+            edit.graph, edit.node = graph_text(uploads[0].data or b""), ""
+        elif edit.action == "file":
+            edit.sample, edit.file, edit.columns, self._edited.regions["preview"] = "", "", [], ""
+            self._look(uploads)
+        elif edit.action == "run":
+            if not (inputs := [*self._sample(), *uploads]) or not edit.file:
+                raise InputError("Choose a file first.", "请先选择文件。")
+            workspace = self._workspace
+            self._edited.job = self._pipelines.start(workspace, edit.graph, inputs, workspace.settings)
+        elif edit.action in ("add", "remove", "set", "connect", "disconnect"):
+            draft = Draft(edit.graph)
+            self._change(draft)
+            edit.graph = draft.text
+
+    def _look(self, inputs: Sequence[Given]) -> None:
+        for given in inputs[:1]:
+            opened = open_given(given, self._workspace.settings)
+            self._edit.file, self._edit.columns = given.path.name, list(opened.names)
+            self._edited.regions["preview"] = render.preview(given.path.name, opened.preview(5), has_header=True)
+
+    def _change(self, draft: Draft) -> None:
+        edit, text = self._edit, "".join(self._edit.value).strip()
+        if edit.action == "add" and edit.option in self._kinds:
+            edit.node = self._add(draft, edit.option)
+        elif edit.action == "remove":
+            draft.remove(edit.node)
+        elif edit.action == "set" and edit.option == "id":
+            draft.rename(edit.node, text)
+            edit.node = text
+        elif edit.action == "set":
+            draft.set_option(edit.node, edit.option, edit.value)
+        elif edit.action == "connect":
+            draft.connect(edit.node, edit.target, edit.when, text)
+        elif edit.action == "disconnect":
+            draft.disconnect(edit.place)
+
+    def _add(self, draft: Draft, kind: str) -> str:
+        """After the chosen node or the last, and reading what that one writes."""
+        main = [name for name in draft.nodes if name not in draft.fallbacks.values()]
+        after = self._edit.node if self._edit.node in main else "".join(main[-1:])
+        step = self._steps(draft).get(after)
+        likely = (*(step.writes if step and len(step.writes) == 1 else ()), *(step.reads if step else ()))
+        column = next(iter((*likely, *(own for own in self._edit.columns if own == TEXT))), "")
+        spec = options_of(self._kinds[kind].node_class).get("column")
+        name = draft.add(kind, {"column": column} if column and spec and spec.is_required else {})
+        if after:
+            before = self._kinds.get(draft.nodes[after]["type"])
+            branches, used = (
+                before.node_class.branches if before else (),
+                [own.when for own in draft.edges if own.source == after],
+            )
+            draft.connect(after, name, min(branches, key=used.count, default=""))
+        return name
+
+    def _steps(self, draft: Draft) -> dict[str, Step]:
+        return sound_steps(draft.tree, self._pipelines.catalogue, self._pipelines.permits)
+
+    def _drawn(self) -> dict[str, str]:
+        edit, draft = self._edit, Draft("")
+        problems: Sequence[Problem] = []
+        try:
+            with suppress(GraphError):
+                draft = Draft(edit.graph)
+            if edit.graph.strip():
+                columns = NamedColumns(edit.columns) if edit.file else None
+                read_graph(edit.graph, self._pipelines.catalogue, self._pipelines.permits, columns)
+        except InputError as error:
+            problems = error.problems if isinstance(error, GraphError) else [Problem(1, error.message)]
+        edit.node = edit.node if edit.node in draft.nodes else ""
+        summary = say(Message("The pipeline's file", "流程文件"))
+        return {
+            "start": self._start(),
+            "files": self._files(draft),
+            "drawing": self._graph(draft, {own.node for own in problems}) + "".join(map(_problem, problems)),
+            "form": self._form(draft) if draft.nodes else "",
+            "text": f'<details><summary>{summary}</summary><textarea spellcheck="false" aria-label="YAML">\n'
+            f"{escape(edit.graph)}</textarea></details>",
+        }
+
+    def _start(self) -> str:
+        question = Message("Replace the pipeline that is shown?", "要替换当前的流程吗？")
+        is_own = self._edit.graph and all(
+            self._edit.graph != graph_text(examples.contents(own.graph)) for own in examples.EXAMPLES.values()
+        )
+        asked = question if is_own else ""
+        buttons = [button(own.title, "example", question=asked, option=name) for name, own in examples.EXAMPLES.items()]
+        others = button(Message("New", "新建"), "new", kind="quiet", question=asked)
+        others += button(Message("Open…", "打开…"), "pick", kind="quiet", picks="open")
+        others += button(Message("Download the pipeline", "下载流程文件"), "save", kind="quiet") * bool(
+            self._edit.graph
+        )
+        label = f'<span class="count">{say(Message("Examples:", "示例："))}</span>'
+        return f'<div class="bar">{label}{"".join(buttons)}<span class="apart"></span>{others}</div>'
+
+    def _files(self, draft: Draft) -> str:
+        edit = self._edit
+        chosen = button(Message("Choose a file…", "选择文件…"), "pick", picks="file") + f"<b>{say(edit.file)}</b>"
+        if any(entry["type"] == "link" for entry in draft.nodes.values()):
+            chosen += button(Message("Choose the reference…", "选择参照表…"), "pick", picks="reference")
+            chosen += f"<b>{say(edit.reference)}</b>"
+        run = button(Message("Run", "运行"), "run", kind="primary") * bool(draft.nodes)
+        return f'<div class="bar">{chosen}{run}</div>'
+
+    def _graph(self, draft: Draft, faulty: set[str]) -> str:
+        cards = {}
+        for name, entry in draft.nodes.items():
+            title = kind.node_class.title if (kind := self._kinds.get(entry["type"])) else entry["type"]
+            classes = f"{'chosen' * (name == self._edit.node)} {'faulty' * (name in faulty)}"
+            cards[name] = Card(f"<b>{say(name)}</b><small>{say(title)}</small>", classes)
+        listed = [(name, kind.node_class.title) for name, kind in self._kinds.items()]
+        choices = choices_of([("", Message("+ Add a node", "+ 添加节点")), *listed])
+        adding = f'<select class="add" aria-label="Add a node">{choices}</select>'
+        return (drawing(draft, cards, _HEIGHT, {}) or f'<p class="empty">{say(_EMPTY)}</p>') + adding
+
+    def _form(self, draft: Draft) -> str:
+        name, steps = self._edit.node, self._steps(draft)
+        earlier = draft.ancestors(name) if name else steps
+        written = [column for own, step in steps.items() if own in earlier for column in step.writes]
+        if not name:
+            return graph_form(draft, written)
+        kind, columns = self._kinds.get(draft.nodes[name]["type"]), [*self._edit.columns[:200], *written]
+        node = kind.node_class if kind else None
+        return node_form(draft, name, node, columns if self._edit.file else (), self._pipelines.permits)
+
+
+def _problem(problem: Problem) -> str:
+    opening = button(problem.node, "select", kind="title", node=problem.node) + " " if problem.node else ""
+    return f'<div class="notice error" role="alert">{opening}{say(problem.placed)}</div>'

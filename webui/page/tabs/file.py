@@ -1,0 +1,112 @@
+"""The Files tab: upload, preview, choose columns and languages, and start a job."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from inference.core.errors import DuiyiError, InputError
+from inference.core.message import Message
+from inference.jobs.translate.preview import preview
+from inference.jobs.uploads import Given
+from inference.service.workspace import Workspace
+from webui.page import examples, render
+from webui.page.controls import Context, with_background, workspace_of
+from webui.page.labels import QUIET
+
+_KINDS = (
+    "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
+    "srt, vtt, ass, po, xliff, json, jsonl, yaml"
+)
+_OPEN_JOB = "(job) => { if (job) location.hash = `job=${job}`; }"
+
+
+def build(context: Context, tabs: gr.Tabs) -> None:
+    add = context.labels.add
+    uploads = add(
+        gr.File,
+        label=Message("Files, or a zip", "文件或 zip 压缩包"),
+        file_count="multiple",
+        elem_id="file-upload",
+        elem_classes="upload",
+    )
+    kinds = f'<p class="small">{_KINDS}</p>'
+    shown = gr.HTML(kinds, elem_id="file-preview")
+    with gr.Row(visible=False, elem_classes="columns") as column_row:
+        columns = add(
+            gr.Dropdown,
+            label=Message("Columns", "要翻译的列"),
+            info=Message(
+                "Each gets a new column for each language. With none chosen, every text cell is translated in place.",
+                "每列会为每种语言新增一列。不选则原位翻译所有文字单元格。",
+            ),
+            choices=[],
+            multiselect=True,
+            elem_id="file-columns",
+            scale=2,
+        )
+        label = Message("Write over the chosen columns", "直接覆盖所选的列")
+        overwrite = add(gr.Checkbox, label=label, value=context.settings.replace, min_width=260)
+    with gr.Row(elem_classes="languages"):
+        source = context.source_picker("file")
+        targets = context.target_picker("file", several=True)
+        quality = context.quality_picker()
+    with gr.Row(elem_classes="columns"):
+        style, preceding = context.prompt_options("file")
+        label = Message("Bilingual documents and subtitles", "文档和字幕输出双语")
+        bilingual = add(
+            gr.Checkbox, label=label, value=context.settings.bilingual, min_width=260, elem_id="file-bilingual"
+        )
+    background = context.background_picker("file")
+    with gr.Row():
+        start, example = context.start_button("file"), context.example_button("file")
+    status, started = gr.HTML(elem_id="file-status"), gr.Textbox(visible=False)
+
+    def show_uploads(paths: list[str] | None, chosen: list[str] | None) -> dict[Any, Any]:
+        found = preview([Path(path) for path in paths or ()], context.settings)
+        html = "".join(map(render.notice, found.errors))
+        html += "".join(render.preview(name, rows, has_header=has_header) for name, rows, has_header in found.samples)
+        if found.files > len(found.samples) + len(found.errors):
+            count = Message(f"{found.files:,} files in all.", f"共 {found.files:,} 个文件。")
+            html += f'<p class="small">{render.say(count)}</p>'
+        names = list(found.columns.values())
+        return {
+            shown: html or kinds,
+            status: "",
+            column_row: gr.update(visible=bool(names)),
+            columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
+        }
+
+    def translate_uploads(values: dict[Any, Any], workspace: Workspace) -> str:
+        if not values[uploads]:
+            raise InputError("Upload a file first.", "请先上传文件。")
+        settings = context.settings.changed(
+            quality=values[quality],
+            replace=values[overwrite],
+            bilingual=values[bilingual],
+            style=values[style],
+            context=values[preceding],
+        )
+        files, settings = [Given(Path(path)) for path in values[uploads]], with_background(settings, values[background])
+        job = workspace.translate_files(files, settings, values[source], values[targets] or (), values[columns] or ())
+        workspace.note_upload(job, values[background])
+        return job
+
+    def translate_example(values: dict[Any, Any], workspace: Workspace) -> str:
+        return examples.translate_table(workspace, context.profile, context.settings, values[targets] or [])
+
+    def starts_job(button: gr.Button, inputs: set[Any], submit: Callable[[dict[Any, Any], Workspace], str]) -> None:
+        def begin(values: dict[Any, Any], request: gr.Request) -> dict[Any, Any]:
+            try:
+                job = submit(values, workspace_of(context.service, request))
+            except DuiyiError as error:
+                return {status: render.notice(error.message), started: ""}
+            return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
+
+        button.click(begin, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
+
+    uploads.change(show_uploads, [uploads, columns], [shown, status, column_row, columns], **QUIET)
+    inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
+    starts_job(start, inputs, translate_uploads)
+    starts_job(example, {targets}, translate_example)

@@ -1,0 +1,150 @@
+"""The Paste tab: many lines in, as many lines out."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import gradio as gr
+
+from inference.core.errors import Cancelled, DuiyiError, InputError, Untranslated
+from inference.core.message import Message
+from inference.jobs.translate.lines import INTERACTIVE_LINES, LinesJob
+from inference.service.stored_lines import StoredLines
+from inference.translation.text.detection import detect
+from webui.page import examples, render
+from webui.page.controls import Context, with_background, workspace_of
+from webui.page.labels import QUIET
+
+MAX_CHARACTERS = 1_000_000
+
+_STORED = Message(
+    "This is a job: it goes on if you close the page, and can be corrected in the Jobs tab.",
+    "已作为任务保存：关闭页面后仍会继续，可在“任务”页审校。",
+)
+_DOWNLOAD = """(text) => {
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([text + "\\n"], {type: "text/plain;charset=utf-8"}));
+    link.download = "translation.txt";
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 10000);
+}"""
+
+
+def _lines(text: str) -> list[str]:
+    if not text.strip():
+        raise InputError("Paste some text first.", "请先粘贴文字。")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"That is over {MAX_CHARACTERS:,} characters. Save it as a .txt file and use the Files tab.",
+            f"超过了 {MAX_CHARACTERS:,} 个字符。请存为 .txt 文件，在“文件”页上传。",
+        )
+    return re.split(r"\r\n|\n|\r", text)
+
+
+def build(context: Context) -> None:
+    add = context.labels.add
+    with gr.Row(elem_classes="languages"):
+        source = context.source_picker("paste")
+        swap = add(gr.Button, value=Message("⇄ Swap", "⇄ 互换"), elem_id="swap", scale=0, min_width=88)
+        target = context.target_picker("paste", several=False)
+        quality = context.quality_picker()
+    with gr.Row(equal_height=True):
+        size: dict[str, Any] = {"lines": 10, "max_lines": 10, "autoscroll": False, "min_width": 300}
+        text = add(
+            gr.Textbox,
+            label=Message("Text", "原文"),
+            placeholder=Message(
+                "Paste titles, sentences or paragraphs, one on each line", "粘贴标题、句子或段落，每行一条"
+            ),
+            elem_id="paste-text",
+            **size,
+        )
+        label = Message("Translation", "译文")
+        output = add(gr.Textbox, label=label, interactive=False, buttons=["copy"], elem_id="paste-output", **size)
+    with gr.Row():
+        style, preceding = context.prompt_options("paste")
+    background = context.background_picker("paste")
+    with gr.Row():
+        start = context.start_button("paste")
+        example = context.example_button("paste")
+        stop = add(gr.Button, value=Message("Stop", "停止"), interactive=False, elem_id="paste-stop", min_width=80)
+        download = add(
+            gr.Button, value=Message("Download", "下载"), interactive=False, elem_id="paste-download", min_width=100
+        )
+    status, listing = gr.HTML(elem_id="paste-status"), gr.HTML(elem_id="paste-results")
+
+    def buttons(*, running: bool) -> dict[Any, Any]:
+        return {start: gr.update(interactive=not running), stop: gr.update(interactive=running)}
+
+    def view(job: LinesJob, *, running: bool, notice: str = "") -> dict[Any, Any]:
+        return buttons(running=running) | {
+            output: "\n".join(job.translations),
+            status: notice + render.lines_status(job, running=running),
+            listing: render.findings(job.report) + render.side_by_side(job),
+            download: gr.update(interactive=not running and job.progress.done > 0),
+        }
+
+    def translate(
+        pasted: str,
+        from_code: str,
+        to_code: str,
+        level: str,
+        manner: str,
+        before: str,
+        guide: str | None,
+        request: gr.Request,
+    ) -> Iterator[dict[Any, Any]]:
+        try:
+            workspace = workspace_of(context.service, request)
+            settings = with_background(workspace.settings.changed(quality=level, style=manner, context=before), guide)
+            lines = _lines(pasted or "")
+            kind = StoredLines if len(lines) > INTERACTIVE_LINES else LinesJob
+            job = kind(context.translator, settings, lines, from_code, to_code)
+            job.home = workspace.desk.home
+            if isinstance(job, StoredLines):
+                workspace.note_upload(job.submit(workspace), guide)
+        except DuiyiError as error:
+            yield {status: render.notice(error.message)}
+            return
+        try:
+            for _ in context.pastes.follow(job, request):
+                yield view(job, running=True, notice=render.notice(_STORED, "success") * isinstance(job, StoredLines))
+            job.require_a_result()
+        except Cancelled as error:
+            yield view(job, running=False, notice=render.notice(error.message, "warning"))
+        except Untranslated as error:
+            yield view(job, running=False, notice=render.notice(error.message))
+        except DuiyiError as error:
+            failed = {output: "", status: render.notice(error.message), listing: ""}
+            yield buttons(running=False) | failed
+        else:
+            yield view(job, running=False)
+
+    def swap_sides(pasted: str, translated: str, from_code: str, to_code: str) -> dict[Any, Any]:
+        guess, profile = detect(pasted or "").language, context.profile
+        try:
+            if from_code == "auto" and guess is None:
+                raise InputError("Choose the source language, or paste some text, first.", "请先选择源语言或粘贴文字。")
+            new_source = profile.source(to_code)
+            new_target = profile.target(guess.code if guess and from_code == "auto" else from_code)
+        except InputError as error:
+            return {status: render.notice(error.message)}
+        texts = {text: translated, output: pasted} if (translated or "").strip() else {}
+        return {
+            source: new_source.code if new_source else "auto",
+            target: new_target.code,
+            status: "",
+            listing: "",
+            **texts,
+        }
+
+    def show_example(to_code: str) -> tuple[str, str]:
+        return "auto", "\n".join(examples.lines_for(context.profile, [to_code])[1])
+
+    shown = [output, status, listing, start, stop, download]
+    inputs: list[Any] = [text, source, target, quality, style, preceding, background]
+    gr.on([start.click, text.submit], translate, inputs, shown, **QUIET)
+    example.click(show_example, target, [source, text], **QUIET).then(translate, inputs, shown, **QUIET)
+    stop.click(context.pastes.cancel, **QUIET)
+    swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
+    download.click(None, output, js=_DOWNLOAD)

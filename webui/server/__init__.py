@@ -1,0 +1,1 @@
+"""The server process: starting, loading and stopping."""

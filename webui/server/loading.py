@@ -1,0 +1,52 @@
+"""Loading the models behind a server that answers already."""
+
+import logging
+import threading
+import time
+
+from inference.core.errors import DuiyiError
+from inference.core.message import Message
+from inference.core.stage import STAGE
+from inference.jobs.translate.models import load_members
+from inference.service.service import Service
+from webui.page import render
+
+logger = logging.getLogger(__name__)
+
+# The first match reads the gazetteer, and loads any match model.
+_WARM_UP = ("杭州市西湖区青禾路18号青禾苑3栋", "西湖区清河苑三幢")
+
+
+class Loading(threading.Thread):
+    def __init__(self, service: Service) -> None:
+        super().__init__(name="duiyi-loading", daemon=True)
+        self._service, self._since = service, time.monotonic()
+        self.failure: Exception | None = None
+
+    def run(self) -> None:
+        settings, lineup = self._service.settings, self._service.translator
+        try:
+            self._service.owner.matcher(settings.level).match(*_WARM_UP)
+            if lineup and not lineup.loaded.is_set():
+                lineup.take(*load_members(settings, is_server=True))
+                for role, member in lineup.members.items():
+                    role = "Model" if role == "primary" else role.title()
+                    logger.info("%s: %s on %s", role, member.model_name, member.engine_label)
+            if settings.preload_embeddings:
+                self._service.embedder.load()
+        except Exception as error:
+            self.failure = error
+
+    def notice(self) -> str:
+        if self.failure:
+            cause = self.failure.message if isinstance(self.failure, DuiyiError) else repr(self.failure)
+            return render.notice(cause) + render.notice(Message("Duiyi has stopped.", "对译已停止运行。"))
+        taken = render.say(render.duration(round(time.monotonic() - self._since)))
+        meanwhile = Message(
+            "You can paste text or choose files meanwhile. The Match tab works already.",
+            "等待期间可以先粘贴文字或选择文件，“地址匹配”现在就能使用。",
+        )
+        return (
+            f'<div class="notice loading" role="status"><b>{render.say(STAGE.latest)}…</b> {taken}'
+            f"<br>{render.say(meanwhile)}</div>"
+        )
