@@ -20,7 +20,7 @@ from inference.engines.decoder import attention, int8
 from inference.jobs import direct
 from inference.jobs.repository import Desk
 from inference.jobs.translate.plan import Plan
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 
 PARTS = {
     "the weights' products": (torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32"),
@@ -61,7 +61,7 @@ def break_down(model, rows, home):
         for part, (holder, name) in {**PARTS, "steps": (translator.engine, "step")}.items():
             stack.enter_context(timing(holder, name, spans[part]))
         start = time.perf_counter()
-        with Desk(settings) as desk, direct.submitted(desk, [Given(path)], plan, "command", keep=True) as stored:
+        with Desk(settings) as desk, direct.submitted(desk, [Upload(path)], plan, "command", keep=True) as stored:
             direct.run(stored, desk, lambda: translator)
         whole = time.perf_counter() - start
     translator.close()

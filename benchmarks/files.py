@@ -13,10 +13,10 @@ from inference.core.settings import load_settings
 from inference.jobs import direct
 from inference.jobs.repository import Desk
 from inference.jobs.translate.plan import Plan
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.store.phrases import DiskPhrases
 from inference.translation.profile import Profile
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 ROWS, MANUALS, TERMS = 1_000_000, 5_000, 50_000
 
@@ -29,13 +29,13 @@ def job(path, count, home, target="de", columns=(), **options):
         catalogue.InstantEngine(),
     )
     disk = DiskPhrases(settings.data_folder / "cache.sqlite", settings.disk_cache_mb)
-    translator = Translator(engine, Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes), cache_tier=disk)
+    translator = ModelTranslator(engine, Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes), cache_tier=disk)
     plan = Plan.new(settings, "auto", target, columns).delivered_to(f"{home}/out/")
 
     collect_less_often()
 
     def work():
-        with Desk(settings) as desk, direct.submitted(desk, [Given(path)], plan, "command", keep=True) as stored:
+        with Desk(settings) as desk, direct.submitted(desk, [Upload(path)], plan, "command", keep=True) as stored:
             direct.run(stored, desk, lambda: translator)
             return stored.report()
 

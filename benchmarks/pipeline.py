@@ -17,7 +17,7 @@ from inference.core.languages import all_languages
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
 from inference.jobs.repository import Desk
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
 from inference.pipelines.graph.permits import Permits
@@ -27,7 +27,7 @@ from inference.pipelines.node import Row
 from inference.pipelines.plan import PipelinePlan
 from inference.pipelines.work import PipelineWork
 from inference.translation.profile import Profile
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 T5 = "google-t5/t5-small"
 GERMAN = {"id": "german", "type": "translate", "column": "en", "from": "en", "to": "de"}
@@ -68,7 +68,7 @@ def read_columns(path, *names):
 
 def run_graph(text, path, settings, translator=None):
     """As `duiyi run` does, from the file to its output."""
-    inputs, nodes, out = [Given(path)], Catalogue(settings), path.with_name("out.csv")
+    inputs, nodes, out = [Upload(path)], Catalogue(settings), path.with_name("out.csv")
     with Desk(settings) as desk:
         graph, _ = check(text, inputs, nodes, Permits(settings, path.parent))
         number = submit(desk, text, graph, inputs, PipelinePlan.new(settings, path.parent, out), "command", ())
@@ -148,7 +148,7 @@ def one_node(folder, texts, rounds):
 def long_table(folder, rows):
     path, codes = Path(folder, "long.csv"), tuple(all_languages())
     catalogue.write_table(path, rows)
-    translator = Translator(catalogue.InstantEngine(), Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes))
+    translator = ModelTranslator(catalogue.InstantEngine(), Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes))
     measured = measure(lambda: run_graph(text_of(LONG, LONG_EDGES), path, settings_in(folder), translator), rows)
     with measured.outputs.open("rb") as output:
         assert sum(1 for _ in output) == rows + 1

@@ -149,11 +149,11 @@ def endpoint(monkeypatch):
 def connect(endpoint):
     """Makes translators on that endpoint."""
     from inference.core.settings import load_settings
-    from inference.translation.models.endpoint import load_served
+    from inference.translation.models.endpoint import load_endpoint_translator
 
     def translator(**given):
         chosen = load_settings({"endpoint": endpoint.url, "disk_cache_mb": 0, **given})
-        return stack.enter_context(contextlib.closing(load_served(chosen)))
+        return stack.enter_context(contextlib.closing(load_endpoint_translator(chosen)))
 
     with contextlib.ExitStack() as stack:
         yield translator

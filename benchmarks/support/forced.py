@@ -15,7 +15,7 @@ from inference.serving.workers.launch import PoolBuilder, survey
 from inference.translation.models.self_check import probes
 from inference.translation.profile import describe
 from inference.translation.text.layout import Piece, lay_out
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 PENALTY = 1.05
 
@@ -77,6 +77,6 @@ def load_unchecked(settings, *, in_process=False):
         else:
             builder = PoolBuilder(checkpoint, settings, placement, cluster)
         profile = describe(builder.checkpoint, builder.codec.reserved_tokens)
-        return Translator(builder.load(builder.builds()[0], probes(profile, "braces")), profile)
+        return ModelTranslator(builder.load(builder.builds()[0], probes(profile, "braces")), profile)
 
     return on_passing_thread(load)

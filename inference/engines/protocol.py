@@ -182,7 +182,7 @@ class Closing(Protocol):
 
 
 @runtime_checkable
-class Served(Protocol):
+class RemoteModel(Protocol):
     """An engine whose model another server runs, and may replace."""
 
     @property

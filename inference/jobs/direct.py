@@ -11,14 +11,14 @@ from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.job_model import first_model, translator_for_job
 from inference.jobs.translate.plan import Plan
 from inference.jobs.translate.work import Work
-from inference.jobs.uploads import Given
-from inference.translation.translator import Translating
+from inference.jobs.uploads import Upload
+from inference.translation.translator import Translator
 
 
 def run(
     job: FileJob,
     desk: Desk,
-    load: Callable[[], Translating] | None = None,
+    load: Callable[[], Translator] | None = None,
     show: Callable[[Progress], None] | None = None,
 ) -> list[Path]:
     """Gives what was written. Without `load`, the job's own model runs."""
@@ -29,7 +29,7 @@ def run(
 
 
 @contextmanager
-def submitted(desk: Desk, inputs: Sequence[Given], plan: Plan, origin: str, *, keep: bool) -> Iterator[FileJob]:
+def submitted(desk: Desk, inputs: Sequence[Upload], plan: Plan, origin: str, *, keep: bool) -> Iterator[FileJob]:
     """A job that is refused before it has translated anything is not kept. One that is interrupted always is."""
     desk.expire("command", "python")
     refusal = None

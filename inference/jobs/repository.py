@@ -23,7 +23,7 @@ from inference.jobs.erasing import erase_traces
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.plan import Plan
 from inference.jobs.translate.terminology import glossary_file, require_target_languages
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.store.home import Home
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import JobFiles
@@ -49,7 +49,7 @@ class Desk:
     def __exit__(self, *_: object) -> None:
         self.home.close()
 
-    def submit(self, inputs: Sequence[Given], plan: Plan, origin: str, terms: Sequence[Pair] = ()) -> str:
+    def submit(self, inputs: Sequence[Upload], plan: Plan, origin: str, terms: Sequence[Pair] = ()) -> str:
         """A new job's id. Except from the page, an unfinished job for the same command and files is taken up.
 
         `terms` take the place of the settings' glossary file.
@@ -57,7 +57,7 @@ class Desk:
         terms, out = terms or glossary_file(self.settings), Path(plan.out) if plan.out else None
         if len(plan.targets) > 1:
             require_target_languages(terms)
-        read = [*inputs, *[Given(Path(self.settings.glossary).expanduser())] * bool(self.settings.glossary)]
+        read = [*inputs, *[Upload(Path(self.settings.glossary).expanduser())] * bool(self.settings.glossary)]
         fingerprint = "" if origin == "page" else intake.fingerprint(read, self.settings, out, origin, plan)
         unfinished = self.jobs.unfinished(fingerprint) if fingerprint else None
         # A program's threads may well make the same call at once.

@@ -32,7 +32,7 @@ _LINK = Message(
 _LITTER = (".", "~$", "__MACOSX")
 
 
-class Given(NamedTuple):
+class Upload(NamedTuple):
     """A file, zip or folder. What came through a pipe has its `data`, because it can be read only once."""
 
     path: Path
@@ -48,10 +48,10 @@ class Given(NamedTuple):
         return read_file(self.path, settings.max_file_mb) if self.data is None else self.data
 
 
-def as_given(path: Path, settings: Settings) -> Given:
+def upload_from(path: Path, settings: Settings) -> Upload:
     with naming(path.name):
         is_pipe = path.is_fifo() or path.is_char_device()
-        return Given(path, read_file(path, settings.max_file_mb) if is_pipe else None)
+        return Upload(path, read_file(path, settings.max_file_mb) if is_pipe else None)
 
 
 def is_translatable(name: str) -> bool:
@@ -62,7 +62,7 @@ def is_translatable(name: str) -> bool:
 
 
 @contextmanager
-def contents(given: Given, settings: Settings, leave_out: Path | None = None) -> Iterator[list[Member]]:
+def contents(given: Upload, settings: Settings, leave_out: Path | None = None) -> Iterator[list[Member]]:
     """The members of a zip or folder, or a file as its only member."""
     try:
         with ExitStack() as stack:
@@ -117,7 +117,7 @@ def file_chunks(path: Path) -> Iterator[bytes]:
         raise InputError(unreadable(error)) from error
 
 
-def fingerprint(inputs: Sequence[Given], settings: Settings, leave_out: Path | None, *others: object) -> str:
+def fingerprint(inputs: Sequence[Upload], settings: Settings, leave_out: Path | None, *others: object) -> str:
     """The same for the same command on the same files."""
     digest = hashlib.sha256(ascii(others).encode())
     for given in inputs:
@@ -143,7 +143,7 @@ def _or_nothing(member: Member) -> Iterator[bytes]:
         yield b"damaged"
 
 
-def receive(connection: Connection, files: JobFiles, given: Given, settings: Settings, leave_out: Path | None) -> None:
+def receive(connection: Connection, files: JobFiles, given: Upload, settings: Settings, leave_out: Path | None) -> None:
     path = given.path.resolve() if given.kind == "folder" else given.path.absolute()
     try:
         with contents(given, settings, leave_out) as members:

@@ -13,7 +13,7 @@ from inference.jobs.embedding import Embedder, embedder_for
 from inference.jobs.erasing import PhraseLedger
 from inference.jobs.translate.models import other_model, translator_for
 from inference.service.runner import require_translator
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Context:
     holds_batches: bool = False
     stop: threading.Event = field(default_factory=threading.Event)
     # Those that a server has loaded.
-    usual_translator: Translating | None = None
+    usual_translator: Translator | None = None
     usual_embedder: Embedder | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -59,7 +59,7 @@ class Context:
             cause = first_line(error)
             raise DownloadError(f"Cannot download {name} of {repository}: {cause}") from error
 
-    def translator(self) -> Translating:
+    def translator(self) -> Translator:
         settings = self.settings
         is_usual = self.model in ("", settings.model) and self.endpoint in ("", settings.endpoint)
         if is_usual and not settings.translation:

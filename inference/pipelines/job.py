@@ -21,7 +21,7 @@ from inference.jobs.job import StoredJob
 from inference.jobs.paths import check_outputs, check_size, naming
 from inference.jobs.repository import Desk
 from inference.jobs.translate.reading import contained
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.finishing import cell
 from inference.pipelines.graph.model import Graph
@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 INPUT, REFERENCE = 1, 2
 
 
-def parts_of(given: Given, settings: Settings) -> Iterator[bytes]:
+def parts_of(given: Upload, settings: Settings) -> Iterator[bytes]:
     if given.data is not None:
         yield from (given.data[start : start + PART] for start in range(0, len(given.data), PART))
         return
@@ -49,7 +49,7 @@ def parts_of(given: Given, settings: Settings) -> Iterator[bytes]:
         yield from iter(partial(file.read, PART), b"")
 
 
-def open_given(given: Given, settings: Settings) -> Input:
+def open_given(given: Upload, settings: Settings) -> Input:
     with naming(given.path.name), contained():
         if given.kind != "file":
             raise InputError(
@@ -58,7 +58,7 @@ def open_given(given: Given, settings: Settings) -> Input:
         return open_input(given.path.name, partial(parts_of, given, settings), settings)
 
 
-def check(text: str, inputs: Sequence[Given], catalogue: Catalogue, permits: Permits) -> tuple[Graph, Sequence[str]]:
+def check(text: str, inputs: Sequence[Upload], catalogue: Catalogue, permits: Permits) -> tuple[Graph, Sequence[str]]:
     """The graph, and what the first of the inputs can be written as. A second is the reference."""
     read_graph(text, catalogue, permits)  # before a long file is read
     opened = open_given(inputs[0], permits.settings)
@@ -84,7 +84,13 @@ def require_extension(out: Path, extensions: Sequence[str]) -> None:
 
 
 def submit(
-    desk: Desk, text: str, graph: Graph, inputs: Sequence[Given], plan: PipelinePlan, origin: str, terms: Sequence[Pair]
+    desk: Desk,
+    text: str,
+    graph: Graph,
+    inputs: Sequence[Upload],
+    plan: PipelinePlan,
+    origin: str,
+    terms: Sequence[Pair],
 ) -> str:
     """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
     settings = desk.settings

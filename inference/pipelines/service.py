@@ -8,7 +8,7 @@ from dataclasses import replace
 from inference.core.settings import Settings
 from inference.jobs.repository import Desk
 from inference.jobs.translate.terminology import glossary_file
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.job import PipelineJob, check, submit
@@ -35,7 +35,7 @@ class Pipelines:
     def permits(self) -> Permits:
         return Permits(self._with_model(self._service.settings))
 
-    def start(self, workspace: Workspace, text: str, inputs: Sequence[Given], settings: Settings) -> str:
+    def start(self, workspace: Workspace, text: str, inputs: Sequence[Upload], settings: Settings) -> str:
         """Gives the job's id."""
         settings = self._with_model(settings)
         with workspace.room_for_a_job():

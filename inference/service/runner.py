@@ -13,8 +13,8 @@ from inference.jobs.addresses.work import AddressWork
 from inference.jobs.repository import Desk
 from inference.jobs.translate.job_model import first_model, translator_for_job
 from inference.jobs.translate.work import Work
-from inference.translation.models.failover import Lineup
-from inference.translation.translator import Translating
+from inference.translation.models.failover import Failover
+from inference.translation.translator import Translator
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 _AT_ONCE = 4
 
 
-Loaded = TypeVar("Loaded", bound=Translating)
+Loaded = TypeVar("Loaded", bound=Translator)
 
 
 class Runnable(Protocol):
@@ -49,7 +49,7 @@ def require_translator(translator: Loaded | None) -> Loaded:
 
 
 class Worker:
-    def __init__(self, desk: Desk, translator: Lineup | None, other_work: OtherWork) -> None:
+    def __init__(self, desk: Desk, translator: Failover | None, other_work: OtherWork) -> None:
         self._desk, self._translator, self._other_work = desk, translator, other_work
         self._stop = threading.Event()
         # By job. A full disk has no room even for this.

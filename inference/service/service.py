@@ -23,7 +23,7 @@ from inference.service.workspace import Workspace
 from inference.serving.admission import Admission
 from inference.serving.batching.inbox import Inbox
 from inference.store.home import Home
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 
 Value = TypeVar("Value")
 
@@ -36,7 +36,7 @@ _AT_ONCE = 4
 class Service:
     """Its coroutines belong to one event loop."""
 
-    def __init__(self, desk: Desk, translator: Lineup | None) -> None:
+    def __init__(self, desk: Desk, translator: Failover | None) -> None:
         """`desk` is that of the owner, the user with no name."""
         self.settings, self.translator = desk.settings, translator
         # For kinds of job that a higher layer adds.
@@ -51,7 +51,7 @@ class Service:
         self._pairs, self._embeddings = (ThreadPoolExecutor(128, "duiyi-waiting") for _ in range(2))
 
     @property
-    def loaded(self) -> Lineup | None:
+    def loaded(self) -> Failover | None:
         """The translator, once its models are there."""
         return self.translator if self.translator and self.translator.loaded.is_set() else None
 

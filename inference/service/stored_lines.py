@@ -7,7 +7,7 @@ from pathlib import Path
 from inference.core.errors import Cancelled, DuiyiError, InputError
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.lines import LinesJob
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
 from inference.translation.brief import Result
@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.4
 class StoredLines(LinesJob):
     def submit(self, workspace: Workspace) -> str:
         settings = self.settings.changed(encoding="utf-8", bilingual=False)
-        pasted = Given(Path("pasted.txt"), "\n".join(self.lines).encode("utf-8", "replace"))
+        pasted = Upload(Path("pasted.txt"), "\n".join(self.lines).encode("utf-8", "replace"))
         source = self.source.code if self.source else None
         self._desk, self._id = workspace.desk, workspace.translate_files([pasted], settings, source, self.target.code)
         self.results = [None if line.strip() else Result(at, line, "skipped") for at, line in enumerate(self.lines)]

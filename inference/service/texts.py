@@ -14,7 +14,7 @@ from inference.jobs.translate.lines import LinesJob
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
 from inference.translation.brief import Result
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Translated(NamedTuple):
 
 
 def translate_texts(
-    translator: Translating, workspace: Workspace, asked: Texts, inbox: Inbox
+    translator: Translator, workspace: Workspace, asked: Texts, inbox: Inbox
 ) -> Generator[list[Translated]]:
     snippets = [Snippet(text, asked.markup) for text in asked.texts] if asked.markup else []
     parts = [[segment.text for segment in own.segments] for own in snippets] or [[text] for text in asked.texts]

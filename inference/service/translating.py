@@ -13,7 +13,7 @@ from inference.jobs.translate.lines import LinesJob
 from inference.jobs.translate.models import translator_for
 from inference.jobs.translate.plan import Plan
 from inference.jobs.translate.report import Flagged, Report
-from inference.jobs.uploads import as_given
+from inference.jobs.uploads import upload_from
 
 
 class FlaggedWarning(UserWarning):
@@ -87,7 +87,7 @@ def translate_file(
     plan = Plan.new(chosen, source, to, names).delivered_to(os.fspath(out))
     with (
         any_desk(chosen) as desk,
-        direct.submitted(desk, [as_given(Path(path), chosen)], plan, "python", keep=False) as job,
+        direct.submitted(desk, [upload_from(Path(path), chosen)], plan, "python", keep=False) as job,
     ):
         written = direct.run(job, desk)
         report, failures = job.report(), job.failures()

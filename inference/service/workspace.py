@@ -20,11 +20,11 @@ from inference.jobs.addresses.plan import AddressPlan
 from inference.jobs.repository import Desk
 from inference.jobs.translate.plan import Plan
 from inference.jobs.translate.terminology import glossary_file
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.service.runner import OtherWork, Worker, require_translator
 from inference.store.glossaries import Glossaries
 from inference.store.traces import Traces
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 
 if TYPE_CHECKING:
     from inference.matching.matcher import Matcher
@@ -36,7 +36,7 @@ _JOB_ADVICE_SECONDS = 30
 
 
 class Workspace:
-    def __init__(self, desk: Desk, translator: Lineup | None, other_work: OtherWork) -> None:
+    def __init__(self, desk: Desk, translator: Failover | None, other_work: OtherWork) -> None:
         self.desk, self.settings, self._translator = desk, desk.settings, translator
         self.worker = Worker(desk, translator, other_work)
         self.glossaries = Glossaries(desk.home)
@@ -48,7 +48,7 @@ class Workspace:
 
     def translate_files(
         self,
-        files: Sequence[Given],
+        files: Sequence[Upload],
         settings: Settings,
         source: str | None,
         targets: str | Sequence[str],
@@ -66,17 +66,17 @@ class Workspace:
         self.worker.resume(job)
         return job
 
-    def match_files(self, files: Sequence[Given], plan: AddressPlan) -> str:
+    def match_files(self, files: Sequence[Upload], plan: AddressPlan) -> str:
         with self.room_for_a_job():
             job = address_job.submit(self.desk, files, plan, "page")
         self.worker.resume(job)
         return job
 
     def delete(self, job: str) -> None:
-        if lineup := self._translator:
-            lineup.flush()  # or others' newest phrases would be dropped with the job's
+        if failover := self._translator:
+            failover.flush()  # or others' newest phrases would be dropped with the job's
         self.desk.delete(job)
-        if lineup and (canary := lineup.canary):
+        if failover and (canary := failover.canary):
             canary.forget_texts_of(self.settings.user.lower())
 
     def note_upload(self, job: str, path: str | None) -> None:

@@ -43,7 +43,7 @@ class Task(NamedTuple):
         return _flag(*json.loads(self.stored_loss)) if self.stored_loss else None
 
 
-class Row(NamedTuple):
+class ReviewRow(NamedTuple):
     """A segment and its result in one language, as a person reviews it."""
 
     segment: int
@@ -71,8 +71,8 @@ def _stored(flag: Flag | None) -> tuple[str, str, str]:
     return (flag.code, str(flag.reason), chinese(flag.reason)) if flag else ("", "", "")
 
 
-def _row(values: Sequence[Any]) -> Row:
-    return Row._make((*values[:7], Status(values[7]), _flag(*values[8:11]), values[11]))
+def _row(values: Sequence[Any]) -> ReviewRow:
+    return ReviewRow._make((*values[:7], Status(values[7]), _flag(*values[8:11]), values[11]))
 
 
 class JobRows:
@@ -136,7 +136,7 @@ class JobRows:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM results WHERE code IS NOT NULL AND code = 'repeated' AND status = 0")
 
-    def untranslated(self) -> tuple[int, Row | None]:
+    def untranslated(self) -> tuple[int, ReviewRow | None]:
         """How many rows still hold some of their source and have not been checked, and the first of them."""
         condition = f"WHERE code IN ({_UNTRANSLATED}) AND code IS NOT NULL AND status != 1"
         count = self._database.rows(f"SELECT count(*) FROM results {condition}")[0][0]
@@ -170,16 +170,16 @@ class JobRows:
         rows = self._database.rows("SELECT status, count(*) FROM results WHERE code IS NOT NULL GROUP BY status")
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
-    def flagged(self, start: int = 0, count: int = -1) -> list[Row]:
+    def flagged(self, start: int = 0, count: int = -1) -> list[ReviewRow]:
         query = f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY file, language, segment LIMIT ?, ?"
         return list(map(_row, self._database.rows(query, (start, count))))
 
-    def listing(self, search: str, start: int, count: int) -> tuple[int, list[Row]]:
+    def listing(self, search: str, start: int, count: int) -> tuple[int, list[ReviewRow]]:
         """How many rows hold `search`, and some of them: first those that were flagged, then the others."""
         holds = (
             "(?1 = '' OR instr(lower(segments.text), lower(?1)) OR instr(lower(results.text), lower(?1)) OR place = ?1)"
         )
-        rows: list[Row] = []
+        rows: list[ReviewRow] = []
         total = 0
         for kind, order in (("code IS NOT NULL", "segment, language"), ("code IS NULL", "language, segment")):
             query = f"{_ROW} WHERE {kind} AND {holds} ORDER BY {order} LIMIT ?2, ?3"
@@ -190,11 +190,11 @@ class JobRows:
             total += self._database.rows(f"SELECT count(*) {counting[0]}", counting[1])[0][0]
         return total, rows
 
-    def row(self, segment: int, language: str) -> Row | None:
+    def row(self, segment: int, language: str) -> ReviewRow | None:
         rows = self._database.rows(f"{_ROW} WHERE language = ? AND segment = ?", (language, segment))
         return _row(rows[0]) if rows else None
 
-    def around(self, row: Row, reach: int) -> list[str]:
+    def around(self, row: ReviewRow, reach: int) -> list[str]:
         query = "SELECT text FROM segments WHERE id BETWEEN ? AND ? AND file = ?"
         return [found[0] for found in self._database.rows(query, (row.segment - reach, row.segment + reach, row.file))]
 

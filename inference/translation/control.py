@@ -14,11 +14,11 @@ from inference.translation.decoding import first_decoding
 from inference.translation.profile import Profile
 
 if TYPE_CHECKING:
-    from inference.translation.translator import Translator
+    from inference.translation.translator import ModelTranslator
 
 
 class Control:
-    def __init__(self, translator: "Translator", target: Language, watch: RepeatWatch, inbox: Inbox) -> None:
+    def __init__(self, translator: "ModelTranslator", target: Language, watch: RepeatWatch, inbox: Inbox) -> None:
         """Its outcome arrives in `inbox`, with None where a phrase's has the phrase."""
         self._translator, self._target, self._watch, self._inbox = translator, target, watch, inbox
         self._ticket: Ticket | None = None
@@ -48,8 +48,8 @@ class Control:
         self._watch.is_satisfied = True
         if isinstance(outcome, Output) and self._watch.has_given(answer := one_line(outcome.text)):
             self.condemn(answer)
-            name, is_served = self._translator.model_name, bool(self._translator.served)
-            self.failure = _same_answer_error(name, answer, is_served=is_served)
+            name, is_remote = self._translator.model_name, bool(self._translator.remote)
+            self.failure = _same_answer_error(name, answer, is_remote=is_remote)
 
     def condemn(self, answer: str) -> None:
         if answer not in self._watch.condemned:
@@ -70,13 +70,13 @@ def _control_prompt(profile: Profile, target: Language) -> Prompt:
     )
 
 
-def _same_answer_error(model: str, answer: str, *, is_served: bool) -> ModelError:
+def _same_answer_error(model: str, answer: str, *, is_remote: bool) -> ModelError:
     advice = Message(
         "The model's set-up is wrong: check its chat template and tokenizer files, "
         "or name its generation with --family.",
         "模型配置有误：请检查对话模板和分词器文件，或用 --family 指定模型代次。",
     )
-    if is_served:
+    if is_remote:
         advice = Message(
             "Its server is in trouble, or the model's set-up is wrong: check its chat template, and --family.",
             "模型服务可能出了故障，或模型配置有误：请检查对话模板和 --family。",

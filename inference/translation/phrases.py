@@ -26,7 +26,7 @@ from inference.translation.control import Control
 from inference.translation.decoding import first_decoding, second_decoding
 
 if TYPE_CHECKING:
-    from inference.translation.translator import Translator
+    from inference.translation.translator import ModelTranslator
 
 Asker = TypeVar("Asker")
 
@@ -54,7 +54,7 @@ class _Phrase(Generic[Asker]):
 class Phrases(Generic[Asker]):
     def __init__(
         self,
-        translator: "Translator",
+        translator: "ModelTranslator",
         brief: Brief,
         priority: Priority,
         inbox: Inbox,
@@ -76,7 +76,7 @@ class Phrases(Generic[Asker]):
         self._setup = hashlib.blake2b(
             repr((_METHOD, *setup, brief.quality, brief.target.code, *user)).encode(), digest_size=16
         )
-        self.watch = RepeatWatch(is_served=bool(translator.served))
+        self.watch = RepeatWatch(is_remote=bool(translator.remote))
         self.control = Control(translator, brief.target, self.watch, inbox)
         self._has_looked = self._has_concluded = False
         self._open: dict[bytes, _Phrase[Asker]] = {}
@@ -136,10 +136,10 @@ class Phrases(Generic[Asker]):
         """The others are answered."""
         if not (phrases and self._brief.cache):
             return phrases
-        if (served := self._translator.served) and not self._has_looked:
+        if (remote := self._translator.remote) and not self._has_looked:
             self._has_looked = True
-            served.look_again(wait=self._priority is Priority.BULK)
-        model = served.answering if served else ""
+            remote.look_again(wait=self._priority is Priority.BULK)
+        model = remote.answering if remote else ""
         keys = [_cache_key(phrase.key, model) for phrase in phrases]
         if not (cached := look_up(keys)):
             return phrases
@@ -193,7 +193,7 @@ class Phrases(Generic[Asker]):
             if phrase.shared_answer is not None:
                 if are_unrelated(phrase.shared_answer, attempt.text):
                     self.control.condemn(phrase.shared_answer)
-            elif is_repeat and self._translator.served and not attempt.flag and is_sentence(attempt.text):
+            elif is_repeat and self._translator.remote and not attempt.flag and is_sentence(attempt.text):
                 # A synonym gets it again, and a server's passing notice does not. The limit makes it a new task.
                 phrase.shared_answer = attempt.text
                 self._prepare(phrase, decoding._replace(max_tokens=decoding.max_tokens + 1))

@@ -39,7 +39,7 @@ from inference.translation.text.mixed import Stretch, stretches
 from inference.translation.text.routing import route
 
 if TYPE_CHECKING:
-    from inference.translation.translator import Translator
+    from inference.translation.translator import ModelTranslator
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ class _Text:
 
 class Run:
     def __init__(
-        self, translator: "Translator", brief: Brief, priority: Priority, stop: threading.Event, inbox: Inbox
+        self, translator: "ModelTranslator", brief: Brief, priority: Priority, stop: threading.Event, inbox: Inbox
     ) -> None:
         self._profile, self._masker = translator.profile, translator.masker
         self._brief, self._stop = brief, stop

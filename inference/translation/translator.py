@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from inference.engines.protocol import Engine, Served
+from inference.engines.protocol import Engine, RemoteModel
 from inference.serving.batching.batcher import Batcher
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.pace import Bounds
@@ -19,8 +19,8 @@ from inference.translation.run import Run
 from inference.translation.text.masking import MASK_STYLES, Masker
 
 
-class Translating(Protocol):
-    """A translator, or a lineup of them."""
+class Translator(Protocol):
+    """Texts in, checked translations out: from one model, or from a `Failover` of several."""
 
     @property
     def profile(self) -> Profile: ...
@@ -50,7 +50,7 @@ class Translating(Protocol):
     def close(self) -> None: ...
 
 
-class Translator:
+class ModelTranslator:
     def __init__(
         self,
         engine: Engine,
@@ -67,7 +67,7 @@ class Translator:
         self.profile = profile
         self.masker = Masker(MASK_STYLES[mask_style], engine.reserved_tokens)
         self.cache = PhraseCache(cache_size, cache_tier, home=home)
-        self.served = engine if isinstance(engine, Served) else None
+        self.remote = engine if isinstance(engine, RemoteModel) else None
         self.answers = Answers()
         self.batcher = Batcher(engine, bounds)
         # What the user should know about how this model was loaded.
@@ -79,7 +79,7 @@ class Translator:
 
     @property
     def model_name(self) -> str:
-        return self.served.answering if self.served else self.profile.name
+        return self.remote.answering if self.remote else self.profile.name
 
     @property
     def workers(self) -> list[WorkerState]:

@@ -60,7 +60,7 @@ def test_the_page_and_addresses_work_while_the_model_loads_and_other_callers_wai
         expect(page.locator("#paste-output textarea")).to_have_value("Das Haus ist rot.")
         later = http.get("/config").text
         assert T5 in later and "notice loading" not in later and "Japanese" not in later
-        server.lineup.primary = None  # it is the session's, and stays open
+        server.failover.primary = None  # it is the session's, and stays open
 
 
 def test_a_load_that_fails_is_shown_and_ends_the_server(own_home, slow_load):

@@ -18,7 +18,7 @@ from inference.engines.protocol import Decoding, Prompt, Refused, run_alone
 from inference.engines.remote import wire
 from inference.jobs.translate import models
 from inference.serving.batching.waiting import Priority
-from inference.translation.models.endpoint import load_served
+from inference.translation.models.endpoint import load_endpoint_translator
 from tests.conftest import program
 from tests.support.endpoints import completion
 from tests.support.engines import load_engine, prompts_for
@@ -34,7 +34,7 @@ def test_llama_cpp_gives_what_the_same_model_gives_here(small_hunyuan, unseen, t
     local = run_alone(load_engine(small_hunyuan, precision="full"), prompts, Decoding(16))
     (tmp_path / "in.txt").write_text("这款红色背包重900克。\nSKU-0042\n")
     with llama_server(program("llama-server"), model, 12, "--threads", 1) as url:
-        with contextlib.closing(load_served(load_settings({"endpoint": url}))) as translator:
+        with contextlib.closing(load_endpoint_translator(load_settings({"endpoint": url}))) as translator:
             served = translator.batcher.read(prompts, Priority.BULK, Decoding(16))
             assert "refused" in str(translator.batcher.read([Prompt("", "cup " * 3000)], Priority.BULK, Decoding(6))[0])
         script = "import sys; from webui.cli import main; sys.exit(main() or 'torch' in sys.modules)"
@@ -171,10 +171,10 @@ def test_an_endpoint_that_is_down_at_the_start_takes_over_from_its_fallback(endp
     chosen = load_settings(
         {"endpoint": endpoint.url, "fallback_model": "spare", "probe_seconds": 0.1, "disk_cache_mb": 0}
     )
-    with contextlib.closing(models.load_with_fallback(chosen)) as lineup:
-        assert run_lines(lineup, LINES[:2], "en", "de").report.models == {"spare": 2}
+    with contextlib.closing(models.load_with_fallback(chosen)) as failover:
+        assert run_lines(failover, LINES[:2], "en", "de").report.models == {"spare": 2}
         endpoint.fault = lambda *_: None
-        eventually(lambda: not lineup.breaker.cause)
-        assert run_lines(lineup, LINES[:2], "en", "de").report.models == {"tencent/Hy-MT2-7B": 2}
+        eventually(lambda: not failover.breaker.cause)
+        assert run_lines(failover, LINES[:2], "en", "de").report.models == {"tencent/Hy-MT2-7B": 2}
         endpoint.fault = lambda *_: "hang up"
-        assert run_lines(lineup, LINES[2:], "en", "de").report.models == {"spare": 58}
+        assert run_lines(failover, LINES[2:], "en", "de").report.models == {"spare": 58}

@@ -9,7 +9,7 @@ import pytest
 from inference.core.errors import ModelError
 from inference.core.settings import load_settings
 from inference.jobs.translate.lines import LinesJob
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from tests.support.addresses import duiyi, read, write
 from tests.support.endpoints import asked, completion
 from tests.support.scripted import codes, run_lines
@@ -127,10 +127,10 @@ def test_synonyms_are_no_fault(endpoint, connect, answer, texts):
 
 
 def test_a_fallback_takes_the_rows_over(endpoint, connect, scripted):
-    lineup = Lineup(connect(), load_settings(), scripted(german, name="spare"))
+    failover = Failover(connect(), load_settings(), scripted(german, name="spare"))
     endpoint.fault = notice_for(30)
-    job = run_lines(lineup, LINES, "en", "de")
-    lineup.close()
+    job = run_lines(failover, LINES, "en", "de")
+    failover.close()
     assert NOTICE not in job.translations and job.report.models["spare"] > 30
 
 

@@ -18,12 +18,12 @@ from inference.jobs.repository import Desk
 from inference.jobs.translate import job_model
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.plan import Plan
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.service import runner as worker_module
 from inference.service.runner import Worker
 from inference.store.database import Database
 from inference.store.phrases import DiskPhrases
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from tests.conftest import ROOT
 from tests.support.scripted import ScriptedEngine, run_file, run_lines
 from webui.cli import main
@@ -145,12 +145,12 @@ def test_the_server_takes_up_its_own_jobs_when_it_starts(scripted, desk):
         return cups(text, decoding)
 
     translator, plan = scripted(answer), Plan.new(desk.settings.changed(cache=False), "en", "de")
-    job, cancelled = (desk.submit([Given(Path("a.txt"))], plan, "page") for _ in range(2))
-    foreign = desk.submit([Given(Path("a.txt"))], plan, "command")
+    job, cancelled = (desk.submit([Upload(Path("a.txt"))], plan, "page") for _ in range(2))
+    foreign = desk.submit([Upload(Path("a.txt"))], plan, "command")
     desk.cancel(cancelled)
     for goal in (lambda: len(translator.engine.asked) > 500, lambda: desk.jobs.get(job).state == "done"):
         assert desk.jobs.get(job).state in ("queued", "interrupted")
-        with closing(Worker(desk, Lineup(translator, desk.settings), {})) as worker:
+        with closing(Worker(desk, Failover(translator, desk.settings), {})) as worker:
             worker.start()
             wait_for(goal)
     assert main(["jobs", "download", job]) == 0 and Path("a.de.txt").read_text() == EXPECTED
@@ -162,8 +162,8 @@ def test_a_job_that_is_resumed_while_it_is_still_stopping_goes_on(scripted, desk
     close = FileJob.__exit__
     monkeypatch.setattr(FileJob, "__exit__", lambda job, *_: time.sleep(0.3) or close(job))
     translator = scripted(lambda *asked: time.sleep(0.001) or cups(*asked))
-    job = desk.submit([Given(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "page")
-    with closing(Worker(desk, Lineup(translator, desk.settings), {})) as worker:
+    job = desk.submit([Upload(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "page")
+    with closing(Worker(desk, Failover(translator, desk.settings), {})) as worker:
         worker.resume(job)
         wait_for(lambda: translator.engine.asked)
         desk.cancel(job)
@@ -187,7 +187,7 @@ def test_junk_is_not_stored_for_the_next_run(scripted, desk):
 def test_retention(scripted, desk, monkeypatch):
     Path("b.txt").write_text("red cup\n")
     done = run_file(scripted(cups), Path("b.txt"), "de").id
-    unfinished = desk.submit([Given(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "command")
+    unfinished = desk.submit([Upload(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "command")
     later = time.time() + 31 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     for days, origin, kept in ((0, "command", 2), (40, "command", 2), (30, "page", 2), (30, "command", 1)):

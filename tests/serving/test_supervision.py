@@ -14,7 +14,7 @@ from inference.core.errors import ModelError
 from inference.core.languages import all_languages
 from inference.core.settings import load_settings
 from inference.translation.brief import Brief, Item
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from tests.conftest import ROOT
 from tests.support.scripted import ScriptedEngine, codes, run_file, run_lines, translator_on
 from tests.support.servers import eventually, german
@@ -98,12 +98,12 @@ def test_a_model_that_crashes_on_everything_is_an_error_until_it_is_mended(start
 
 def test_the_fallback_serves_while_no_worker_is_up(start, tmp_path):
     spare = translator_on(ScriptedEngine(german), name="spare")
-    with contextlib.closing(Lineup(start(workers=1), load_settings({"probe_seconds": 0.1}), spare)) as lineup:
+    with contextlib.closing(Failover(start(workers=1), load_settings({"probe_seconds": 0.1}), spare)) as failover:
         (tmp_path / "broken").touch()
-        assert run_lines(lineup, LINES[:9], "en", "de").report.models == {"spare": 9}
+        assert run_lines(failover, LINES[:9], "en", "de").report.models == {"spare": 9}
         (tmp_path / "broken").unlink()
-        eventually(lambda: not lineup.breaker.cause)
-        assert run_lines(lineup, LINES[:9], "en", "de").report.models == {"scripted": 9}
+        eventually(lambda: not failover.breaker.cause)
+        assert run_lines(failover, LINES[:9], "en", "de").report.models == {"scripted": 9}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a frozen worker outlives a killed parent")

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from inference.core.settings import load_settings
 from inference.jobs.repository import Desk
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.job import PipelineJob, check, submit
@@ -37,7 +37,7 @@ def table(values, *names):
 
 def run(text, data, name="in.csv", *, reference=None, out=None, translator=None, show=None, **options):
     settings = load_settings({"plugins": PLUGINS, **options})
-    inputs = [Given(Path(name), data), *[Given(Path("master.csv"), reference)] * bool(reference)]
+    inputs = [Upload(Path(name), data), *[Upload(Path("master.csv"), reference)] * bool(reference)]
     catalogue = Catalogue(settings)
     checked, _ = check(text, inputs, catalogue, Permits(settings, Path()))
     with Desk(settings) as desk:

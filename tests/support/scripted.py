@@ -11,9 +11,9 @@ from inference.jobs import direct
 from inference.jobs.repository import Desk
 from inference.jobs.translate.lines import LinesJob
 from inference.jobs.translate.plan import Plan
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.translation.profile import Profile
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 
 class ScriptedEngine:
@@ -56,7 +56,7 @@ def text_of(request):
 
 def translator_on(engine, family="hy-mt3", name="scripted", **options):
     codes = tuple(all_languages())
-    return Translator(engine, Profile(name, "0", FAMILIES[family], codes, codes), **options)
+    return ModelTranslator(engine, Profile(name, "0", FAMILIES[family], codes, codes), **options)
 
 
 def dictionary(entries):
@@ -76,7 +76,7 @@ def codes(job):
 def run_file(translator, paths, targets, columns=(), source="auto", out=None, **settings):
     """A stored job, as the command line makes it. Outputs go beside their inputs unless `out` says otherwise."""
     chosen = load_settings(settings)
-    inputs = [Given(path) for path in (paths if isinstance(paths, list) else [paths])]
+    inputs = [Upload(path) for path in (paths if isinstance(paths, list) else [paths])]
     plan = Plan.new(chosen, source, targets, columns).delivered_to(out)
     with Desk(chosen) as desk, direct.submitted(desk, inputs, plan, "command", keep=True) as job:
         written = direct.run(job, desk, lambda: translator)

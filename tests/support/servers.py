@@ -16,7 +16,7 @@ from inference.core.settings import load_settings
 from inference.jobs.repository import Desk
 from inference.service.service import Service
 from inference.serving.batching.pace import Bounds
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from tests.conftest import ROOT, program
 from tests.support.scripted import ScriptedEngine, translator_on
 from webui.access.accounts import Accounts
@@ -88,10 +88,10 @@ def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=
     translator = answer and translator_on(ScriptedEngine(answer), family, bounds=Bounds.of(settings))
     accounts, engine = Accounts(settings), translator and translator.engine
     others = {"fallback": fallback, "canary": canary}
-    lineup = Lineup(
+    failover = Failover(
         translator, settings, *(own and translator_on(ScriptedEngine(own), name=role) for role, own in others.items())
     )
-    with Desk(settings) as desk, contextlib.closing(Service(desk, lineup)) as service:
+    with Desk(settings) as desk, contextlib.closing(Service(desk, failover)) as service:
         listener = socket.create_server(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         server = Server(service, accounts, Origins(settings, is_loopback=True, has_accounts=accounts.are_required), url)
@@ -101,13 +101,13 @@ def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=
         try:
             eventually(lambda: server.started and not (answer and server._gate._is_loading))
             with client(url, settings.api_key) as http:
-                yield SimpleNamespace(url=url, http=http, engine=engine, server=server, lineup=lineup)
+                yield SimpleNamespace(url=url, http=http, engine=engine, server=server, failover=failover)
         finally:
             if isinstance(answer, Held):
                 answer.let_go.set()
             server.should_exit = True
             thread.join()
-            lineup.close()
+            failover.close()
 
 
 class Redis:

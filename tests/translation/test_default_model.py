@@ -17,7 +17,7 @@ from inference.jobs.translate import models
 from inference.jobs.translate.work import Work
 from inference.pipelines.work import PipelineWork
 from inference.service.service import Service
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from inference.translation.models.loading import load_translator
 from inference.translation.text.windows import estimated_tokens
 from tests.conftest import share_models
@@ -132,7 +132,7 @@ def test_an_interrupted_job_goes_on_with_its_model(hub, sentences, monkeypatch, 
         settings = load_settings()
         with (
             Desk(settings) as desk,
-            closing(Service(desk, Lineup(models.translator_for(settings), settings))) as service,
+            closing(Service(desk, Failover(models.translator_for(settings), settings))) as service,
         ):
             service.owner.worker.resume(job.id)
             eventually(lambda: newest_job().state == "done", 60)

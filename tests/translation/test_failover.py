@@ -11,7 +11,7 @@ from inference.core.errors import ModelError, WrongState
 from inference.core.settings import load_settings
 from inference.engines.protocol import RequestError
 from inference.serving.breaker import Breaker
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from tests.support.scripted import ScriptedEngine, codes, run_file, run_lines, text_of, translator_on
 from tests.support.servers import Held, client, eventually, finished, german, metric, scripted_server, submit
 
@@ -43,7 +43,7 @@ def lined_up():
         def make(fallback=None, canary=None, **given):
             others = (own and translator_on(ScriptedEngine(own), name="other") for own in (fallback, canary))
             settings = load_settings({"probe_seconds": 0.1, "canary_share": 1, **given})
-            return stack.enter_context(contextlib.closing(Lineup(translator_on(Failing()), settings, *others)))
+            return stack.enter_context(contextlib.closing(Failover(translator_on(Failing()), settings, *others)))
 
         yield make
 
@@ -71,11 +71,11 @@ def test_the_breaker_opens_above_its_rate_or_on_total_failure(history, is_open):
 
 
 def test_a_job_goes_on_with_the_fallback_and_each_row_names_its_model(lined_up, tmp_path, own_home):
-    lineup = lined_up(mugs)
-    engine = lineup.primary.engine
+    failover = lined_up(mugs)
+    engine = failover.primary.engine
     engine.is_dead = lambda: len(engine.asked) > 2200
     (tmp_path / "in.txt").write_text("\n\n".join(LINES))
-    job = run_file(lineup, tmp_path / "in.txt", "de", source="en")
+    job = run_file(failover, tmp_path / "in.txt", "de", source="en")
     written = job.written[0].read_text().split("\n\n")
     assert [line.replace("Becher", "Tassen") for line in written] == list(map(german, LINES))
     made = {"scripted": sum("Tassen" in line for line in written), "other": sum("Becher" in line for line in written)}
@@ -83,70 +83,70 @@ def test_a_job_goes_on_with_the_fallback_and_each_row_names_its_model(lined_up, 
     assert [job.report.model, *(note.source for note in job.report.notes)] == sorted(made, key=made.get, reverse=True)
 
     engine.is_dead = lambda: False
-    eventually(lambda: not lineup.breaker.cause)
-    again = run_lines(lineup, LINES, "en", "de")
+    eventually(lambda: not failover.breaker.cause)
+    again = run_lines(failover, LINES, "en", "de")
     assert (again.translations, again.report.cached) == (list(map(german, LINES)), made["scripted"])
 
 
 def test_rows_that_fail_below_the_rate_are_done_by_the_fallback(lined_up):
-    lineup = lined_up(mugs, probe_seconds=100)
-    lineup.primary.engine.fails_on = lambda text: text.startswith(("4500", "5500", "6500"))
-    job = run_lines(lineup, LINES, "en", "de")
-    assert (job.report.models["other"], codes(job), lineup.breaker.cause) == (3, [], "")
-    lineup.primary.engine.fails_on = lambda text: "5 " in text
-    job = run_lines(lineup, [f"the {line}" for line in LINES], "en", "de")
-    assert "texts failed" in lineup.breaker.cause
+    failover = lined_up(mugs, probe_seconds=100)
+    failover.primary.engine.fails_on = lambda text: text.startswith(("4500", "5500", "6500"))
+    job = run_lines(failover, LINES, "en", "de")
+    assert (job.report.models["other"], codes(job), failover.breaker.cause) == (3, [], "")
+    failover.primary.engine.fails_on = lambda text: "5 " in text
+    job = run_lines(failover, [f"the {line}" for line in LINES], "en", "de")
+    assert "texts failed" in failover.breaker.cause
     assert not codes(job) and job.report.model == "other"
 
 
 def test_a_model_that_answers_junk_fails_its_probe(lined_up):
-    lineup = lined_up(mugs)
-    engine = lineup.primary.engine
+    failover = lined_up(mugs)
+    engine = failover.primary.engine
     engine.answer = lambda *_: "Hallo"
-    assert run_lines(lineup, LINES[:20], "en", "de").translations == list(map(mugs, LINES[:20]))
+    assert run_lines(failover, LINES[:20], "en", "de").translations == list(map(mugs, LINES[:20]))
     asked = len(engine.steps)
     eventually(lambda: len(engine.steps) > asked + 2)
-    assert lineup.breaker.cause
+    assert failover.breaker.cause
 
 
 def test_without_a_fallback_that_can_serve_the_error_reaches_the_caller(lined_up):
-    lineup = lined_up(mugs)
-    lineup.fallback.profile = replace(lineup.fallback.profile, targets=("de",))
-    lineup.primary.engine.is_dead = lambda: True
+    failover = lined_up(mugs)
+    failover.fallback.profile = replace(failover.fallback.profile, targets=("de",))
+    failover.primary.engine.is_dead = lambda: True
     with pytest.raises(ModelError, match="device has gone"):
-        run_lines(lineup, LINES[:2], "en", "fr")
-    lineup.fallback.engine.answer = lambda *_: 1 / 0
+        run_lines(failover, LINES[:2], "en", "fr")
+    failover.fallback.engine.answer = lambda *_: 1 / 0
     with pytest.raises(ModelError, match="ZeroDivision"):
-        run_lines(lineup, LINES[:2], "en", "de")
+        run_lines(failover, LINES[:2], "en", "de")
 
 
 def test_a_stuck_canary_delays_nobody_and_holds_a_bounded_queue(lined_up):
     held = Held()
-    lineup = lined_up(canary=held)
-    run_lines(lineup, ["slow red cups"], "en", "de")
+    failover = lined_up(canary=held)
+    run_lines(failover, ["slow red cups"], "en", "de")
     assert held.entered.wait(10)
-    assert run_lines(lineup, LINES, "en", "de").translations == list(map(german, LINES))
-    assert lineup.canary.comparison().counts["dropped"] >= len(LINES) - 512
+    assert run_lines(failover, LINES, "en", "de").translations == list(map(german, LINES))
+    assert failover.canary.comparison().counts["dropped"] >= len(LINES) - 512
     held.let_go.set()
 
 
 def test_a_share_is_mirrored_and_a_failing_candidate_is_counted(lined_up):
-    lineup = lined_up(canary=lambda *_: 1 / 0, canary_share=0.2)
-    lineup.canary.shares_hardware = False
-    assert not codes(run_lines(lineup, LINES[:1000], "en", "de"))
-    eventually(lambda: not lineup.canary._waiting)
-    counts = lineup.canary.comparison().counts
+    failover = lined_up(canary=lambda *_: 1 / 0, canary_share=0.2)
+    failover.canary.shares_hardware = False
+    assert not codes(run_lines(failover, LINES[:1000], "en", "de"))
+    eventually(lambda: not failover.canary._waiting)
+    counts = failover.canary.comparison().counts
     assert 120 < counts["failed"] == counts.total() < 280
 
 
 def test_a_candidate_that_lacks_a_language_in_use_is_not_promoted(lined_up):
-    lineup = lined_up(canary=mugs)
-    lineup.canary.candidate.profile = replace(lineup.canary.candidate.profile, targets=("de",))
-    run_lines(lineup, LINES[:1], "en", "fr")
+    failover = lined_up(canary=mugs)
+    failover.canary.candidate.profile = replace(failover.canary.candidate.profile, targets=("de",))
+    run_lines(failover, LINES[:1], "en", "fr")
     with pytest.raises(WrongState, match="en → fr"):
-        lineup.promote()
-    lineup.dismiss()
-    assert list(lineup.members) == ["primary"]
+        failover.promote()
+    failover.dismiss()
+    assert list(failover.members) == ["primary"]
 
 
 def translate(http, *texts):
@@ -172,13 +172,13 @@ def test_a_canary_is_compared_and_promoted_under_load_with_no_failed_request(own
     (own_home / "users.toml").write_text("[ann]\nkey = 'a'")
     held, options = Held(), {"canary_share": 1, "users": own_home / "users.toml", "api_key": "owner"}
     with scripted_server(own_home, held, canary=mugs, **options) as server, client(server.url, "a") as ann:
-        http, old = server.http, server.lineup.primary
+        http, old = server.http, server.failover.primary
 
         def status(who, action="refresh"):
             return str(who.post("/page/status", json={"action": action}, headers={"X-Duiyi-Page": "1"}).json())
 
         translate(ann, "<b 13 red cups", "the kettle")
-        eventually(lambda: server.lineup.canary.comparison().compared == 2)
+        eventually(lambda: server.failover.canary.comparison().compared == 2)
         mirrored = http.get("/api/v1/models").json()["canary"]
         assert (mirrored["same"], mirrored["different"], mirrored["candidate"]["flags"]) == (1, 1, {"number": 1})
         assert mirrored["current"]["median_seconds"] > 0 < mirrored["candidate"]["p95_seconds"]

@@ -13,7 +13,7 @@ from webui.access.accounts import Accounts
 from webui.api import deepl, deepl_documents, deepl_glossaries, libretranslate, openai, operations
 from webui.api.errors import EXPECTED, answer_to
 from webui.api.v1 import addresses, cache, glossaries, jobs, texts
-from webui.api.v1 import models as lineup
+from webui.api.v1 import models as failover
 from webui.api.v1 import pipelines as pipeline_routes
 
 _DESCRIPTION = """Translation, address matching and embeddings. `/api/v1` is Duiyi's own. The other groups serve the
@@ -45,7 +45,7 @@ def create_api(service: Service, pipelines: Pipelines, accounts: Accounts) -> Fa
     app.state.service, app.state.pipelines, app.state.accounts = service, pipelines, accounts
     app.state.file_links = libretranslate.file_links()
     refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "Refused"}}
-    for module in (addresses, texts, jobs, pipeline_routes, glossaries, lineup, cache):
+    for module in (addresses, texts, jobs, pipeline_routes, glossaries, failover, cache):
         app.include_router(module.router, responses=refused)
     for module in (openai, libretranslate, deepl, deepl_documents, deepl_glossaries, operations):
         app.include_router(module.router, responses={"4XX": {"description": "Refused"}})

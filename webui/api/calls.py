@@ -14,7 +14,7 @@ from inference import formats
 from inference.core.errors import InputError, Untranslated
 from inference.core.segment import UNTRANSLATED, Flag
 from inference.jobs.paths import naming, read_stream
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.service import Pipelines
 from inference.service.runner import require_translator
 from inference.service.service import Service
@@ -83,7 +83,7 @@ async def _hang_up(request: Request) -> None:
         pass
 
 
-def given(upload: object, max_file_mb: int, name: str = "") -> Given:
+def given(upload: object, max_file_mb: int, name: str = "") -> Upload:
     """It reads the file, so it belongs on a thread."""
     if not isinstance(upload, UploadFile):
         raise InputError("Send the file in a multipart form, in the field 'file'.")
@@ -91,7 +91,7 @@ def given(upload: object, max_file_mb: int, name: str = "") -> Given:
     if path.suffix.lower() != ".zip":
         with naming(path.name):
             formats.require_known(path.name)
-    return Given(path, data)
+    return Upload(path, data)
 
 
 async def ended(request: Request, job: str, seconds: float) -> JobRecord:

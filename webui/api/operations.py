@@ -14,8 +14,8 @@ router = APIRouter(tags=["Operations"])
 @router.get("/health")
 async def health(request: Request) -> dict[str, str]:
     """The process is alive, and has loaded its models. It needs no key."""
-    lineup = service_of(request).translator
-    translator = lineup.serving if lineup else None
+    failover = service_of(request).translator
+    translator = failover.serving if failover else None
     model, engine = (translator.model_name, translator.engine_label) if translator else ("", "")
     return {"status": "ok", "model": model, "engine": engine}
 

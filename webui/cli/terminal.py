@@ -20,7 +20,7 @@ from inference.jobs.progress import Progress
 from inference.jobs.repository import Desk
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.plan import Plan, model_settings
-from inference.jobs.uploads import Given, as_given
+from inference.jobs.uploads import Upload, upload_from
 from inference.service.translating import FlaggedError
 from inference.store.job_files import JobFiles
 
@@ -36,10 +36,10 @@ def tell(*lines: str) -> None:
         print("".join(own if own.isprintable() else " " for own in printable(line)), file=sys.stderr)
 
 
-def given_as(name: str, settings: Settings) -> Given:
+def given_as(name: str, settings: Settings) -> Upload:
     if name == "-":
-        return Given(Path("-"), read_stream(sys.stdin.buffer, settings.max_file_mb))
-    return as_given(Path(name), settings)
+        return Upload(Path("-"), read_stream(sys.stdin.buffer, settings.max_file_mb))
+    return upload_from(Path(name), settings)
 
 
 def path_for(wanted: str | None, name: str) -> Path:
@@ -48,7 +48,7 @@ def path_for(wanted: str | None, name: str) -> Path:
     return path / name if path.is_dir() or str(wanted).endswith(("/", "\\")) else path
 
 
-def destination(wanted: str | None, given: Given, name: str) -> Path | None:
+def destination(wanted: str | None, given: Upload, name: str) -> Path | None:
     """Of a new job's one output, whose usual `name` is beside its input. None is standard output."""
     if wanted == "-" or (str(given.path) == "-" and not wanted):
         return None

@@ -46,8 +46,10 @@ def _account(request: gr.Request) -> str:
 
 
 def _notices(service: Service, loading: Loading) -> dict[str, Any]:
-    lineup = service.loaded
-    shown = "".join(render.notice(warning, "warning") for warning in lineup.warnings) if lineup else loading.notice()
+    failover = service.loaded
+    shown = (
+        "".join(render.notice(warning, "warning") for warning in failover.warnings) if failover else loading.notice()
+    )
     return {"value": shown, "visible": bool(shown)}
 
 

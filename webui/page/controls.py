@@ -12,11 +12,11 @@ from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.settings import Settings
 from inference.jobs.translate.backgrounds import DOCUMENT, text_of_file
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.service.service import Service
 from inference.service.workspace import Workspace
 from inference.translation.profile import Profile
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 from webui.page import examples
 from webui.page.labels import Labels
 from webui.page.running import RunningJobs
@@ -28,7 +28,7 @@ def workspace_of(service: Service, request: gr.Request) -> Workspace:
 
 
 def with_background(settings: Settings, upload: str | None) -> Settings:
-    return settings.changed(background_text=text_of_file(Given(Path(upload)), settings)) if upload else settings
+    return settings.changed(background_text=text_of_file(Upload(Path(upload)), settings)) if upload else settings
 
 
 def _choices(codes: Sequence[str]) -> list[tuple[str, str]]:
@@ -38,7 +38,7 @@ def _choices(codes: Sequence[str]) -> list[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class Context:
-    translator: Translating
+    translator: Translator
     settings: Settings
     labels: Labels
     pastes: RunningJobs

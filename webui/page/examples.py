@@ -6,7 +6,7 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.addresses.plan import AddressPlan
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.examples import contents
 from inference.service.workspace import Workspace
 from inference.translation.profile import Profile
@@ -19,7 +19,7 @@ PAIRS = (
     ("深圳市南山区云溪路66号云溪大厦", "成都市武侯区云溪路66号"),
 )
 # The kind of job, its files, and the columns of each.
-ORDERS = "dedupe", [Given(Path("example-orders.csv"), contents("orders.csv"))], ["address"], ()
+ORDERS = "dedupe", [Upload(Path("example-orders.csv"), contents("orders.csv"))], ["address"], ()
 # They are stored like any other, so they are ones that spoil no real translation.
 TERMS = (Pair("", "", "Duiyi", ""), Pair("zh", "en", "对译示例商店", "Duiyi Example Shop"))
 _LINES = {
@@ -50,7 +50,9 @@ def translate_table(workspace: Workspace, profile: Profile, settings: Settings, 
     targets = targets or [profile.usual_target]
     source, lines = lines_for(profile, targets)
     table = "sku,title\n" + "".join(f"{number:04},{line}\n" for number, line in enumerate(lines, 1))
-    return workspace.translate_files([Given(Path("example.csv"), table.encode())], settings, source, targets, ["title"])
+    return workspace.translate_files(
+        [Upload(Path("example.csv"), table.encode())], settings, source, targets, ["title"]
+    )
 
 
 def any_job(workspace: Workspace, profile: Profile | None) -> str:

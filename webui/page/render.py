@@ -11,7 +11,7 @@ from inference.core.segment import Note
 from inference.jobs.progress import Progress
 from inference.jobs.translate.lines import LinesJob
 from inference.jobs.translate.report import Report
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 
 ROWS_SHOWN = 300
 _CHARACTERS_SHOWN = 600
@@ -44,7 +44,7 @@ def say(text: str) -> str:
     return f'<span class="en">{escape(text)}</span><span class="zh" lang="zh">{escape(chinese(text))}</span>'
 
 
-def masthead(translator: Translating | None) -> str:
+def masthead(translator: Translator | None) -> str:
     icon = files("webui.page").joinpath("static/icon.svg").read_text(encoding="utf-8")
     tagline = Message("Bulk translation and address matching on your own hardware", "在自己的机器上批量翻译、匹配地址")
     model = f"<b>{say(translator.model_name)}</b>" if translator else ""
@@ -57,7 +57,7 @@ def account(user: str) -> str:
     return f'<form class="account" method="post" action="logout"><span>{escape(user)}</span>{button}</form>'
 
 
-def footer(translator: Translating) -> str:
+def footer(translator: Translator) -> str:
     licence = f"{say(Message('Model licence: ', '模型许可：'))}{say(translator.profile.family.licence)}"
     return f'<p class="small">{say(Message("Engine: ", "引擎："))}{say(translator.engine_label)} · {licence}</p>'
 

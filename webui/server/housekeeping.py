@@ -28,8 +28,8 @@ class Housekeeper:
         self._thread.start()
 
     def _workers(self) -> list[WorkerState]:
-        lineup = self._service.translator
-        return [state for member in lineup.members.values() for state in member.workers] if lineup else []
+        failover = self._service.translator
+        return [state for member in failover.members.values() for state in member.workers] if failover else []
 
     def _work(self) -> None:
         next_expiry = 0.0

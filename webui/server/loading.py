@@ -24,12 +24,12 @@ class Loading(threading.Thread):
         self.failure: Exception | None = None
 
     def run(self) -> None:
-        settings, lineup = self._service.settings, self._service.translator
+        settings, failover = self._service.settings, self._service.translator
         try:
             self._service.owner.matcher(settings.level).match(*_WARM_UP)
-            if lineup and not lineup.loaded.is_set():
-                lineup.take(*load_members(settings, is_server=True))
-                for role, member in lineup.members.items():
+            if failover and not failover.loaded.is_set():
+                failover.take(*load_members(settings, is_server=True))
+                for role, member in failover.members.items():
                     role = "Model" if role == "primary" else role.title()
                     logger.info("%s: %s on %s", role, member.model_name, member.engine_label)
             if settings.preload_embeddings:

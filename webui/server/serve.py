@@ -27,7 +27,7 @@ from inference.jobs.translate.terminology import glossary_file, require_target_l
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.service import Pipelines
 from inference.service.service import Service
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from webui.access.accounts import Accounts
 from webui.access.gate import Gate
 from webui.access.login import Logins
@@ -130,7 +130,7 @@ def serve(settings: Settings) -> int:
         reference_text(settings)
         require_target_languages(glossary_file(settings))
         alias_table(settings, desk.home)
-        translator = models.enter_context(closing(Lineup(None, settings))) if settings.translation else None
+        translator = models.enter_context(closing(Failover(None, settings))) if settings.translation else None
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
         with closing(Service(desk, translator)) as service:
             server = Server(service, accounts, origins, f"http://{host}:{port}")

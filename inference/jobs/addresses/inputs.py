@@ -13,7 +13,7 @@ from inference.formats.tables.delimited import as_text
 from inference.formats.tables.records import require_table
 from inference.jobs.paths import check_size, naming, read_file
 from inference.jobs.translate.reading import contained
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.matching.parsing.parse import parse
 
 PASTED_COLUMNS = ("address_a", "address_b")
@@ -27,7 +27,7 @@ class Look(NamedTuple):
     likely: list[str]
 
 
-def pasted_pairs(text: str, settings: Settings) -> Given:
+def pasted_pairs(text: str, settings: Settings) -> Upload:
     """As a table. Two cells that are copied from a spreadsheet have a tab between them."""
     check_size(len(text), settings.max_file_mb)
     rows = []
@@ -44,7 +44,7 @@ def pasted_pairs(text: str, settings: Settings) -> Given:
         raise InputError("Paste some pairs first.", "请先粘贴地址。")
     output = io.StringIO()
     csv.writer(output, quoting=csv.QUOTE_ALL).writerows([PASTED_COLUMNS, *rows])
-    return Given(Path("pasted.csv"), output.getvalue().encode("utf-8-sig", "replace"))
+    return Upload(Path("pasted.csv"), output.getvalue().encode("utf-8-sig", "replace"))
 
 
 def look_at(path: Path, settings: Settings) -> Look:

@@ -18,7 +18,7 @@ from inference.jobs.job import StoredJob
 from inference.jobs.paths import check_outputs, naming
 from inference.jobs.repository import Desk
 from inference.jobs.translate.reading import contained
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.store.address_rows import AddressRows
 from inference.store.job_files import ORIGINAL, JobFiles
 from inference.store.job_list import JobRecord
@@ -34,7 +34,7 @@ def output_name(kind: str, name: str) -> str:
     return f"{own.stem}.{_ENDINGS[kind]}{own.suffix}"
 
 
-def submit(desk: Desk, inputs: Sequence[Given], plan: AddressPlan, origin: str) -> str:
+def submit(desk: Desk, inputs: Sequence[Upload], plan: AddressPlan, origin: str) -> str:
     """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
     settings, contents = desk.settings, []
     for given in inputs:

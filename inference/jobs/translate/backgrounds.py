@@ -10,7 +10,7 @@ from inference.core.errors import InputError, TooLarge
 from inference.core.settings import Settings
 from inference.core.tags import without_tags
 from inference.jobs.paths import Stamped, naming
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.translation.text.windows import Entry, chunks_of, estimated_tokens, windows
 
 DOCUMENT = "document"
@@ -18,7 +18,7 @@ DOCUMENT = "document"
 _KEPT_FREE = 2048
 
 
-def text_of_file(given: Given, settings: Settings) -> str:
+def text_of_file(given: Upload, settings: Settings) -> str:
     """Of any format that can be translated."""
     from inference.formats import read_document
     from inference.jobs.translate.reading import contained
@@ -36,7 +36,7 @@ def text_of_file(given: Given, settings: Settings) -> str:
 
 @lru_cache(4)
 def _file_text(file: Stamped, settings: Settings) -> str:
-    return text_of_file(Given(file.path), settings)
+    return text_of_file(Upload(file.path), settings)
 
 
 def reference_text(settings: Settings) -> str:

@@ -26,7 +26,7 @@ _glossaries: LRUCache[object, tuple[Glossary, Sequence[Pair]]] = LRUCache(64)
 
 
 @contextmanager
-def briefing(
+def open_brief(
     settings: Settings,
     source: Language | None,
     target: Language,

@@ -16,13 +16,13 @@ from inference.core.message import chinese
 from inference.core.settings import Settings
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.models import load_with_fallback, loaded_translator, translator_for
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 
 logger = logging.getLogger(__name__)
 
 _lock = threading.Lock()
 # Models that are loaded only for jobs, by name, and how many jobs use each.
-_borrowed: dict[str, Translating] = {}
+_borrowed: dict[str, Translator] = {}
 _borrowers: Counter[str] = Counter()
 
 
@@ -43,8 +43,8 @@ def first_model(job: FileJob) -> dict[str, str]:
 
 @contextmanager
 def translator_for_job(
-    settings: Settings, began_with: Mapping[str, str], server: Translating | None = None
-) -> Iterator[Translating]:
+    settings: Settings, began_with: Mapping[str, str], server: Translator | None = None
+) -> Iterator[Translator]:
     """The usual translator, which is the `server`'s if there is one, or else the job's own for as long as it runs."""
     usual = server or loaded_translator(settings)
     is_named = settings.model or settings.endpoint
@@ -68,7 +68,7 @@ def translator_for_job(
                 _borrowed.pop(name).close()
 
 
-def _load(settings: Settings) -> Translating:
+def _load(settings: Settings) -> Translator:
     try:
         return load_with_fallback(settings)
     except DuiyiError as error:

@@ -13,21 +13,21 @@ from inference.core.segment import UNTRANSLATED, is_a_failure
 from inference.core.settings import Settings
 from inference.jobs.progress import Progress
 from inference.jobs.translate.backgrounds import in_context, reference_text, within_context
-from inference.jobs.translate.briefs import briefing, unused_settings
+from inference.jobs.translate.briefs import open_brief, unused_settings
 from inference.jobs.translate.report import Flagged, Report, nothing_translated
 from inference.jobs.translate.terminology import glossary_file
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.waiting import Priority
 from inference.store.home import Home
 from inference.translation.brief import Item, Result
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 
 INTERACTIVE_LINES = 200
 
 
 class LinesJob:
     def __init__(
-        self, translator: Translating, settings: Settings, lines: Sequence[str], source: str | None, target: str
+        self, translator: Translator, settings: Settings, lines: Sequence[str], source: str | None, target: str
     ) -> None:
         self.translator, self.lines = translator, lines
         self.source, self.target = translator.profile.source(source), translator.profile.target(target)
@@ -54,7 +54,7 @@ class LinesJob:
         priority = Priority.INTERACTIVE if len(self.lines) <= INTERACTIVE_LINES else Priority.BULK
         started, terms = time.monotonic(), self.terms or glossary_file(self.settings)
         with (
-            briefing(self.settings, self.source, self.target, terms, self.home) as brief,
+            open_brief(self.settings, self.source, self.target, terms, self.home) as brief,
             closing(
                 self.translator.translate(self._items(), brief, priority=priority, stop=self.stop, inbox=inbox)
             ) as batches,

@@ -9,24 +9,24 @@ from functools import partial
 from inference.core.errors import InputError, ModelError
 from inference.core.privacy import close_home
 from inference.core.settings import Settings
-from inference.translation.models.failover import Lineup, Primary
-from inference.translation.translator import Translating, Translator
+from inference.translation.models.failover import Failover, Primary
+from inference.translation.translator import ModelTranslator, Translator
 
 logger = logging.getLogger(__name__)
 
 _lock = threading.Lock()
-_loaded: dict[tuple[object, ...], Translating] = {}
+_loaded: dict[tuple[object, ...], Translator] = {}
 
 
 def _key(settings: Settings) -> tuple[object, ...]:
     return tuple(settings.of_scope("model").values())
 
 
-def loaded_translator(settings: Settings) -> Translating | None:
+def loaded_translator(settings: Settings) -> Translator | None:
     return _loaded.get(_key(settings))
 
 
-def translator_for(settings: Settings) -> Translating:
+def translator_for(settings: Settings) -> Translator:
     key = _key(settings)
     with _lock:
         if key not in _loaded:
@@ -36,15 +36,17 @@ def translator_for(settings: Settings) -> Translating:
         return _loaded[key]
 
 
-def load_with_fallback(settings: Settings) -> Translating:
+def load_with_fallback(settings: Settings) -> Translator:
     """A new translator, which the caller closes."""
     if not (settings.fallback_model or settings.fallback_endpoint):
         return load_model(settings)
     primary, fallback, _ = load_members(settings, is_server=False)
-    return Lineup(primary, settings, fallback)
+    return Failover(primary, settings, fallback)
 
 
-def load_members(settings: Settings, *, is_server: bool) -> tuple[Primary, Translator | None, Translator | None]:
+def load_members(
+    settings: Settings, *, is_server: bool
+) -> tuple[Primary, ModelTranslator | None, ModelTranslator | None]:
     """The primary, the fallback and the canary."""
     fallback, canary = _companion(settings, "fallback"), _companion(settings, "canary") if is_server else None
     load = partial(load_model, settings, may_replace_default=is_server)
@@ -77,7 +79,7 @@ def other_model(settings: Settings, model: str, endpoint: str, key: str, devices
     return settings.changed(**own, **alone, parallel="auto" if endpoint else parallel)
 
 
-def load_model(settings: Settings, *, may_replace_default: bool = False) -> Translator:
+def load_model(settings: Settings, *, may_replace_default: bool = False) -> ModelTranslator:
     close_home(settings.data_folder)
     if not settings.endpoint:
         from inference.translation.models.loading import load_translator
@@ -85,6 +87,6 @@ def load_model(settings: Settings, *, may_replace_default: bool = False) -> Tran
         return load_translator(settings, may_fall_back=may_replace_default)
     if settings.parallel != "auto" and not settings.match_model:
         raise InputError("With --endpoint, the other server runs the model, so --parallel has nothing to do.")
-    from inference.translation.models.endpoint import load_served
+    from inference.translation.models.endpoint import load_endpoint_translator
 
-    return load_served(settings)
+    return load_endpoint_translator(settings)

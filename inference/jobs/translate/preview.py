@@ -11,7 +11,7 @@ from inference.formats.archive import Member
 from inference.formats.tables.headers import fold
 from inference.jobs.paths import check_size, naming
 from inference.jobs.translate.reading import contained
-from inference.jobs.uploads import Given, contents, is_translatable
+from inference.jobs.uploads import Upload, contents, is_translatable
 
 _ROWS = 5
 _SHOWN = 3
@@ -32,7 +32,7 @@ class Preview:
 
 def preview(paths: Sequence[Path], settings: Settings) -> Preview:
     found = Preview()
-    for given in map(Given, paths):
+    for given in map(Upload, paths):
         try:
             with naming(given.path.name), contents(given, settings) as members:
                 for member in members:

@@ -10,7 +10,7 @@ from inference.core.tags import TAG, has_tags, is_pair, is_sound, without_tags
 from inference.formats.package import xml_text
 from inference.jobs.repository import Desk
 from inference.jobs.translate.job import FileJob
-from inference.store.job_rows import Row
+from inference.store.job_rows import ReviewRow
 from inference.store.pairs import Corrections
 from inference.translation.text.detection import detect, script_share
 from inference.translation.text.masking import variables_in
@@ -18,7 +18,7 @@ from inference.translation.text.masking import variables_in
 MAX_TRANSLATION = 1_000_000
 
 
-def checked(row: Row, translation: str) -> str:
+def checked(row: ReviewRow, translation: str) -> str:
     """The translation as it will be stored, if it would not break the file."""
     text = xml_text(translation).replace("\r\n", "\n").replace("\r", "\n").strip()
     if not without_tags(text):
@@ -40,7 +40,7 @@ def checked(row: Row, translation: str) -> str:
     return row.source.replace(row.source.strip(), text, 1)
 
 
-def correct(desk: Desk, job: FileJob, changes: Sequence[tuple[Row, str]]) -> int:
+def correct(desk: Desk, job: FileJob, changes: Sequence[tuple[ReviewRow, str]]) -> int:
     """Apply checked translations to every row with the same source, and remember them. Gives the number of rows."""
     pairs = [Pair(_language_of(job, row), row.language, row.source.strip(), text.strip()) for row, text in changes]
     Corrections(desk.home).save(pairs)
@@ -51,7 +51,7 @@ def correct(desk: Desk, job: FileJob, changes: Sequence[tuple[Row, str]]) -> int
     return count
 
 
-def _language_of(job: FileJob, row: Row) -> str:
+def _language_of(job: FileJob, row: ReviewRow) -> str:
     """Empty unless it is sure: under the wrong language, a correction would never be found."""
     if job.plan.source:
         return job.plan.source
@@ -61,14 +61,14 @@ def _language_of(job: FileJob, row: Row) -> str:
     return guess.language.code if is_known and guess.language and guess.language.code != row.language else ""
 
 
-def find_row(job: FileJob, segment: int, language: str) -> Row:
+def find_row(job: FileJob, segment: int, language: str) -> ReviewRow:
     row = job.rows.row(segment, language) if 0 < segment < 2**62 else None
     if row is None:
         raise InputError("This job has no such row.", "该任务中没有这一行。")
     return row
 
 
-def row_named(job: FileJob, name: str) -> Row:
+def row_named(job: FileJob, name: str) -> ReviewRow:
     """By its segment and language, with a colon between them."""
     segment, _, language = name.partition(":")
     return find_row(job, int(segment) if segment.isdecimal() and len(segment) < 16 else 0, language)

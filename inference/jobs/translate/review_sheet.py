@@ -16,7 +16,7 @@ from inference.jobs.paths import naming, read_file
 from inference.jobs.repository import Desk
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.review import checked, correct, find_row
-from inference.store.job_rows import Row
+from inference.store.job_rows import ReviewRow
 
 _HEADERS = {
     Message("Place", "位置"): 24,
@@ -93,7 +93,7 @@ def sheet_rows(
         )
 
 
-def _change(job: FileJob, cells: Sequence[str]) -> tuple[Row, str] | None:
+def _change(job: FileJob, cells: Sequence[str]) -> tuple[ReviewRow, str] | None:
     key = _ROW_ID.fullmatch(cells[_KEY].strip())
     if not key or key[1] != job.id:
         if not cells[_KEY] and not cells[_TRANSLATION]:

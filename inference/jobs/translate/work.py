@@ -20,7 +20,7 @@ from inference.jobs.claim import Claim
 from inference.jobs.erasing import PhraseLedger
 from inference.jobs.progress import Progress
 from inference.jobs.translate.backgrounds import in_context, within_context
-from inference.jobs.translate.briefs import briefing, unused_settings
+from inference.jobs.translate.briefs import open_brief, unused_settings
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.outputs import Outputs, name_outputs
 from inference.jobs.translate.reading import store_segments
@@ -28,7 +28,7 @@ from inference.jobs.translate.report import nothing_translated
 from inference.store.job_files import File, Output
 from inference.store.job_rows import Status, Task
 from inference.translation.brief import Brief, Item, Maker, Result
-from inference.translation.translator import Translating
+from inference.translation.translator import Translator
 
 _TOO_LONG = Flag("too_long", Message("The translation is longer than a cell can hold.", "译文超出了单元格的容量。"))
 
@@ -45,7 +45,7 @@ class Work(Claim):
         # By language and file, how many segments have no result yet.
         self._missing: Counter[tuple[str, int]] = Counter()
 
-    def run(self, load: Callable[[], Translating], show: Callable[[Progress], None] | None = None) -> None:
+    def run(self, load: Callable[[], Translator], show: Callable[[Progress], None] | None = None) -> None:
         """The model is loaded only once the files have been read."""
         for stage in (self._read, lambda: self._translate(load())):
             with closing(stage()) as steps:
@@ -86,7 +86,7 @@ class Work(Claim):
         for name in (name for name in job.plan.columns if fold(name) not in found):
             raise InputError(f"None of the tables has a column '{name}'.", f"所有表格中都没有名为“{name}”的列。")
 
-    def _translate(self, translator: Translating) -> Generator[None]:
+    def _translate(self, translator: Translator) -> Generator[None]:
         job, profile, self._clock = self._job, translator.profile, time.monotonic()
         source, targets = profile.source(job.plan.source), [profile.target(code) for code in job.plan.targets]
         self._settings = within_context(self._settings, profile.family, self._settings.background_text)
@@ -111,7 +111,7 @@ class Work(Claim):
             raise kind(prefixed(job.record.title, nothing_translated(failure)))
 
     def _translate_into(
-        self, targets: Sequence[Language], source: Language | None, translator: Translating
+        self, targets: Sequence[Language], source: Language | None, translator: Translator
     ) -> Generator[None]:
         job = self._job
         outputs, terms = job.outputs(), job.files.terms()
@@ -124,7 +124,7 @@ class Work(Claim):
                 if output.edition.split("+")[-1] == target.code
                 for file in outputs.files_of(output)
             }
-            with briefing(self._settings, source, target, terms, ledger=ledger) as brief:
+            with open_brief(self._settings, source, target, terms, ledger=ledger) as brief:
                 for finished in self._fill(translator, brief, list(due)):
                     for number in finished:
                         if number in due:
@@ -142,7 +142,7 @@ class Work(Claim):
                 outputs.write(output, file)
             self.written.append(output.path)
 
-    def _count(self, translator: Translating) -> None:
+    def _count(self, translator: Translator) -> None:
         """From the rows themselves: the saved progress may be a moment behind them."""
         job, old, name = self._job, self.progress, translator.model_name
         files, languages = job.files.files().values(), job.plan.targets
@@ -168,7 +168,7 @@ class Work(Claim):
                 reason = Message("Some rows were translated by this other model.", "部分内容由这个模型翻译。")
                 job.files.set_notes(connection, 0, f"model {old.model}", [Note("model", old.model, reason)])
 
-    def _fill(self, translator: Translating, brief: Brief, files: Sequence[int]) -> Iterator[list[int]]:
+    def _fill(self, translator: Translator, brief: Brief, files: Sequence[int]) -> Iterator[list[int]]:
         """Translate what is missing in one language. Yields the files that have just been completed."""
         language = brief.target.code
         for file in files:

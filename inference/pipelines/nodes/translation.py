@@ -9,7 +9,7 @@ from inference.core.languages import known_language
 from inference.core.message import Message
 from inference.core.segment import UNUSABLE
 from inference.core.settings import QUALITIES
-from inference.jobs.translate.briefs import briefing
+from inference.jobs.translate.briefs import open_brief
 from inference.jobs.translate.plan import split_languages
 from inference.jobs.translate.terminology import require_target_languages
 from inference.pipelines.context import Context
@@ -67,7 +67,7 @@ class AtTheModel(Node):
     def _results(self, items: Sequence[Item], column: str) -> Iterator[list[Result]]:
         context = self._context
         target = self._targets[column]
-        with briefing(self._settings, self._source, target, context.terms, ledger=context.ledger) as brief:
+        with open_brief(self._settings, self._source, target, context.terms, ledger=context.ledger) as brief:
             # Candidates have their terms in already.
             brief = replace(brief, glossary=None) if items and items[0].candidates else brief
             with closing(self._translator.translate(items, brief, stop=context.stop)) as batches:

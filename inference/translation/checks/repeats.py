@@ -68,9 +68,9 @@ class Answers:
 class RepeatWatch:
     """The answers of one run."""
 
-    def __init__(self, *, is_served: bool) -> None:
-        """A served model can go wrong at any moment, and one that runs here only from the start."""
-        self._is_served = is_served
+    def __init__(self, *, is_remote: bool) -> None:
+        """A remote model can go wrong at any moment, and one that runs here only from the start."""
+        self._is_remote = is_remote
         self._recent: deque[tuple[str, str]] = deque()
         self._counts: Counter[str] = Counter()
         self._controlled: set[str] = set()
@@ -105,7 +105,7 @@ class RepeatWatch:
     @property
     def wants_closing_control(self) -> bool:
         """Trouble that began with the last text has not shown as a repeat. For a few texts it would double the work."""
-        if self._is_served:
+        if self._is_remote:
             return self._has_passed_a_repeat or len(self._recent) >= _SUSPICIOUS
         return self._has_passed_a_repeat and len(self._recent) > 1 and not self.is_satisfied
 

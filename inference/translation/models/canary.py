@@ -15,7 +15,7 @@ from inference.core import metrics
 from inference.core.errors import Cancelled, DuiyiError
 from inference.serving.batching.inbox import Inbox
 from inference.translation.brief import Brief, Item, Result
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 # Groups that wait. What finds no room is dropped.
 _MAX_WAITING = 64
@@ -68,12 +68,14 @@ class Comparison:
         return self.counts["same"] + self.counts["different"]
 
 
-def _devices(translator: Translator) -> set[str]:
+def _devices(translator: ModelTranslator) -> set[str]:
     return set(re.findall(r"\b(?:cpu(?! worker)|(?:cuda|mps|xpu|npu):\d+)", translator.engine.device))
 
 
 class Canary:
-    def __init__(self, candidate: Translator, share: float, current: Translator, is_idle: Callable[[], bool]) -> None:
+    def __init__(
+        self, candidate: ModelTranslator, share: float, current: ModelTranslator, is_idle: Callable[[], bool]
+    ) -> None:
         self.candidate, self.share = candidate, share
         self.shares_hardware = bool(_devices(candidate) & _devices(current))
         self._is_idle, self._comparison = is_idle, Comparison()

@@ -12,12 +12,12 @@ from inference.serving.cache import second_tier
 from inference.translation.models.self_check import LOSES_MASKS, best_style
 from inference.translation.profile import Profile
 from inference.translation.text.masking import MASK_STYLES
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 logger = logging.getLogger(__name__)
 
 
-def load_served(settings: Settings) -> Translator:
+def load_endpoint_translator(settings: Settings) -> ModelTranslator:
     with ExitStack() as on_failure:
         engine = on_failure.enter_context(closing(RemoteEngine(settings)))
         languages = engine.family.languages or tuple(all_languages())
@@ -26,7 +26,7 @@ def load_served(settings: Settings) -> Translator:
         on_failure.pop_all()
     for warning in (warnings := [*[LOSES_MASKS] * (not survives), *unused_method(settings)]):
         logger.warning("%s", warning)
-    return Translator(
+    return ModelTranslator(
         engine,
         profile,
         mask_style=style,

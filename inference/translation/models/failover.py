@@ -21,7 +21,7 @@ from inference.translation.brief import Brief, Item, Result
 from inference.translation.models.canary import Canary, Sample
 from inference.translation.models.self_check import probes
 from inference.translation.profile import Profile
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 logger = logging.getLogger(__name__)
 
@@ -29,34 +29,34 @@ _WATCH_SECONDS = 0.1
 _DOWN = Message("None of its workers is up.", "它没有可用的工作进程。")
 
 # One that cannot be loaded yet is given as the function that loads it. That needs a fallback.
-Primary = Translator | Callable[[], Translator]
+Primary = ModelTranslator | Callable[[], ModelTranslator]
 
 
-class Lineup:
+class Failover:
     def __init__(
         self,
         primary: Primary | None,
         settings: Settings,
-        fallback: Translator | None = None,
-        candidate: Translator | None = None,
+        fallback: ModelTranslator | None = None,
+        candidate: ModelTranslator | None = None,
     ) -> None:
         """With no primary, it is empty until it takes its models."""
-        self.primary: Translator | None = None
-        self.fallback: Translator | None = None
+        self.primary: ModelTranslator | None = None
+        self.fallback: ModelTranslator | None = None
         self.canary: Canary | None = None
         self.breaker, self._settings = Breaker(settings.breaker_rate, settings.breaker_seconds), settings
         self._lock, self.loaded, self._closed = threading.Lock(), threading.Event(), threading.Event()
-        self._users: Counter[Translator] = Counter()
+        self._users: Counter[ModelTranslator] = Counter()
         self._inboxes: set[Inbox] = set()
-        self._retired: list[Translator] = []
+        self._retired: list[ModelTranslator] = []
         self._asked: set[tuple[Language | None, Language]] = set()
         self._is_plain = True
         if primary:
             self.take(primary, fallback, candidate)
 
-    def take(self, primary: Primary, fallback: Translator | None, candidate: Translator | None) -> None:
-        self._load, self.fallback = None if isinstance(primary, Translator) else primary, fallback
-        if isinstance(primary, Translator):
+    def take(self, primary: Primary, fallback: ModelTranslator | None, candidate: ModelTranslator | None) -> None:
+        self._load, self.fallback = None if isinstance(primary, ModelTranslator) else primary, fallback
+        if isinstance(primary, ModelTranslator):
             self._lead(primary)
         else:
             self.breaker.open(Message("It did not answer at the start.", "启动时它没有响应。"))
@@ -64,17 +64,17 @@ class Lineup:
             self.canary = Canary(candidate, self._settings.canary_share, self.first, lambda: not self._inboxes)
         self._is_plain = not (fallback or candidate)
         if not self._is_plain:
-            threading.Thread(target=self._watch, name="duiyi-lineup", daemon=True).start()
+            threading.Thread(target=self._watch, name="duiyi-failover", daemon=True).start()
         self.loaded.set()
 
     @property
-    def first(self) -> Translator:
+    def first(self) -> ModelTranslator:
         if not (translator := self.primary or self.fallback):
             raise StillLoading
         return translator
 
     @property
-    def serving(self) -> Translator:
+    def serving(self) -> ModelTranslator:
         return self.fallback if self.fallback and self.breaker.cause else self.first
 
     @property
@@ -94,23 +94,23 @@ class Lineup:
         return self.first.warnings
 
     @property
-    def members(self) -> dict[str, Translator]:
+    def members(self) -> dict[str, ModelTranslator]:
         """By role."""
         canary = self.canary
         roles = {"primary": self.primary, "fallback": self.fallback, "canary": canary and canary.candidate}
         return {role: translator for role, translator in roles.items() if translator}
 
-    def _lead(self, translator: Translator) -> None:
+    def _lead(self, translator: ModelTranslator) -> None:
         if self.primary and self.primary is not translator:
             self.primary.batcher.on_outcome = None
             self._retired.append(self.primary)
         self.primary = translator
         translator.batcher.on_outcome = self.breaker.record if self.fallback else None
 
-    def _stand_in(self, brief: Brief) -> Translator | None:
+    def _stand_in(self, brief: Brief) -> ModelTranslator | None:
         return self.fallback if self.fallback and self.fallback.profile.serves(brief.source, brief.target) else None
 
-    def _choose(self, brief: Brief) -> Translator:
+    def _choose(self, brief: Brief) -> ModelTranslator:
         return (self.breaker.cause and self._stand_in(brief)) or self.first
 
     def translate(
@@ -133,7 +133,7 @@ class Lineup:
         unanswered: dict[int, tuple[Item, float]] = {}
         more, stand_in = True, self._stand_in(brief)
 
-        def feed(translator: Translator) -> Iterator[Item]:
+        def feed(translator: ModelTranslator) -> Iterator[Item]:
             nonlocal more
             while more and self._choose(brief) is translator:
                 if (item := next(unread, None)) is None:
@@ -162,7 +162,7 @@ class Lineup:
                 inbox.clear()
 
     @contextmanager
-    def _using(self, brief: Brief, chosen: Translator | None, inbox: Inbox) -> Iterator[Translator]:
+    def _using(self, brief: Brief, chosen: ModelTranslator | None, inbox: Inbox) -> Iterator[ModelTranslator]:
         with self._lock:
             translator = chosen or self._choose(brief)
             self._users[translator] += 1
@@ -177,7 +177,9 @@ class Lineup:
                 self._users -= Counter([translator])
                 self._inboxes.discard(inbox)
 
-    def _mirror(self, brief: Brief, priority: Priority, done: list[tuple[Item, float, Result]], by: Translator) -> None:
+    def _mirror(
+        self, brief: Brief, priority: Priority, done: list[tuple[Item, float, Result]], by: ModelTranslator
+    ) -> None:
         if done and by is self.primary and (canary := self.canary):
             now, is_timed = time.monotonic(), priority is Priority.INTERACTIVE
             samples = [

@@ -23,12 +23,12 @@ from inference.serving.workers.launch import PoolBuilder, survey
 from inference.serving.workers.pool import Pool
 from inference.translation.models.self_check import generate, load_checked, probes
 from inference.translation.profile import describe
-from inference.translation.translator import Translator
+from inference.translation.translator import ModelTranslator
 
 logger = logging.getLogger(__name__)
 
 
-def load_translator(settings: Settings, *, may_fall_back: bool = False) -> Translator:
+def load_translator(settings: Settings, *, may_fall_back: bool = False) -> ModelTranslator:
     """Only a default that cannot be downloaded is ever replaced: by a weak model only if it `may_fall_back`."""
     cluster = Cluster(settings) if settings.cluster else None
     found = [cluster.device] if cluster else survey(settings)
@@ -70,7 +70,7 @@ def _devices(settings: Settings) -> list[Device]:
     return [Cluster(settings).device] if settings.cluster else survey(settings)
 
 
-def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, cluster: Cluster | None) -> Translator:
+def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, cluster: Cluster | None) -> ModelTranslator:
     with ExitStack() as on_failure:
         if placement.mode == "single":
             builder = Builder(checkpoint, settings, placement)
@@ -83,7 +83,7 @@ def _load(checkpoint: Checkpoint, settings: Settings, placement: Placement, clus
         tier = second_tier(settings)
         unused = [] if engine.name in ("decoder", FUSED) and not placement.is_sharded else unused_method(settings)
         on_failure.pop_all()
-    return Translator(
+    return ModelTranslator(
         engine,
         replace(profile, revision=cache_revision(checkpoint.folder, settings) + Tuning.of(settings).key),
         mask_style=verdict.mask_style,

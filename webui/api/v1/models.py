@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from inference.service.runner import require_translator
 from inference.translation.models.canary import Comparison
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from webui.api.bodies import JsonRoute
 from webui.api.calls import service_of
 from webui.api.errors import Refusal
@@ -51,7 +51,7 @@ class Models(BaseModel):
     canary: Mirrored | None
 
 
-def _lineup(request: Request, *, to_change: bool = False) -> Lineup:
+def _failover(request: Request, *, to_change: bool = False) -> Failover:
     if to_change and request.state.user:
         raise Refusal("forbidden", "Only the owner, who has --api-key, may change the models.")
     return require_translator(service_of(request).translator)
@@ -66,21 +66,21 @@ def _mirrored(comparison: Comparison) -> dict[str, Any]:
 
 @router.get("", response_model=Models)
 def models(request: Request) -> object:
-    lineup = _lineup(request)
+    failover = _failover(request)
     members = [
         {
             "role": role,
             "name": own.model_name,
             "engine": own.engine_label,
-            "serving": own is lineup.serving,
+            "serving": own is failover.serving,
             "workers": [state._asdict() for state in own.workers],
         }
-        for role, own in lineup.members.items()
+        for role, own in failover.members.items()
     ]
-    canary = lineup.canary
+    canary = failover.canary
     return {
         "models": members,
-        "breaker": lineup.breaker.cause or None,
+        "breaker": failover.breaker.cause or None,
         "canary": canary and _mirrored(canary.comparison()),
     }
 
@@ -88,12 +88,12 @@ def models(request: Request) -> object:
 @router.post("/canary/promote", response_model=Models)
 def promote(request: Request) -> object:
     """New work goes to the canary, until the server is started again. Work under way ends on the old model."""
-    _lineup(request, to_change=True).promote()
+    _failover(request, to_change=True).promote()
     return models(request)
 
 
 @router.delete("/canary", response_model=Models)
 def dismiss(request: Request) -> object:
     """Stop mirroring, and unload the candidate."""
-    _lineup(request, to_change=True).dismiss()
+    _failover(request, to_change=True).dismiss()
     return models(request)

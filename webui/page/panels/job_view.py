@@ -12,7 +12,7 @@ from inference.jobs.progress import Progress, progress_of
 from inference.jobs.translate.job import FileJob
 from inference.jobs.translate.plan import Plan
 from inference.store.job_list import JobRecord
-from inference.store.job_rows import Row, Status
+from inference.store.job_rows import ReviewRow, Status
 from webui.page import render
 from webui.page.panels.parts import (
     PAGE_ROWS,
@@ -164,7 +164,7 @@ def _source(text: str) -> str:
     )
 
 
-def _row(job: FileJob, row: Row) -> str:
+def _row(job: FileJob, row: ReviewRow) -> str:
     place = render.place(job.place(row.file, row.place))
     language = f" → {escape(row.language)}" * (len(job.plan.targets) > 1)
     if row.status == Status.CHECKED:

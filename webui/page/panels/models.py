@@ -6,7 +6,7 @@ from inference.core.message import Message, chinese, sentences
 from inference.serving.workers.pool import WorkerState
 from inference.translation.brief import Result
 from inference.translation.models.canary import Canary, Comparison, Side
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from webui.page.panels.parts import button
 from webui.page.render import SOURCE, notice, say, table, tiles
 
@@ -26,8 +26,8 @@ _WAITING = {"fallback": Message("standing by", "待命"), "canary": Message("mir
 _NOW, _CANDIDATE = Message("Serving model", "当前模型"), Message("Candidate", "候选模型")
 
 
-def lineup_view(lineup: Lineup) -> str:
-    members, serving = lineup.members, lineup.serving
+def models_view(failover: Failover) -> str:
+    members, serving = failover.members, failover.serving
     rows = [
         (_ROLES[role], own.model_name, own.engine_label, _SERVING if own is serving else _WAITING.get(role, _OUT))
         for role, own in members.items()
@@ -39,7 +39,7 @@ def lineup_view(lineup: Lineup) -> str:
         columns = (headers[0], Message("Worker", "工作进程"), headers[3], Message("Restarts", "重启次数"))
         sizes = Message("Share of the model", "持有模型比例"), Message("Memory, MB", "内存（MB）")
         shown += table("workers", Message("Workers", "工作进程"), (*columns, *sizes), workers)
-    if cause := lineup.breaker.cause:
+    if cause := failover.breaker.cause:
         name = serving.profile.name
         opening = Message(
             f"{name} serves until the primary model passes a probe.", f"现由 {name} 提供服务，直到主模型通过探测。"

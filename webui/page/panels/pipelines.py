@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines import examples
 from inference.pipelines.graph.checks import NamedColumns
 from inference.pipelines.graph.draft import Draft
@@ -76,7 +76,7 @@ class Editor:
         self._pipelines, self._workspace, self._edit = pipelines, workspace, edit
         self._kinds, self._edited = pipelines.catalogue.kinds(), Edited({})
 
-    def answer(self, uploads: Sequence[Given] = ()) -> Edited:
+    def answer(self, uploads: Sequence[Upload] = ()) -> Edited:
         edit, edited, message = self._edit, self._edited, ""
         try:
             self._act(uploads)
@@ -89,11 +89,11 @@ class Editor:
         edited.state = edit.model_dump(include={"graph", "node", "columns", "file", "reference", "sample"})
         return edited
 
-    def _sample(self) -> list[Given]:
+    def _sample(self) -> list[Upload]:
         example = examples.EXAMPLES.get(self._edit.sample)
-        return [Given(Path(example.sample), examples.contents(example.sample))] if example else []
+        return [Upload(Path(example.sample), examples.contents(example.sample))] if example else []
 
-    def _act(self, uploads: Sequence[Given]) -> None:
+    def _act(self, uploads: Sequence[Upload]) -> None:
         edit = self._edit
         if edit.action == "example" and (example := examples.EXAMPLES.get(edit.option)):
             edit.graph, edit.node = graph_text(examples.contents(example.graph)), ""
@@ -118,7 +118,7 @@ class Editor:
             self._change(draft)
             edit.graph = draft.text
 
-    def _look(self, inputs: Sequence[Given]) -> None:
+    def _look(self, inputs: Sequence[Upload]) -> None:
         for given in inputs[:1]:
             opened = open_given(given, self._workspace.settings)
             self._edit.file, self._edit.columns = given.path.name, list(opened.names)

@@ -17,7 +17,7 @@ from inference.jobs.addresses.job import AddressJob
 from inference.jobs.paths import check_size, read_stream
 from inference.jobs.repository import Desk
 from inference.jobs.translate import review_sheet, terminology
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.pipelines.job import PipelineJob
 from inference.pipelines.plan import KIND as PIPELINE
 from inference.pipelines.service import Pipelines
@@ -47,7 +47,7 @@ def page_routes(service: Service, pipelines: Pipelines, history: History) -> API
 
     def answer(panel: Panel, request: Request, asked: Asked, upload: Path | None = None) -> Answer:
         workspace = service.workspace(request.state.user)
-        profile = lineup.profile if (lineup := service.loaded) else None
+        profile = failover.profile if (failover := service.loaded) else None
         if asked.action == "example" and panel in ("jobs", "status"):
             try:
                 asked.job = examples.any_job(workspace, profile)
@@ -72,7 +72,7 @@ def page_routes(service: Service, pipelines: Pipelines, history: History) -> API
         edit: Annotated[Json[Edit], Form()], file: list[UploadFile], request: Request, _: OwnPage
     ) -> Edited:
         limit = service.settings.max_file_mb
-        uploads = [Given(Path(upload_name(own.filename or "")), read_stream(own.file, limit)) for own in file[:2]]
+        uploads = [Upload(Path(upload_name(own.filename or "")), read_stream(own.file, limit)) for own in file[:2]]
         return Editor(pipelines, service.workspace(request.state.user), edit).answer(uploads)
 
     @router.post("/{panel}")

@@ -11,7 +11,7 @@ from inference.core.history import KEPT, SECONDS_APART, History, Measure, Span
 from inference.core.message import Message
 from inference.engines.attention import Tuning
 from inference.service.service import Service
-from inference.translation.models.failover import Lineup
+from inference.translation.models.failover import Failover
 from webui.page.panels import models
 from webui.page.panels.backgrounds import backgrounds_view
 from webui.page.panels.parts import EXAMPLE, Answer, Asked, button
@@ -107,12 +107,12 @@ _CLEAR = Message("Forget every cached translation? Corrections stay.", "清空�
 class StatusPanel:
     def __init__(self, history: History, service: Service, user: str) -> None:
         self._history, self._service, self._user = history, service, user
-        self._lineup, self._method = service.loaded, Tuning.of(service.settings).name
+        self._failover, self._method = service.loaded, Tuning.of(service.settings).name
 
     def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
-        regions, lineup = {}, self._lineup
-        if lineup and asked.action in ("promote", "dismiss") and not self._user:
-            regions["message"] = _change(lineup, asked.action)
+        regions, failover = {}, self._failover
+        if failover and asked.action in ("promote", "dismiss") and not self._user:
+            regions["message"] = _change(failover, asked.action)
         if asked.action == "clear" and not self._user:
             regions["message"] = self._clear_cache()
         links = f'<a href="docs" target="_blank">{say(Message("API docs", "API 文档"))}</a>'
@@ -120,14 +120,16 @@ class StatusPanel:
         charts = (
             f'<p class="small">{say(_ABOUT)} {links}</p><div class="charts">{"".join(map(self._chart, _CHARTS))}</div>'
         )
-        canary = lineup.canary if lineup else None
+        canary = failover.canary if failover else None
         # The buttons have a region to themselves, so that they are not drawn again under a click.
-        regions["head"] = models.lineup_view(lineup) if lineup else ""
+        regions["head"] = models.models_view(failover) if failover else ""
         clear = "" if self._user else button(Message("Clear the cache", "清空缓存"), "clear", question=_CLEAR)
         regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else ""
         regions["notes"] += f'<div class="bar">{"" if canary else EXAMPLE}{clear}</div>'
         regions["tools"] = models.comparison_view(canary.comparison(), self._user) if canary else ""
-        backgrounds = backgrounds_view(self._history.latest, self._method, lineup.first.batcher.trace) if lineup else ""
+        backgrounds = (
+            backgrounds_view(self._history.latest, self._method, failover.first.batcher.trace) if failover else ""
+        )
         return Answer(regions | {"rows": backgrounds + charts})
 
     def _clear_cache(self) -> str:
@@ -153,12 +155,12 @@ class StatusPanel:
         )
 
 
-def _change(lineup: Lineup, action: str) -> str:
+def _change(failover: Failover, action: str) -> str:
     try:
-        (lineup.promote if action == "promote" else lineup.dismiss)()
+        (failover.promote if action == "promote" else failover.dismiss)()
     except WrongState as error:
         return notice(error.message)
-    name = lineup.profile.name
+    name = failover.profile.name
     promoted = Message(
         f"{name} now serves. Reload the page for its languages. To keep it after a restart, make it the --model.",
         f"现由 {name} 提供服务。刷新页面可看到它支持的语言；要在重启后保留，请把它设为 --model。",

@@ -9,7 +9,7 @@ import gradio as gr
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.translate.preview import preview
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from webui.page import examples, render
 from webui.page.controls import Context, with_background, workspace_of
@@ -88,7 +88,10 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             style=values[style],
             context=values[preceding],
         )
-        files, settings = [Given(Path(path)) for path in values[uploads]], with_background(settings, values[background])
+        files, settings = (
+            [Upload(Path(path)) for path in values[uploads]],
+            with_background(settings, values[background]),
+        )
         job = workspace.translate_files(files, settings, values[source], values[targets] or (), values[columns] or ())
         workspace.note_upload(job, values[background])
         return job

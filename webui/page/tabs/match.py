@@ -10,7 +10,7 @@ from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.addresses.inputs import PASTED_COLUMNS, look_at, pasted_pairs
 from inference.jobs.addresses.plan import KINDS, AddressPlan
-from inference.jobs.uploads import Given
+from inference.jobs.uploads import Upload
 from inference.service.service import Service
 from webui.page import examples, render
 from webui.page.comparison import side_by_side
@@ -25,7 +25,7 @@ _OPEN_JOB = """(job) => {
 }"""
 _FILE_KINDS = '<p class="small">csv, tsv, txt, xlsx, xls, ods</p>'
 # From the page's values: the kind of job, its files, and the columns of each.
-Request = tuple[str, Sequence[Given], Sequence[str], Sequence[str]]
+Request = tuple[str, Sequence[Upload], Sequence[str], Sequence[str]]
 
 
 class _Tab:
@@ -121,7 +121,7 @@ class _Tab:
                 )
             if values[kind] == "pairs" and len(chosen) != 2:
                 raise InputError("Choose the two columns to compare.", "请选择要比较的两列。")
-            return values[kind], [Given(Path(path)) for path in paths], chosen, values[reference_columns] or ()
+            return values[kind], [Upload(Path(path)) for path in paths], chosen, values[reference_columns] or ()
 
         self._start("file", {kind, table, columns, reference, reference_columns}, request, examples.ORDERS)
 
