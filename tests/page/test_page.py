@@ -98,7 +98,8 @@ def test_several_files_columns_and_languages(visit, fallback, tmp_path):
     expect(page.locator("#file-preview")).to_contain_text(re.compile(r"broken\.xlsx: The file is damaged.*货号", re.S))
     choose(page, "file-columns", "name")
     choose(page, "file-to", "French")
-    run(page, "file")
+    page.locator("#file-start").click()
+    expect(page.locator("#jobs [data-state=failed] .badge")).to_contain_text("1 file failed")
     assert json.loads(download(page, action(page.locator("#jobs"), "Report")).read_text("utf-8"))["segments"] == 4
     with zipfile.ZipFile(download(page, action(page.locator("#jobs"), "Download"))) as archive:
         assert (
