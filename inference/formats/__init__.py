@@ -20,10 +20,10 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     ".txt": _Format("text", "TextFile"),
-    ".csv": _Format("tables.delimited", "DelimitedFile", can_be_bilingual=False),
-    ".tsv": _Format("tables.delimited", "TabbedFile", can_be_bilingual=False),
-    ".xlsx": _Format("tables.xlsx.workbook", "Workbook", is_text=False, can_be_bilingual=False),
-    ".ods": _Format("tables.ods", "Spreadsheet", is_text=False, can_be_bilingual=False),
+    ".csv": _Format("tables.delimited", "read_csv", can_be_bilingual=False),
+    ".tsv": _Format("tables.delimited", "read_tsv", can_be_bilingual=False),
+    ".xlsx": _Format("tables.xlsx.workbook", "read_xlsx", is_text=False, can_be_bilingual=False),
+    ".ods": _Format("tables.ods", "read_ods", is_text=False, can_be_bilingual=False),
     ".docx": _Format("office.docx", "WordDocument", is_text=False),
     ".pptx": _Format("office.pptx", "Presentation", is_text=False),
     **dict.fromkeys((".odt", ".odp"), _Format("office.odf", "OpenDocument", is_text=False)),
@@ -35,8 +35,8 @@ _FORMATS = {
     **dict.fromkeys((".ass", ".ssa"), _Format("subtitles.ass", "SubStation")),
     **dict.fromkeys((".po", ".pot"), _Format("strings.po", "Catalogue", can_be_bilingual=False)),
     **dict.fromkeys((".xliff", ".xlf"), _Format("strings.xliff", "Xliff", can_be_bilingual=False)),
-    **dict.fromkeys((".json", ".arb"), _Format("strings.json", "JsonFile", can_be_bilingual=False)),
-    **dict.fromkeys((".jsonl", ".ndjson"), _Format("strings.json", "JsonLines", can_be_bilingual=False)),
+    **dict.fromkeys((".json", ".arb"), _Format("strings.json_table", "read_json", can_be_bilingual=False)),
+    **dict.fromkeys((".jsonl", ".ndjson"), _Format("strings.json_table", "read_json_lines", can_be_bilingual=False)),
     **dict.fromkeys((".yaml", ".yml"), _Format("strings.yaml", "YamlFile", can_be_bilingual=False)),
 }
 # What these come back as, and what converts them.

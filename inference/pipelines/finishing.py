@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from inference.core.message import chinese
-from inference.formats.tables.headers import Figure
+from inference.formats.tables.table import Figure
 from inference.formats.tables.xlsx.new_workbook import MAX_CELL
 from inference.pipelines.inputs import Layout
 from inference.pipelines.node import Attachment

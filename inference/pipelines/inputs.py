@@ -15,16 +15,20 @@ from inference.core.tags import without_tags
 from inference.formats.document import Document, Edition
 from inference.formats.encoding import encoding_in_parts
 from inference.formats.subtitles.timing import Subtitles, seconds_of
-from inference.formats.tables.delimited import StreamedFile
-from inference.formats.tables.headers import fold
-from inference.formats.tables.records import NEW_TABLES, Records, Values, is_table, records_of, write_new_table
+from inference.formats.tables.columns import Columns, Values
+from inference.formats.tables.csv_syntax import DELIMITERS
+from inference.formats.tables.delimited import StreamedTable
+from inference.formats.tables.document import TableDocument
+from inference.formats.tables.headers import column_names, fold
+from inference.formats.tables.new_table import NEW_TABLES, write_new_table
+from inference.formats.tables.opening import is_table, read_table
+from inference.formats.tables.table import Table
 from inference.jobs.stored_fields import StoredFields
 from inference.pipelines.graph.model import Graph
 from inference.pipelines.nodes.translation import AtTheModel
 from inference.translation.text.detection import detect
 
 TEXT, FLAGS = "text", "flags"
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _SLICE = 2**19
 
 
@@ -67,44 +71,45 @@ class Input(Protocol):
 
 def open_input(name: str, parts: Callable[[], Iterable[bytes]], settings: Settings) -> Input:
     """A long csv or tsv is never held whole."""
-    extension, document = formats.extension_of(name), None
+    extension = formats.extension_of(name)
 
     def slices() -> Iterator[bytes]:
         return (part[start : start + _SLICE] for part in parts() for start in range(0, len(part), _SLICE))
 
-    is_long = extension in _DELIMITERS and len(list(islice(slices(), 5))) > 4
+    is_long = extension in DELIMITERS and len(list(islice(slices(), 5))) > 4
     if is_long and (encoding := encoding_in_parts(slices, settings.encoding)):
-        document = StreamedFile(slices, encoding, _DELIMITERS[extension])
-    read = document or formats.read_document(name, b"".join(parts()), settings.encoding)
-    extension = formats.extension_of(formats.converted_name(name))
-    return _Table(read, extension) if is_table(name) else _Document(read, extension, settings.bilingual)
+        return _TableInput(StreamedTable(slices, encoding, extension), extension)
+    data, extension = b"".join(parts()), formats.extension_of(formats.converted_name(name))
+    if is_table(name):
+        return _TableInput(read_table(name, data, settings.encoding), extension)
+    return _DocumentInput(formats.read_document(name, data, settings.encoding), extension, settings.bilingual)
 
 
 def output_name(name: str, extension: str) -> str:
     return f"{'stdin' if name == '-' else Path(name).stem}.out{extension}"
 
 
-class _Table:
-    def __init__(self, document: Document, extension: str) -> None:
-        self._document, self._extension = document, extension
-        self.names = document.columns or []
+class _TableInput:
+    def __init__(self, table: Table, extension: str) -> None:
+        self._table, self._extension = table, extension
+        self.names = column_names(table)
         self._folded = set(map(fold, self.names))
         if not self.names:
             raise InputError("The table is empty.", "表格是空的。")
 
-    def _records(self, columns: Iterable[str]) -> Records:
+    def _columns(self, columns: Iterable[str]) -> Columns:
         # Two spellings of one name would be taken for two columns.
-        return records_of(self._document, self._extension, list({fold(own): own for own in columns}.values()))
+        return Columns(self._table, list({fold(name): name for name in columns}.values()))
 
     def has(self, name: str) -> bool:
         """The header may be another row than it seemed."""
         try:
-            return fold(name) in self._folded or bool(self._records([name]))
+            return fold(name) in self._folded or bool(self._columns([name]))
         except InputError:
             return False
 
     def preview(self, count: int) -> list[list[str]]:
-        return self._document.preview(count)
+        return TableDocument(self._table).preview(count)
 
     def layout(self, graph: Graph) -> Layout:
         given = [
@@ -114,21 +119,21 @@ class _Table:
             if fold(column) in self._folded or not any(column in graph.steps[own].writes for own in graph.before[name])
         ]
         given = list(dict.fromkeys(given)) or self.names[:1]
-        self._records(given)
-        others = [own for own in NEW_TABLES if self._extension in _DELIMITERS and own != self._extension]
+        self._columns(given)
+        others = [own for own in NEW_TABLES if self._extension in DELIMITERS and own != self._extension]
         return Layout(given, graph.shown, "", "", [self._extension, *others], graph.phases)
 
     def rows(self, layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
         distinct = list(dict.fromkeys(map(fold, layout.given)))
         places = [(column, distinct.index(fold(column))) for column in layout.given]
-        for place, texts in self._records(layout.given).rows():
+        for place, texts in self._columns(layout.given).records():
             yield place, {column: texts[at] for column, at in places}
 
     def write(self, output: IO[bytes], layout: Layout, values: Values, extension: str) -> None:
-        self._records(layout.given).write(output, [*layout.shown, FLAGS], values, extension)
+        self._columns(layout.given).write_with(output, [*layout.shown, FLAGS], values, extension)
 
 
-class _Document:
+class _DocumentInput:
     def __init__(self, document: Document, extension: str, is_bilingual: bool) -> None:
         self._selection, self._extension = document.select(()), extension
         self._is_bilingual = is_bilingual and formats.can_be_bilingual(f"a{extension}")
@@ -160,7 +165,8 @@ class _Document:
         pairs = zip(self._selection.segments, values, strict=True)
         if extension in NEW_TABLES:
             rows = ([printable(own.place), printable(own.text), *new] for own, new in pairs if new is not None)
-            write_new_table(output, chain([["place", TEXT, *layout.shown, FLAGS]], rows), extension)
+            header = ["place", TEXT, *layout.shown, FLAGS]
+            write_new_table(output, (((), row) for row in chain([header], rows)), extension)
             return
         # A segment that was left out, or has no result, stays as it is.
         texts = [new[0] if new and without_tags(new[0]).strip() else own.text for own, new in pairs]

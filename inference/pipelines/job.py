@@ -15,7 +15,8 @@ from inference.core.errors import InputError, WrongState
 from inference.core.message import printable
 from inference.core.pair import Pair
 from inference.core.settings import Settings
-from inference.formats.tables.records import Values, require_table
+from inference.formats.tables.columns import Values
+from inference.formats.tables.opening import require_table
 from inference.jobs.addresses.matchers import alias_table
 from inference.jobs.job import StoredJob
 from inference.jobs.paths import check_outputs, check_size, naming

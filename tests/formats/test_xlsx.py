@@ -137,5 +137,5 @@ def test_a_damaged_workbook_is_read_or_refused(part, where, replacement):
 
     with contextlib.suppress(InputError):
         selection = read_document("a.xlsx", repacked(GOODS, part, damage) if part else damage(GOODS)).select(["name"])
-        output, _ = selection.add_neighbours({"de": ["x"] * len(selection.segments)})
+        output, _ = selection.add_neighbours({"de": ["x" for _ in selection.segments]})
         assert zipfile.ZipFile(io.BytesIO(output)).testzip() is None

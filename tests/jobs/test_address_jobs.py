@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from benchmarks.support import respelling
 from inference.core.settings import load_settings
-from inference.formats.tables.records import read_records
+from inference.formats.tables.opening import read_columns
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.repository import Desk
@@ -114,9 +114,9 @@ def test_a_workbook_with_a_title_a_formula_and_two_sheets(tmp_path, kind):
 def test_ragged_rows_keep_their_cells_and_get_the_new_ones_in_one_column(rows):
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([["id", "address", "note"], *[["1", "x", "y"]] * 8, *rows])
-    records = read_records("a.csv", text.getvalue().encode(), ["address"])
-    values = [[row.texts[0] + "!"] for row in records.rows()]
-    records.write(output := io.BytesIO(), ["new"], values, ".csv")
+    records = read_columns("a.csv", text.getvalue().encode(), ["address"])
+    values = [[row.texts[0] + "!"] for row in records.records()]
+    records.write_with(output := io.BytesIO(), ["new"], values, ".csv")
     head, *written = csv.reader(io.StringIO(output.getvalue().decode("utf-8-sig"), newline=""))
     assert [row[: len(own)] for row, own in zip(written[8:], rows, strict=True)] == rows
     assert all(row[head.index("new")] == row[1] + "!" for row in written)

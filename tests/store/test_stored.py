@@ -21,6 +21,7 @@ def release(tmp_path, monkeypatch):
     stored = unpack("b7fb6fb", tmp_path)
     monkeypatch.setenv("DUIYI_HOME", str(stored.home))
     monkeypatch.setenv("DUIYI_KEEP_DAYS", "0")
+    monkeypatch.setenv("DUIYI_OFFLINE", "1")
     monkeypatch.chdir(stored.shop)
     return stored
 

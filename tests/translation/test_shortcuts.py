@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from inference.core.languages import all_languages
 from inference.core.tags import TAG, is_pair, is_sound
-from inference.formats.tables.delimited import _records
+from inference.formats.tables.csv_syntax import split_lines
 from inference.translation.checks import judging as checks
 from inference.translation.checks.numbers import changed_numbers
 from inference.translation.checks.quantities import has_same_figures
@@ -63,7 +63,7 @@ def test_no_changed_number_is_overlooked(shared, source, output):
 @given(st.text('a,"\n\r '))
 def test_lines_with_one_quoted_cell_are_cut_like_any_other(text):
     cells = re.findall(r'( *"(?:[^"]++|"")*+" *|[^,\r\n]*+)(,|\r\n|\n|\r|\Z)', text)
-    found = [cell for own, _ in _records(text, ",", True) for cell in own]
+    found = [cell for own, _ in split_lines(text, ",", True) for cell in own]
     assert found == [cell for cell, _ in cells][: len(found)] and len(found) >= len(cells) - 2
 
 

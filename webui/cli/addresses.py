@@ -12,7 +12,7 @@ from inference.core.message import printable
 from inference.core.privacy import Access
 from inference.core.settings import Settings
 from inference.formats.naming import require_fitting_name
-from inference.formats.tables.records import require_table
+from inference.formats.tables.opening import require_table
 from inference.jobs.addresses import review
 from inference.jobs.addresses.alias_files import aliases_as_csv, read_aliases
 from inference.jobs.addresses.job import AddressJob, output_name, submit

@@ -9,10 +9,10 @@ from inference.core.pair import Pair
 from inference.formats import extension_of
 from inference.formats.markup.html import xml_as_utf8
 from inference.formats.package import damaged, parse_xml
-from inference.formats.pairs.tables import read_table
+from inference.formats.pairs.tables import ROLES, pairs_in
 from inference.formats.pairs.tbx import read_tbx
 from inference.formats.pairs.tmx import read_tmx, write_tmx
-from inference.formats.tables.grid import read_grids, write_csv
+from inference.formats.tables.contents import read_sheets, write_csv
 
 
 def read_pairs(name: str, data: bytes) -> list[Pair]:
@@ -24,7 +24,7 @@ def read_pairs(name: str, data: bytes) -> list[Pair]:
             raise damaged(f"it is not {extension[1:].upper()}")
         return list(read_tmx(root) if extension == ".tmx" else read_tbx(root))
     if extension in (".csv", ".tsv", ".xlsx", ".xls"):
-        return [pair for grid in read_grids(name, data) for pair in read_table(grid)]
+        return [pair for rows in read_sheets(name, data, ROLES) for pair in pairs_in(rows)]
     raise InputError("Use a csv, tsv, xlsx, tbx or tmx file.", "请使用 csv、tsv、xlsx、tbx 或 tmx 文件。")
 
 

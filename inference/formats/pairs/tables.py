@@ -9,8 +9,8 @@ from inference.core.languages import Language, find_language
 from inference.core.pair import Pair
 from inference.formats.document import has_letters
 from inference.formats.pairs.languages import all_directions
-from inference.formats.tables import headers as table
-from inference.formats.tables.grid import Row
+from inference.formats.tables.headers import fold
+from inference.formats.tables.table import HEADER_DEPTH, TableRow
 
 _HEADERS = {
     "source_language": ("source_language", "source language", "source_lang", "from", "源语言"),
@@ -42,24 +42,22 @@ _HEADERS = {
     ),
 }
 _AROUND_NAME = re.compile(r"^(?:term|source|target)[ _]|[ _]term$| ?\(.{0,20}\)$|术语$|名称$")
-_ROLES = {name: role for role, names in _HEADERS.items() for name in names}
+ROLES = {name: role for role, names in _HEADERS.items() for name in names}
 
 
-def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
-    for at, (_, header) in enumerate(rows[: table.HEADER_DEPTH]):
-        roles = {_ROLES[name]: column for column, cell in header.items() if (name := table.fold(cell)) in _ROLES}
+def pairs_in(rows: Sequence[TableRow]) -> Iterator[Pair]:
+    for at, (_, header, _) in enumerate(rows[:HEADER_DEPTH]):
+        roles = {ROLES[name]: column for column, cell in header.items() if (name := fold(cell)) in ROLES}
         # Under the heading "id" there are numbers, not Indonesian.
-        found = {
-            column: _language_named(cell) for column, cell in header.items() if table.fold(cell) not in ("id", "no")
-        }
+        found = {column: _language_named(cell) for column, cell in header.items() if fold(cell) not in ("id", "no")}
         languages = {column: language.code for column, language in found.items() if language}
         body = _below(rows, at)
         if "source" in roles and ("target" in roles or len(header) == 1 or "source_language" in roles):
             return _by_role(body, roles)
         # In the middle of a glossary, "English" and "Chinese" may well be terms.
-        if len(set(languages.values())) > 1 and all(len(row) < len(header) for _, row in rows[:at]):
+        if len(set(languages.values())) > 1 and all(len(row.cells) < len(header) for row in rows[:at]):
             return _by_language(body, languages)
-    columns = sorted({column for _, row in rows for column in row})
+    columns = sorted({column for row in rows for column in row.cells})
     if len(columns) > 2:
         raise InputError(
             "Cannot tell which columns to use. Head them with language codes, such as zh and en, or source and target.",
@@ -68,19 +66,19 @@ def read_table(rows: Sequence[Row]) -> Iterator[Pair]:
     return _by_role(rows, dict(zip(("source", "target"), columns, strict=False)))
 
 
-def _below(rows: Sequence[Row], header: int) -> Iterator[Row]:
-    return (row for row in islice(rows, header + 1, None) if row[1] != rows[header][1])
+def _below(rows: Sequence[TableRow], header: int) -> Iterator[TableRow]:
+    return (row for row in islice(rows, header + 1, None) if row.cells != rows[header].cells)
 
 
 def _language_named(header: str) -> Language | None:
     """Also as in term_de, "German (DE)" and 德文术语."""
-    return find_language(header) or find_language(_AROUND_NAME.sub("", table.fold(header)))
+    return find_language(header) or find_language(_AROUND_NAME.sub("", fold(header)))
 
 
-def _by_role(rows: Iterable[Row], roles: Mapping[str, int]) -> Iterator[Pair]:
+def _by_role(rows: Iterable[TableRow], roles: Mapping[str, int]) -> Iterator[Pair]:
     columns = [roles.get(role, -1) for role in Pair._fields]
     codes = {"": ""}
-    for number, row in rows:
+    for number, row, _ in rows:
         *names, source, target = (row.get(column, "").strip() for column in columns)
         for name in (name for name in names if name not in codes):
             language = find_language(name)
@@ -93,8 +91,8 @@ def _by_role(rows: Iterable[Row], roles: Mapping[str, int]) -> Iterator[Pair]:
             yield Pair(codes[names[0]], codes[names[1]], source, target)
 
 
-def _by_language(rows: Iterable[Row], languages: Mapping[int, str]) -> Iterator[Pair]:
-    for _, row in rows:
+def _by_language(rows: Iterable[TableRow], languages: Mapping[int, str]) -> Iterator[Pair]:
+    for _, row, _ in rows:
         texts = [(code, row[column].strip()) for column, code in languages.items() if column in row]
         if len(texts) == 1 and next(iter(languages)) in row and has_letters(texts[0][1]):
             yield from (Pair(texts[0][0], code, texts[0][1], "") for code in languages.values() if code != texts[0][0])

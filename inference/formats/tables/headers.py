@@ -1,69 +1,13 @@
-"""Headers and columns, for any table given as rows of cell texts by column number."""
+"""Finding a table's header row, and columns in it by their names."""
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 from inference.core.errors import InputError
-from inference.core.message import Message
-
-Row = Mapping[int, str]
-
-# How far down a header may lie, below titles and notes.
-HEADER_DEPTH = 30
-
-
-class Figure(str):
-    """A number that Duiyi has worked out, which a workbook stores as one. What a user wrote is always text."""
-
-
-@dataclass(frozen=True)
-class Header:
-    """A header row by its index among the rows given, and the chosen columns in it."""
-
-    row: int
-    cells: Row
-    chosen: tuple[int, ...]
-
-    def is_repeated_by(self, row: Row) -> bool:
-        return len(self.cells) > 1 and all(fold(row.get(at, "")) == name for at, name in self._folded.items())
-
-    def may_be_repeated_by(self, chosen_cells: Row) -> bool:
-        """A quick first look, so that the other cells of most rows are never read."""
-        text, name = chosen_cells.get(self.chosen[0], ""), self._folded[self.chosen[0]]
-        return len(text.strip()) <= 2 * len(name) + 8 and fold(text) == name
-
-    @cached_property
-    def _folded(self) -> dict[int, str]:
-        return {at: fold(name) for at, name in self.cells.items()}
-
-    def neighbour_names(self, languages: Iterable[str]) -> dict[tuple[int, str], str]:
-        """`name_de` for each chosen column and language, numbered where the table already has that name."""
-        wanted = {
-            (column, code): f"{self.cells[column].strip()}_{code}" for code in languages for column in self.chosen
-        }
-        return dict(zip(wanted, self.unused_names(wanted.values()), strict=True))
-
-    def unused_names(self, names: Iterable[str]) -> list[str]:
-        taken, found = {fold(name) for name in self.cells.values()}, []
-        for wanted in names:
-            name, number = wanted, 1
-            while fold(name) in taken:
-                number += 1
-                name = f"{wanted}_{number}"
-            taken.add(fold(name))
-            found.append(name)
-        return found
-
-    def in_order(self, names: Sequence[str]) -> list[int | None]:
-        """The column of each name. A name that is given twice means the next column of that name."""
-        columns: list[int | None] = []
-        for name in names:
-            own = [column for column in self.chosen if fold(self.cells[column]) == fold(name)]
-            columns.append(next((column for column in own if column not in columns), own[0] if own else None))
-        return columns
+from inference.formats.tables.table import Table, TableRow
 
 
 def fold(name: str) -> str:
@@ -71,69 +15,88 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("\u200b", "").casefold().split())
 
 
-def likely_header(rows: Sequence[Row]) -> int:
-    """The first row that is about as wide as the table. A title is narrower."""
-    widths = [len(row) for row in rows[:HEADER_DEPTH]]
-    wide = sorted(width for width in widths if width > 1)
-    if len(wide) < 2 and widths.count(1) > 3:
-        wide = []  # one column, and a stray cell beside it
-    wanted = max(2, 0.7 * wide[len(wide) // 2]) if wide else 1
-    return next((index for index, width in enumerate(widths) if width >= wanted), 0)
+@dataclass(frozen=True)
+class Header:
+    """The header row of a sheet, and the columns that were chosen in it."""
+
+    row: TableRow
+    chosen: tuple[int, ...]
+
+    def name_of(self, column: int) -> str:
+        return self.row.cells[column].strip()
+
+    def is_repeated_by(self, row: TableRow) -> bool:
+        if len(self._folded) < 2:
+            return False
+        for column, name in self._folded.items():
+            text = row.cells.get(column, "")
+            # Folding is slow, and the length rules out most rows.
+            if len(text.strip()) > 2 * len(name) + 8 or fold(text) != name:
+                return False
+        return True
+
+    @cached_property
+    def _folded(self) -> dict[int, str]:
+        return {column: fold(name) for column, name in self.row.cells.items()}
+
+    def unused_names(self, names: Iterable[str]) -> list[str]:
+        """Names for new columns, numbered where the table has them already."""
+        taken, unused = set(self._folded.values()), []
+        for wanted in names:
+            name, number = wanted, 1
+            while fold(name) in taken:
+                number += 1
+                name = f"{wanted}_{number}"
+            taken.add(fold(name))
+            unused.append(name)
+        return unused
+
+    def in_order(self, names: Sequence[str]) -> list[int | None]:
+        """The column of each name. A name that is given twice means the next column of that name."""
+        columns: list[int | None] = []
+        for name in names:
+            namesakes = [column for column in self.chosen if self._folded[column] == fold(name)]
+            unused = [column for column in namesakes if column not in columns]
+            columns.append(next(iter(unused or namesakes), None))
+        return columns
 
 
-def header_names(rows: Sequence[Row]) -> list[str]:
-    return [name.strip() for name in rows[likely_header(rows)].values()] if rows else []
+def column_names(table: Table) -> list[str]:
+    """The names in the likely header of each sheet."""
+    headers = filter(None, map(table.likely_header, range(len(table.sheet_names))))
+    names: list[str] = []
+    for header in headers:
+        on_earlier_sheets = set(names)
+        names += [name for name in map(str.strip, header.cells.values()) if name not in on_earlier_sheets]
+    return names
 
 
-def find_header(rows: Sequence[Row], names: Sequence[str]) -> Header | None:
+def find_header(table: Table, sheet: int, names: Collection[str]) -> Header | None:
     """The row that holds most of `names`, whatever their letter case. A name spelled exactly beats its look-alikes."""
-    wanted = {fold(name) for name in names}
-    usual = likely_header(rows)
-    candidates = range(min(len(rows), HEADER_DEPTH))
-
-    def merit(index: int) -> tuple[int, bool, int]:
-        return len(wanted & {fold(cell) for cell in rows[index].values()}), index == usual, -index
-
-    best = max(candidates, key=merit, default=None)
-    if best is None or not merit(best)[0]:
+    wanted, likely = {fold(name) for name in names}, table.likely_header(sheet)
+    if not wanted or not likely:
         return None
-    cells = rows[best]
+
+    def merit(row: TableRow) -> tuple[int, bool]:
+        return len(wanted & {fold(cell) for cell in row.cells.values()}), row.number == likely.number
+
+    best = max(table.top(sheet), key=merit)
     chosen: set[int] = set()
     for name in names:
-        exact = {column for column, cell in cells.items() if cell.strip() == name.strip()}
-        chosen |= exact or {column for column, cell in cells.items() if fold(cell) == fold(name)}
-    return Header(best, cells, tuple(sorted(chosen)))
+        exact = {column for column, cell in best.cells.items() if cell.strip() == name.strip()}
+        chosen |= exact or {column for column, cell in best.cells.items() if fold(cell) == fold(name)}
+    return Header(best, tuple(sorted(chosen))) if chosen else None
 
 
-def require_columns(names: Sequence[str], headers: Iterable[Header], choices: Sequence[str]) -> None:
-    found = {fold(header.cells[column]) for header in headers for column in header.chosen}
-    for name in names:
-        if fold(name) not in found:
-            listed = ", ".join(choice[:40] for choice in choices[:50]) or "(none)"
-            close = difflib.get_close_matches(name, choices, n=1)
-            hint = f" Did you mean '{close[0]}'?" if close else ""
-            raise InputError(
-                f"There is no column '{name}'.{hint} The columns are: {listed}.",
-                f"没有名为“{name}”的列。现有的列：{listed}。",
-            )
+def listed(names: Sequence[str]) -> str:
+    """Column names for a message."""
+    return ", ".join(name[:40] for name in names[:50]) or "(none)"
 
 
-def preview_rows(rows: Sequence[Row], count: int) -> list[list[str]]:
-    """The header and the rows below it."""
-    shown = [row for row in rows[likely_header(rows) :] if row][: count + 1]
-    columns = sorted({column for row in shown for column in row})[:40]
-    return [[row.get(column, "") for column in columns] for row in shown]
-
-
-def placed_last(first: int) -> Message:
-    letters = column_letters(first)
-    return Message(
-        f"New columns start at {letters}, so that no formula, picture or rule has to move.",
-        f"新列从 {letters} 列开始，以免移动公式、图片或规则。",
+def no_such_column(name: str, choices: Sequence[str]) -> InputError:
+    close = difflib.get_close_matches(name, choices, n=1)
+    hint = f" Did you mean '{close[0]}'?" if close else ""
+    return InputError(
+        f"There is no column '{name}'.{hint} The columns are: {listed(choices)}.",
+        f"没有名为“{name}”的列。现有的列：{listed(choices)}。",
     )
-
-
-@cache
-def column_letters(index: int) -> str:
-    """0 is A, and 26 is AA."""
-    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

@@ -1,18 +1,28 @@
-"""An OpenDocument spreadsheet: its columns, and new ones beside them."""
+"""An OpenDocument spreadsheet as a table."""
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from typing import IO
 
-from inference.core.languages import all_languages
+from inference.core.errors import InputError
 from inference.core.segment import Note, Segment
 from inference.formats.document import Edition, Selection
 from inference.formats.office.odf import OpenDocument, is_text_cell, read_content, read_paragraph
 from inference.formats.office.odf_text import DRAW, OFFICE, PARAGRAPHS, TABLE, TEXT, OdfText, count
 from inference.formats.office.patched import Patch
 from inference.formats.package import Element, Package, xml_text
-from inference.formats.tables import headers as table
+from inference.formats.tables.document import TableDocument
+from inference.formats.tables.table import (
+    Figure,
+    RowEdit,
+    SheetEdit,
+    Table,
+    TableRow,
+    TranslatedCell,
+    column_letters,
+    placed_last,
+)
 from inference.formats.tables.xlsx.other_text import SHEET_NAME
 
 CELLS = (f"{TABLE}table-cell", f"{TABLE}covered-table-cell")
@@ -23,6 +33,8 @@ _FIXED = f"""//table:*[@table:formula or @table:number-columns-spanned or @table
     | //*[local-name() = "conditional-format"] | //*[namespace-uri() = "{DRAW[1:-1]}"]"""
 # Equal neighbours are stored once. Headers are looked for among this many of them.
 _MAX_REPEATS = 50
+_ROWS_REPEATED = f"{TABLE}number-rows-repeated"
+_MAX_COPIES = 1000
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,8 @@ class SheetRow:
     @property
     def shown(self) -> dict[int, str]:
         texts = (
-            "\n".join("".join(own.itertext()) for own in cell.iterchildren(*PARAGRAPHS)) for cell in self.cells.values()
+            "\n".join("".join(line.itertext()) for line in cell.iterchildren(*PARAGRAPHS))
+            for cell in self.cells.values()
         )
         return dict(zip(self.cells, texts, strict=True))
 
@@ -56,15 +69,11 @@ def filled_rows(sheet: Element) -> Iterator[SheetRow]:
         cells = {column + more: cell for column, width, cell in filled for more in range(min(width, _MAX_REPEATS))}
         if cells:
             yield SheetRow(number, row, cells)
-        number += count(row, f"{TABLE}number-rows-repeated")
+        number += count(row, _ROWS_REPEATED)
 
 
 def sheets_of(root: Element) -> list[Element]:
     return list(root.iterfind(f"{OFFICE}body/*/{TABLE}table"))
-
-
-def top_of(sheet: Element) -> list[dict[int, str]]:
-    return [row.shown for row in islice(filled_rows(sheet), 2 * table.HEADER_DEPTH)]
 
 
 def last_column(sheet: Element) -> int:
@@ -73,7 +82,7 @@ def last_column(sheet: Element) -> int:
 
 
 def _place(sheet: Element, row: SheetRow, column: int) -> str:
-    return f"{sheet.get(f'{TABLE}name')}!{table.column_letters(column)}{row.number}"
+    return f"{sheet.get(f'{TABLE}name')}!{column_letters(column)}{row.number}"
 
 
 def _isolate(elements: Iterable[Element], column: int) -> Element | None:
@@ -93,91 +102,113 @@ def _isolate(elements: Iterable[Element], column: int) -> Element | None:
     return None
 
 
-class Spreadsheet(OpenDocument):
+def read_ods(data: bytes) -> TableDocument:
+    return TableDocument(Spreadsheet(data))
+
+
+class _WholeSpreadsheet(OpenDocument):
+    """All the text of the file, with that of its comments, drawings and page headers."""
+
     def read_body(self, root: Element) -> Iterator[Patch | Note]:
-        text, tops = OdfText(root), [top_of(sheet) for sheet in sheets_of(root)]
-        self._tops = tops
-        self.columns = list(dict.fromkeys(name for top in tops for name in table.header_names(top)))
+        text = OdfText(root)
         for sheet in sheets_of(root):
             name = sheet.get(f"{TABLE}name", "")
-            yield from [] if name.startswith("Sheet") else [Note(name, name, SHEET_NAME)]
+            if not name.startswith("Sheet"):
+                yield Note(name, name, SHEET_NAME)
             places = {
-                cell: _place(sheet, row, at) for row in filled_rows(sheet) for at, cell in reversed(row.cells.items())
+                cell: _place(sheet, row, column)
+                for row in filled_rows(sheet)
+                for column, cell in reversed(row.cells.items())
             }
             for paragraph in sheet.iter(*PARAGRAPHS):
-                yield from read_paragraph(
-                    paragraph, text, places.get(next(paragraph.iterancestors(*CELLS), None), name)
-                )
-
-    def preview(self, rows: int) -> list[list[str]]:
-        return next((table.preview_rows(top, rows) for top in self._tops if top), [])
-
-    def select(self, columns: Sequence[str]) -> Selection:  # type: ignore[override]
-        if not columns:
-            return self
-        headers = [table.find_header(top, columns) for top in self._tops]
-        table.require_columns(columns, filter(None, headers), self.columns or [])
-        return _Columns(self.package, headers)
+                cell = next(paragraph.iterancestors(*CELLS), None)
+                yield from read_paragraph(paragraph, text, places.get(cell, name))
 
 
-class _Columns:
-    def __init__(self, package: Package, headers: Sequence[table.Header | None]) -> None:
-        self._package, self._headers = package, headers
-        self.skipped: list[Note] = []
-        self.segments: list[Segment] = [patch.segment for patch in self._patches(read_content(package))]
+class Spreadsheet(Table):
+    """A row is `stored` as a `SheetRow`."""
 
-    def _chosen(self, root: Element) -> Iterator[tuple[Element, table.Header, list[tuple[SheetRow, bool]]]]:
-        """Each sheet that has the columns, and its rows from the header on, with whether each is a header."""
-        for sheet, header in zip(sheets_of(root), self._headers, strict=True):
-            if header:
-                rows = list(filled_rows(sheet))[header.row :]
-                yield sheet, header, [(row, row is rows[0] or header.is_repeated_by(row.shown)) for row in rows]
-
-    def _patches(self, root: Element) -> Iterator[Patch]:
-        text = OdfText(root)
-        for sheet, header, rows in self._chosen(root):
-            for row, is_header in rows:
-                for column in () if is_header else header.chosen:
-                    cell = _isolate(row.element.iterchildren(*CELLS), column)
-                    yield from _cell_patches(cell, text, _place(sheet, row, column))
-
-    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+    def __init__(self, data: bytes, *, is_unfolded: bool = False) -> None:
+        self._data, self._package, self._is_unfolded = data, Package(data), is_unfolded
         root = read_content(self._package)
-        for patch, translation in zip(list(self._patches(root)), translations, strict=True):
-            if translation != patch.segment.text:
-                patch.apply(translation, edition)
-        return self._package.write({"content.xml": root})
+        self._sheets, self._text = sheets_of(root), OdfText(root)
+        self.sheet_names = [sheet.get(f"{TABLE}name", "") for sheet in self._sheets]
 
-    def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
+    def unfolded(self) -> Table:
+        return Spreadsheet(self._data, is_unfolded=True)
+
+    def _rows_of(self, sheet: Element) -> Iterator[TableRow]:
+        if self._is_unfolded:
+            _unfold(sheet)
+        return (TableRow(row.number, row.shown, row) for row in filled_rows(sheet))
+
+    def rows(self, sheet: int) -> Iterator[TableRow]:
+        return self._rows_of(self._sheets[sheet])
+
+    def texts_in(self, sheet: int, row: TableRow, column: int) -> list[Segment]:
+        place = _place(self._sheets[sheet], row.stored, column)
+        return [patch.segment for patch in _cell_patches(row.stored.cells[column], self._text, place)]
+
+    def whole_text(self) -> Selection:
+        return _WholeSpreadsheet(self._data)
+
+    def write(self, output: IO[bytes], edits: Mapping[int, SheetEdit], extension: str = "") -> list[Note]:
         root, notes = read_content(self._package), []
-        text, unread = OdfText(root), {code: iter(texts) for code, texts in translations.items()}
-        beside = not root.xpath(_FIXED, namespaces={"table": TABLE[1:-1]})
-        for sheet, header, rows in self._chosen(root):
-            names = header.neighbour_names(translations)
-            last = last_column(sheet)
-            headers = {row.element: is_header for row, is_header in rows}
-            for row in sheet.iter(f"{TABLE}table-row") if beside else headers:
-                new: dict[int, list[Element]] = {}
-                for column in header.chosen:
-                    source = _isolate(row.iterchildren(*CELLS), column)
-                    for code, texts in unread.items():
-                        cell = _cell_like(source, row, with_text=headers.get(row) is False)
-                        if headers.get(row):
-                            cell.append(cell.makeelement(f"{TEXT}p"))
-                            cell[0].text = xml_text(names[column, code])
-                        for patch in [] if headers.get(row) else _cell_patches(cell, text, ""):
-                            patch.apply(next(texts), Edition(all_languages()[code]))
-                        new.setdefault(column if beside else last, []).append(cell)
-                for column in sorted(new, reverse=True):
-                    insert_cells(row, column, new[column])
-            for column in reversed(header.chosen) if beside else ():
-                if (width := _isolate(sheet.iter(f"{TABLE}table-column"), column)) is not None:
-                    width.set(_REPEATED, str(1 + len(unread)))
-            if not beside and last != header.chosen[0]:
-                notes.append(
-                    Note(sheet.get(f"{TABLE}name", ""), ", ".join(names.values()), table.placed_last(last + 1))
-                )
-        return self._package.write({"content.xml": root}), notes
+        text, is_movable = OdfText(root), not root.xpath(_FIXED, namespaces={"table": TABLE[1:-1]})
+        for index, edit in edits.items():
+            sheet = sheets_of(root)[index]
+            changes = {row.stored.element: change for row in self._rows_of(sheet) if (change := edit.edit_row(row))}
+            for row, change in changes.items():
+                if change.is_left_out:
+                    row.set(f"{TABLE}visibility", "collapse")
+                for column, translated in change.replaced.items():
+                    _translate_cell(_isolate(row.iterchildren(*CELLS), column), translated, text)
+            if edit.new_columns and edit.wants_beside and is_movable:
+                _add_beside(sheet, edit, changes, text)
+            elif edit.new_columns:
+                notes += placed_last(self.sheet_names[index], edit, _add_last(sheet, changes, text))
+        output.write(self._package.write({"content.xml": root}))
+        return notes
+
+
+def _unfold(sheet: Element) -> None:
+    """Give each copy of a row an element of its own. A list of orders has many equal rows."""
+    for row in list(filled_rows(sheet)):
+        copies = count(row.element, _ROWS_REPEATED)
+        if copies > _MAX_COPIES:
+            raise InputError(
+                f"Row {row.number} is repeated more than {_MAX_COPIES:,} times. Save the file as xlsx or csv.",
+                f"第 {row.number} 行重复超过 {_MAX_COPIES:,} 次，请另存为 xlsx 或 csv。",
+            )
+        row.element.attrib.pop(_ROWS_REPEATED, None)
+        for _ in range(copies - 1):
+            row.element.addnext(copy.deepcopy(row.element))
+
+
+def _add_beside(sheet: Element, edit: SheetEdit, changes: Mapping[Element, RowEdit], text: OdfText) -> None:
+    for column, names in sorted(edit.new_columns.items(), reverse=True):
+        # Every row gets cells, or those that it has would no longer be under their headers.
+        for row in sheet.iter(f"{TABLE}table-row"):
+            cells = changes[row].added[column] if row in changes else [""] * len(names)
+            insert_cells(row, column, [_new_cell(row, column, cell, text) for cell in cells])
+        if (width := _isolate(sheet.iter(f"{TABLE}table-column"), column)) is not None:
+            width.set(_REPEATED, str(1 + len(names)))
+
+
+def _add_last(sheet: Element, changes: Mapping[Element, RowEdit], text: OdfText) -> int:
+    """Add the new columns after the last in use, and return the index of the first of them."""
+    last = last_column(sheet)
+    for row, change in changes.items():
+        if change.added:
+            new = [_new_cell(row, column, cell, text) for column, cells in change.added.items() for cell in cells]
+            insert_cells(row, last, new)
+    return last + 1
+
+
+def _translate_cell(cell: Element | None, translated: TranslatedCell, text: OdfText) -> None:
+    for patch, translation in zip(_cell_patches(cell, text, ""), translated.texts, strict=True):
+        if translation != patch.segment.text:
+            patch.apply(translation, Edition(translated.language))
 
 
 def _cell_patches(cell: Element | None, text: OdfText, place: str) -> list[Patch]:
@@ -185,12 +216,22 @@ def _cell_patches(cell: Element | None, text: OdfText, place: str) -> list[Patch
     return [patch for paragraph in paragraphs for patch in text.patch(paragraph, place)]
 
 
-def _cell_like(source: Element | None, row: Element, *, with_text: bool) -> Element:
-    cell = row.makeelement(CELLS[0], {f"{OFFICE}value-type": "string"})
-    if source is not None:
-        cell.attrib.update({name: value for name, value in source.items() if name == f"{TABLE}style-name"})
-        if with_text and is_text_cell(source):
+def _new_cell(row: Element, column: int, content: str | TranslatedCell, text: OdfText) -> Element:
+    """A cell that looks like the one in `column`."""
+    if isinstance(content, Figure):
+        cell = row.makeelement(CELLS[0], {f"{OFFICE}value-type": "float", f"{OFFICE}value": content})
+    else:
+        cell = row.makeelement(CELLS[0], {f"{OFFICE}value-type": "string"})
+        source = _isolate(row.iterchildren(*CELLS), column)
+        if source is not None and (style := source.get(f"{TABLE}style-name")):
+            cell.set(f"{TABLE}style-name", style)
+        if isinstance(content, TranslatedCell) and source is not None and is_text_cell(source):
             cell.extend(map(copy.deepcopy, source.iterchildren(*PARAGRAPHS)))
+            if content.texts:
+                _translate_cell(cell, content, text)
+    if isinstance(content, str) and content:
+        cell.append(cell.makeelement(f"{TEXT}p"))
+        cell[0].text = xml_text(content)
     return cell
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from inference.core.errors import InputError
 from inference.core.message import Message, prefixed
 from inference.formats.tables.headers import fold
+from inference.formats.tables.table import TableRow
 from inference.jobs.paths import naming, read_file
 from inference.matching.parsing.aliases import Alias, checked
 
@@ -30,21 +31,21 @@ _HEADERS = (
 
 
 def read_aliases(path: Path, max_file_mb: int) -> list[Alias]:
-    from inference.formats.tables.grid import read_grids
+    from inference.formats.tables.contents import read_sheets
 
     with naming(path.name):
-        grids = read_grids(path.name, read_file(path, max_file_mb))
-        aliases = [alias for grid in grids for alias in _aliases_in(grid)]
-        if not aliases and any(len(grid) > 1 for grid in grids):
+        sheets = read_sheets(path.name, read_file(path, max_file_mb))
+        aliases = [alias for rows in sheets for alias in _aliases_in(rows)]
+        if not aliases and any(len(rows) > 1 for rows in sheets):
             raise InputError("It has no row with two names.", "其中没有含两个名称的行。")
     return aliases
 
 
-def _aliases_in(grid: Sequence[tuple[int, dict[int, str]]]) -> Iterator[Alias]:
+def _aliases_in(rows: Sequence[TableRow]) -> Iterator[Alias]:
     """A column of notes must not be taken for names, so a wider table has to say which two are meant."""
     columns: list[int] = []
     has_begun = False
-    for number, cells in grid:
+    for number, cells, _ in rows:
         named = [column for column, text in cells.items() if fold(text) in _HEADERS]
         if named:
             columns = named if len(named) == 2 else []
@@ -62,6 +63,6 @@ def _aliases_in(grid: Sequence[tuple[int, dict[int, str]]]) -> Iterator[Alias]:
 
 
 def aliases_as_csv(aliases: Sequence[tuple[str, str]]) -> bytes:
-    from inference.formats.tables.grid import write_csv
+    from inference.formats.tables.contents import write_csv
 
     return write_csv([Alias._fields, *aliases])

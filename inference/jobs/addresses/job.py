@@ -10,7 +10,8 @@ from pathlib import Path
 from inference.core.errors import InputError, WrongState
 from inference.core.message import chinese, printable
 from inference.formats import converted_name, encoding_doubts, extension_of, to_readable
-from inference.formats.tables.records import Records, read_reference, require_table
+from inference.formats.tables.columns import Columns
+from inference.formats.tables.opening import read_reference, require_table
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.outcomes import Outcome, outcome_of
 from inference.jobs.addresses.plan import KINDS, AddressPlan, AddressProgress
@@ -83,7 +84,7 @@ class AddressJob(StoredJob):
     def name(self) -> str:
         return self.files.files()[TABLE].name
 
-    def records(self, file: int = TABLE) -> Records:
+    def records(self, file: int = TABLE) -> Columns:
         name = self.files.files()[file].name
         columns = self.plan.columns if file == TABLE else self.plan.reference_columns
         with naming(name), contained():
@@ -119,7 +120,7 @@ class AddressJob(StoredJob):
         """The table with its new columns, in the format that `name` has."""
         records, output = self.records(), io.BytesIO()
         with contained():
-            records.write(
+            records.write_with(
                 output, outcome.columns, outcome.values(chinese if in_chinese else str), extension_of(name or self.name)
             )
         return output.getvalue()

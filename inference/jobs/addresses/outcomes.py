@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import count
 
 from inference.core.message import Message, sentences
-from inference.formats.tables.headers import Figure
+from inference.formats.tables.table import Figure
 from inference.jobs.addresses.plan import AddressProgress
 from inference.matching.comparing.scores import DOUBTFUL, verdict_of
 from inference.matching.grouping.distinct import fullness

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inference.core.errors import InputError
 from inference.core.settings import Settings
-from inference.formats.tables.records import read_records
+from inference.formats.tables.opening import read_columns
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.paths import naming, read_file
 from inference.jobs.translate.reading import contained
@@ -34,8 +34,8 @@ class Trained(NamedTuple):
 def labelled_in(path: Path, columns: Sequence[str], label: str, settings: Settings) -> list[Labelled]:
     """A row without a label has an empty one."""
     with naming(path.name), contained():
-        records = read_records(path.name, read_file(path, settings.max_file_mb), [*columns, label], settings.encoding)
-        rows = list(records.rows())
+        records = read_columns(path.name, read_file(path, settings.max_file_mb), [*columns, label], settings.encoding)
+        rows = list(records.records())
         if len(rows) > MAX_PAIRS:
             raise InputError(f"It is over the limit of {MAX_PAIRS:,} pairs. Train on a sample.")
         labels, found = {plain(row.texts[2]) for row in rows}, []

@@ -62,7 +62,7 @@ class AddressWork(Claim):
         """The addresses of row n are 2n and 2n + 1."""
         job = self._job
         if not job.rows.state():
-            rows = list(job.records().rows())
+            rows = list(job.records().records())
             stored = (StoredAddress(text, row.place) for row in rows for text in row.texts)
             job.rows.add_addresses(stored, range(0, 2 * len(rows), 2), scored=0)
             del rows
@@ -80,7 +80,7 @@ class AddressWork(Claim):
         job = self._job
         # Wrong columns are refused before a model is loaded.
         files = [] if job.rows.state() else [TABLE, *[REFERENCE] * (job.plan.kind == "link")]
-        tables = [[(row.place, joined(row.texts)) for row in job.records(file).rows()] for file in files]
+        tables = [[(row.place, joined(row.texts)) for row in job.records(file).records()] for file in files]
         self.progress.rows = len(tables[0]) if tables else self.progress.rows
         matcher, before = matcher_for(job.settings, job.rows.aliases()), 0 if tables else self.progress.share
         scoring = Candidates(job.rows, matcher, lambda share: self._advance(max(_SCORED * share, before)))

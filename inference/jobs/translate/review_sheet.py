@@ -73,12 +73,12 @@ def sheet_rows(
     path: Path, max_file_mb: int, headers: Sequence[Message], needed: tuple[int, int]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's number, and its cells in the order of `headers`, of which the `needed` must be there."""
-    from inference.formats.tables.grid import read_grids
+    from inference.formats.tables.contents import read_sheets
 
     is_found = False
-    for grid in read_grids(path.name, read_file(path, max_file_mb)):
+    for grid in read_sheets(path.name, read_file(path, max_file_mb)):
         columns: list[int | None] | None = None
-        for number, cells in grid:
+        for number, cells, _ in grid:
             names = {fold(text): column for column, text in cells.items()}
             found = [names.get(fold(name), names.get(fold(name.zh))) for name in headers]
             if all(found[at] is not None for at in needed):

@@ -7,8 +7,8 @@ from pathlib import Path
 from inference.core.errors import Cancelled, InputError
 from inference.core.message import Message
 from inference.core.settings import Settings
-from inference.formats.tables.headers import Figure
-from inference.formats.tables.records import read_reference
+from inference.formats.tables.opening import read_reference
+from inference.formats.tables.table import Figure
 from inference.jobs.addresses.candidates import Candidates
 from inference.jobs.addresses.matchers import matcher_for
 from inference.jobs.addresses.outcomes import outcome_of
@@ -137,6 +137,6 @@ class Link(_Matching):
         (name, data), encoding = context.reference, context.settings.encoding
         with naming(name), contained():
             records = read_reference(name, data, self.reference_column, self.column, encoding)
-            table = [(row.place, joined(row.texts)) for row in records.rows()]
+            table = [(row.place, joined(row.texts)) for row in records.records()]
         super().load(context)
         self._references = [table]

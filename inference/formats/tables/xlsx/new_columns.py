@@ -9,7 +9,7 @@ from lxml import etree
 
 from inference.core.errors import InputError
 from inference.formats.package import Element, tag_like
-from inference.formats.tables.headers import Figure, column_letters
+from inference.formats.tables.table import Figure, column_letters
 from inference.formats.tables.xlsx.sheet import MAX_COLUMNS, locate, reference, walk, write_text
 
 _CELL = re.compile(r"\b[A-Z]{1,3}[0-9]{1,7}\b")

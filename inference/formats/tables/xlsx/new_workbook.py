@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from inference.core.errors import InputError
-from inference.formats.tables.headers import Figure
+from inference.formats.tables.table import Figure
 from inference.formats.tables.xlsx.sheet import MAX_COLUMNS
 
 MAX_CELL = 32_767

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from inference.formats.package import Element, damaged, tag_like
-from inference.formats.tables.headers import column_letters
+from inference.formats.tables.table import column_letters
 
 MAX_COLUMNS = 16_384
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?([0-9]{1,7})")

@@ -1,13 +1,14 @@
 """A workbook's text cells. Only the worksheets that change are written anew."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import IO
 
 from inference.core.message import Message
 from inference.core.segment import Flag, Note, Segment
-from inference.formats.document import Edition
-from inference.formats.package import Package, damaged
-from inference.formats.tables import headers as table
+from inference.formats.package import Element, Package, damaged
+from inference.formats.tables.document import TableDocument
+from inference.formats.tables.table import RowEdit, SheetEdit, Table, TableRow, placed_last, plain_text
 from inference.formats.tables.xlsx.new_columns import add_columns, is_movable
 from inference.formats.tables.xlsx.new_workbook import MAX_CELL
 from inference.formats.tables.xlsx.other_text import other_text
@@ -32,15 +33,16 @@ class _Sheet:
     other_text: list[Note]
     is_movable: bool
 
-    def shown(self, number: int) -> dict[int, str]:
-        return {column: cell.shown for column, cell in self.rows[number].items()}
 
-    @property
-    def top(self) -> list[dict[int, str]]:
-        return [self.shown(number) for number, _ in zip(self.rows, range(2 * table.HEADER_DEPTH), strict=False)]
+def read_xlsx(data: bytes) -> TableDocument:
+    return TableDocument(Workbook(data))
 
 
-class Workbook:
+class Workbook(Table):
+    """A row is `stored` as its `Cell`s by column."""
+
+    has_cell_notes = True
+
     def __init__(self, data: bytes) -> None:
         self.package = package = Package(data)
         main = package.main_part("xl/workbook.xml")
@@ -59,8 +61,7 @@ class Workbook:
             kind, part = parts.get(link or "", ("worksheet", f"the sheet {entry.get('name')}"))
             if kind == "worksheet" and all(part != sheet.part for sheet in self.sheets):
                 self.sheets.append(self._read_sheet(entry.get("name", ""), part))
-        names = (name for sheet in self.sheets for name in table.header_names(sheet.top))
-        self.columns: list[str] | None = list(dict.fromkeys(names))
+        self.sheet_names = [sheet.name for sheet in self.sheets]
 
     def _read_sheet(self, name: str, part: str) -> _Sheet:
         root = self.package.parse(part)
@@ -81,71 +82,54 @@ class Workbook:
                 (row, first), (_, last) = locate(start), locate(end or start)
                 yield from ((row, column) for column in range(first, last + 1))
 
-    def preview(self, rows: int) -> list[list[str]]:
-        return next((table.preview_rows(sheet.top, rows) for sheet in self.sheets if sheet.rows), [])
+    def rows(self, sheet: int) -> Iterator[TableRow]:
+        for number, cells in self.sheets[sheet].rows.items():
+            yield TableRow(number, {column: cell.shown for column, cell in cells.items()}, cells)
 
-    def select(self, columns: Sequence[str]) -> "_Cells":
-        headers = {sheet.part: header for sheet in self.sheets if (header := table.find_header(sheet.top, columns))}
-        table.require_columns(columns, headers.values(), self.columns or [])
-        return _Cells(self, headers)
+    def texts_in(self, sheet: int, row: TableRow, column: int) -> Sequence[Segment | Note]:
+        cell: Cell = row.stored[column]
+        if cell.text is None:
+            return ()
+        place = f"{self.sheet_names[sheet]}!{reference(row.number, column)}"
+        if (row.number, column) in self.sheets[sheet].table_headers:
+            return (Note(place, cell.shown, _TABLE_HEADER),)
+        return (Segment(place, cell.shown, _RICH_TEXT if cell.text.is_rich else None, MAX_CELL),)
 
+    def text_outside_cells(self, sheet: int) -> Sequence[Note]:
+        return self.sheets[sheet].other_text
 
-class _Cells:
-    def __init__(self, book: Workbook, headers: Mapping[str, table.Header]) -> None:
-        self._book, self._headers = book, headers
-        self._sheets = [sheet for sheet in book.sheets if sheet.part in headers or not headers]
-        self.segments: list[Segment] = []
-        self.skipped = [note for sheet in self._sheets for note in sheet.other_text]
-        # For each sheet, the segment of each cell, and the rows that are headers.
-        self._positions: dict[str, dict[tuple[int, int], int]] = {}
-        self._header_rows: dict[str, list[int]] = {}
-        for sheet in self._sheets:
-            self._collect(sheet, headers.get(sheet.part))
-
-    def _collect(self, sheet: _Sheet, header: table.Header | None) -> None:
-        positions = self._positions[sheet.part] = {}
-        numbers = list(sheet.rows)[header.row if header else 0 :]
-        header_rows = self._header_rows[sheet.part] = []
-        for number in numbers:
-            if header and (number == numbers[0] or header.is_repeated_by(sheet.shown(number))):
-                header_rows.append(number)
-                continue
-            for column, cell in sheet.rows[number].items():
-                if cell.text is None or (header and column not in header.chosen):
-                    continue
-                place = f"{sheet.name}!{reference(number, column)}"
-                if (number, column) in sheet.table_headers:
-                    self.skipped.append(Note(place, cell.shown, _TABLE_HEADER))
-                    continue
-                loss = _RICH_TEXT if cell.text.is_rich else None
-                positions[number, column] = len(self.segments)
-                self.segments.append(Segment(place, cell.shown, loss, MAX_CELL))
-
-    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
-        texts = list(translations)
-        changed = {}
-        for part, positions in self._positions.items():
-            new = {at: texts[index] for at, index in positions.items() if texts[index] != self.segments[index].text}
-            if new:
-                root = changed[part] = self._book.package.parse(part)
-                for number, _, cells in walk(root):
-                    for column, cell in cells.items():
-                        if (number, column) in new:
-                            write_text(cell, new[number, column])
-        return self._book.package.write(changed)
-
-    def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
-        columns = [list(texts) for texts in translations.values()]
+    def write(self, output: IO[bytes], edits: Mapping[int, SheetEdit], extension: str = "") -> list[Note]:
         changed, notes = {}, []
-        for sheet in self._sheets:
-            header = self._headers[sheet.part]
-            names = header.neighbour_names(translations)
-            texts = {at: [texts[index] for texts in columns] for at, index in self._positions[sheet.part].items()}
-            for number in self._header_rows[sheet.part]:
-                texts |= {(number, column): [names[column, code] for code in translations] for column in header.chosen}
-            beside = sheet.is_movable and not self._book.counts_columns
-            root = changed[sheet.part] = self._book.package.parse(sheet.part)
-            first = add_columns(root, header.chosen, texts, len(translations), beside=beside)
-            if not beside and first != header.chosen[0] + 1:
-                notes.append(Note(sheet.name, ", ".join(names.values()), table.placed_last(first)))
-        return self._book.package.write(changed), notes
+        for index, edit in edits.items():
+            changes = {row.number: change for row in self.rows(index) if (change := edit.edit_row(row))}
+            if changes:
+                sheet = self.sheets[index]
+                root = changed[sheet.part] = self.package.parse(sheet.part)
+                _change_rows(root, changes)
+                if edit.new_columns:
+                    notes += self._add_columns(root, sheet, edit, changes)
+        output.write(self.package.write(changed))
+        return notes
+
+    def _add_columns(self, root: Element, sheet: _Sheet, edit: SheetEdit, changes: Mapping[int, RowEdit]) -> list[Note]:
+        texts = {
+            (number, column): list(map(plain_text, cells))
+            for number, change in changes.items()
+            for column, cells in change.added.items()
+            if any(isinstance(cell, str) or cell.texts for cell in cells)
+        }
+        beside = edit.wants_beside and sheet.is_movable and not self.counts_columns
+        sources = sorted(edit.new_columns)
+        first_new = add_columns(root, sources, texts, len(edit.new_columns[sources[0]]), beside=beside)
+        return placed_last(sheet.name, edit, first_new)
+
+
+def _change_rows(root: Element, changes: Mapping[int, RowEdit]) -> None:
+    if not any(change.replaced or change.is_left_out for change in changes.values()):
+        return
+    for number, row, cells in walk(root):
+        if change := changes.get(number):
+            if change.is_left_out:
+                row.set("hidden", "1")
+            for column in change.replaced.keys() & cells.keys():
+                write_text(cells[column], plain_text(change.replaced[column]))

@@ -1,0 +1,124 @@
+"""A table as a `Document`: its cells as segments, and their translations in place or in new columns."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+
+from inference.core.languages import Language, all_languages
+from inference.core.segment import Note, Segment
+from inference.formats.document import Edition, Selection
+from inference.formats.tables.columns import Columns
+from inference.formats.tables.headers import column_names
+from inference.formats.tables.table import RowEdit, SheetEdit, Table, TableRow, TranslatedCell
+
+_COLUMNS_SHOWN = 40
+
+
+class TableDocument:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.columns: list[str] | None = column_names(table)
+
+    def preview(self, rows: int) -> list[list[str]]:
+        """The header of the first sheet that has one, and so many rows below it."""
+        for sheet in range(len(self.table.sheet_names)):
+            if header := self.table.likely_header(sheet):
+                below = (row for row in self.table.under(header).rows(sheet) if row.number >= header.number)
+                shown = list(islice((row.cells for row in below if row.cells), rows + 1))
+                columns = sorted({column for cells in shown for column in cells})[:_COLUMNS_SHOWN]
+                return [[cells.get(column, "") for column in columns] for cells in shown]
+        return []
+
+    def select(self, columns: Sequence[str]) -> Selection:
+        if columns:
+            return _ChosenCells(Columns(self.table, columns))
+        return self.table.whole_text() or _Cells(self.table)
+
+
+class _Cells:
+    """Every cell. Nothing is kept for each row, so that a long table takes little more memory than its text."""
+
+    def __init__(self, table: Table) -> None:
+        header = table.likely_header(0) if table.sheet_names else None
+        self._table = table.under(header) if header else table
+        self._sheets: Iterable[int] = range(len(table.sheet_names))
+
+    def _columns_of(self, sheet: int, row: TableRow) -> Iterable[int]:
+        """The columns of a row that are to be translated."""
+        return row.cells
+
+    def _texts(self) -> Iterator[Segment | Note]:
+        for sheet in self._sheets:
+            for row in self._table.rows(sheet):
+                for column in self._columns_of(sheet, row):
+                    yield from self._table.texts_in(sheet, row, column)
+
+    def _segments_in(self, sheet: int, row: TableRow, column: int) -> list[Segment]:
+        return [text for text in self._table.texts_in(sheet, row, column) if isinstance(text, Segment)]
+
+    @property
+    def segments(self) -> Iterator[Segment]:
+        return (text for text in self._texts() if isinstance(text, Segment))
+
+    @property
+    def skipped(self) -> Iterator[Note]:
+        for sheet in self._sheets:
+            yield from self._table.text_outside_cells(sheet)
+        if self._table.has_cell_notes:
+            yield from (text for text in self._texts() if isinstance(text, Note))
+
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+        unread, output = iter(translations), io.BytesIO()
+
+        def edit_row(sheet: int, row: TableRow) -> RowEdit | None:
+            replaced = {}
+            for column in self._columns_of(sheet, row):
+                sources = [segment.text for segment in self._segments_in(sheet, row, column)]
+                texts = [next(unread) for _ in sources]
+                if texts != sources:
+                    replaced[column] = TranslatedCell(edition.language, texts)
+            return RowEdit(replaced) if replaced else None
+
+        self._table.write(output, {sheet: SheetEdit(partial(edit_row, sheet)) for sheet in self._sheets})
+        return output.getvalue()
+
+
+class _ChosenCells(_Cells):
+    """The cells of some columns, below their header."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns, self._table, self._sheets = columns, columns.table, columns.headers
+
+    def _columns_of(self, sheet: int, row: TableRow) -> list[int]:
+        chosen = self._columns.headers[sheet].chosen
+        return [column for column in row.cells if column in chosen] if self._columns.is_data(sheet, row) else []
+
+    def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
+        unread = [(all_languages()[code], iter(texts)) for code, texts in translations.items()]
+        output = io.BytesIO()
+        notes = self._table.write(output, {sheet: self._adding(sheet, unread) for sheet in self._sheets})
+        return output.getvalue(), notes
+
+    def _adding(self, sheet: int, translations: Sequence[tuple[Language, Iterator[str]]]) -> SheetEdit:
+        header = self._columns.headers[sheet]
+        wanted = [
+            f"{header.name_of(column)}_{language.code}" for column in header.chosen for language, _ in translations
+        ]
+        names = iter(header.unused_names(wanted))
+        new_columns = {column: [next(names) for _ in translations] for column in header.chosen}
+        empty = dict.fromkeys(header.chosen, tuple(TranslatedCell(language, ()) for language, _ in translations))
+
+        def edit_row(row: TableRow) -> RowEdit | None:
+            if not self._columns.is_data(sheet, row):
+                return RowEdit(added=new_columns) if self._columns.is_header(sheet, row) else None
+            added: dict[int, Sequence[TranslatedCell]] = dict(empty)
+            for column in row.cells:
+                if column in added:
+                    count = len(self._segments_in(sheet, row, column))
+                    added[column] = [
+                        TranslatedCell(language, list(islice(texts, count))) for language, texts in translations
+                    ]
+            return RowEdit(added=added)
+
+        return SheetEdit(edit_row, new_columns, wants_beside=True)

@@ -1,0 +1,127 @@
+"""`Table`: rows and cells to read, set and add. Each format implements it once, and knows nothing of column names."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
+from typing import IO, Any, NamedTuple
+
+from inference.core.languages import Language
+from inference.core.message import Message
+from inference.core.segment import Note, Segment
+from inference.formats.document import Selection
+
+# How far down a header may lie, below titles and notes.
+HEADER_DEPTH = 30
+
+
+class Figure(str):
+    """A number that Duiyi has worked out, which a workbook stores as one. What a user wrote is always text."""
+
+
+class TableRow(NamedTuple):
+    # As a spreadsheet shows it. A header that the file only implies is row 0.
+    number: int
+    # The text of each cell that shows something, by column.
+    cells: Mapping[int, str]
+    # The row as its format holds it. Only that format looks inside.
+    stored: Any = None
+
+
+class TranslatedCell(NamedTuple):
+    """The translation of each segment of a cell."""
+
+    language: Language
+    texts: Sequence[str]
+
+
+def plain_text(cell: str | TranslatedCell) -> str:
+    """The text of a new cell, for a format in which a cell is at most one segment."""
+    return cell if isinstance(cell, str) else "".join(cell.texts)
+
+
+class RowEdit(NamedTuple):
+    # By column.
+    replaced: Mapping[int, TranslatedCell] = {}
+    # The cells of the new columns, by the column that they are made from.
+    added: Mapping[int, Sequence[str | TranslatedCell]] = {}
+    # A workbook only hides such a row, so that no formula has to move.
+    is_left_out: bool = False
+
+
+class SheetEdit(NamedTuple):
+    # It is called for each row in order. None leaves the row as it is.
+    edit_row: Callable[[TableRow], RowEdit | None]
+    # The names of the new columns, by the column that they are made from.
+    new_columns: Mapping[int, Sequence[str]] = {}
+    # New columns go beside their source where that moves nothing else, and otherwise after the last column.
+    wants_beside: bool = False
+
+
+class Table(ABC):
+    # A file that has no sheets has one without a name. Elsewhere a sheet is known by its index here.
+    sheet_names: Sequence[str] = ("",)
+    # A long table may repeat its header on each printed page.
+    may_repeat_header = True
+    # Whether `texts_in` ever gives a note. Where it does not, a pass over the rows is saved.
+    has_cell_notes = False
+
+    @abstractmethod
+    def rows(self, sheet: int) -> Iterator[TableRow]:
+        """The rows of a sheet in order, without its blank lines."""
+
+    @abstractmethod
+    def texts_in(self, sheet: int, row: TableRow, column: int) -> Sequence[Segment | Note]:
+        """The segments of a cell, and a note for any text in it that has to stay."""
+
+    @abstractmethod
+    def write(self, output: IO[bytes], edits: Mapping[int, SheetEdit], extension: str = "") -> list[Note]:
+        """Write the file with the edits to its sheets. A table of plain text can take another `extension`."""
+
+    def top(self, sheet: int) -> list[TableRow]:
+        """The rows among which the header may lie."""
+        return list(islice(self.rows(sheet), HEADER_DEPTH))
+
+    def likely_header(self, sheet: int) -> TableRow | None:
+        """The first row that is about as wide as the table. A title is narrower."""
+        rows = self.top(sheet)
+        widths = [len(row.cells) for row in rows]
+        wide = sorted(width for width in widths if width > 1)
+        if len(wide) < 2 and widths.count(1) > 3:
+            wide = []  # one column, and a stray cell beside it
+        wanted = max(2, 0.7 * wide[len(wide) // 2]) if wide else 1
+        return next((row for row in rows if len(row.cells) >= wanted), rows[0] if rows else None)
+
+    def under(self, header: TableRow) -> "Table":
+        """The table as it reads once its header is known."""
+        return self
+
+    def unfolded(self) -> "Table":
+        """The table with a row for each copy, in a format that stores equal rows once."""
+        return self
+
+    def text_outside_cells(self, sheet: int) -> Sequence[Note]:
+        """A note for each text of a sheet that is in no cell, and stays as it is."""
+        return ()
+
+    def whole_text(self) -> Selection | None:
+        """All of the file's text, in a format that can translate more than its cells."""
+        return None
+
+
+def placed_last(sheet_name: str, edit: SheetEdit, first_new: int) -> list[Note]:
+    """A note if new columns were wanted beside their source, and start elsewhere."""
+    if not edit.wants_beside or first_new == min(edit.new_columns) + 1:
+        return []
+    letters = column_letters(first_new)
+    reason = Message(
+        f"New columns start at {letters}, so that no formula, picture or rule has to move.",
+        f"新列从 {letters} 列开始，以免移动公式、图片或规则。",
+    )
+    return [Note(sheet_name, ", ".join(name for names in edit.new_columns.values() for name in names), reason)]
+
+
+@cache
+def column_letters(index: int) -> str:
+    """The name of a column in a spreadsheet: 0 is A, and 26 is AA."""
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
