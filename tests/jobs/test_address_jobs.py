@@ -119,7 +119,7 @@ def test_ragged_rows_keep_their_cells_and_get_the_new_ones_in_one_column(rows):
     records.write_with(output := io.BytesIO(), ["new"], values, ".csv")
     head, *written = csv.reader(io.StringIO(output.getvalue().decode("utf-8-sig"), newline=""))
     assert [row[: len(own)] for row, own in zip(written[8:], rows, strict=True)] == rows
-    assert all(row[head.index("new")] == row[1] + "!" for row in written)
+    assert all(row[head.index("new")] == (row[1] if row[1].strip() else "") + "!" for row in written)
 
 
 def test_an_address_in_several_columns_and_a_formula_as_an_address(tmp_path):
