@@ -17,10 +17,11 @@ from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.catalogue import FALLBACK_MODEL as T5
 from inference.core.settings import load_settings
 from inference.engines.decoder import attention, int8
-from inference.jobs import direct
-from inference.jobs.repository import Desk
-from inference.jobs.translate.plan import Plan
+from inference.jobs.runtime import Runtime
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
+from inference.service.workspace import Workspace
+from inference.translation.models.failover import Failover
 
 PARTS = {
     "the weights' products": (torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32"),
@@ -56,13 +57,14 @@ def break_down(model, rows, home):
         force_lengths(translator, rows)
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([["text"], *([row["en"]] for row in rows)])
-    plan = Plan.new(settings, "en", "de", ["text"]).delivered_to(f"{home}/out/")
+    plan = TranslationPlan.new(settings, "en", "de", ["text"]).delivered_to(f"{home}/out/")
     with ExitStack() as stack:
         for part, (holder, name) in {**PARTS, "steps": (translator.engine, "step")}.items():
             stack.enter_context(timing(holder, name, spans[part]))
         start = time.perf_counter()
-        with Desk(settings) as desk, direct.submitted(desk, [Upload(path)], plan, "command", keep=True) as stored:
-            direct.run(stored, desk, lambda: translator)
+        runtime = Runtime(translator=Failover(translator, settings))
+        with Workspace(settings, runtime) as workspace, workspace.submitted(plan, [Upload(path)]) as job:
+            job.run()
         whole = time.perf_counter() - start
     translator.close()
     seconds, steps = {part: covered(spans[part]) for part in PARTS if spans[part]}, covered(spans["steps"])

@@ -10,11 +10,12 @@ from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
-from inference.jobs import direct
-from inference.jobs.repository import Desk
-from inference.jobs.translate.plan import Plan
+from inference.jobs.runtime import Runtime
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
+from inference.service.workspace import Workspace
 from inference.store.phrases import DiskPhrases
+from inference.translation.models.failover import Failover
 from inference.translation.profile import Profile
 from inference.translation.translator import ModelTranslator
 
@@ -30,14 +31,15 @@ def job(path, count, home, target="de", columns=(), **options):
     )
     disk = DiskPhrases(settings.data_folder / "cache.sqlite", settings.disk_cache_mb)
     translator = ModelTranslator(engine, Profile("instant", "0", FAMILIES["hy-mt3"], codes, codes), cache_tier=disk)
-    plan = Plan.new(settings, "auto", target, columns).delivered_to(f"{home}/out/")
+    plan = TranslationPlan.new(settings, "auto", target, columns).delivered_to(f"{home}/out/")
 
     collect_less_often()
 
     def work():
-        with Desk(settings) as desk, direct.submitted(desk, [Upload(path)], plan, "command", keep=True) as stored:
-            direct.run(stored, desk, lambda: translator)
-            return stored.report()
+        runtime = Runtime(translator=Failover(translator, settings))
+        with Workspace(settings, runtime) as workspace, workspace.submitted(plan, [Upload(path)]) as job:
+            job.run()
+            return job.report()
 
     measured = harness.measure(work, count)
     translator.close()

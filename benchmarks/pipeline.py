@@ -16,16 +16,16 @@ from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
+from inference.jobs.runtime import Runtime
 from inference.jobs.uploads import Upload
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.graph.reading import read_graph
-from inference.pipelines.job import PipelineJob, check, submit
 from inference.pipelines.node import Row
 from inference.pipelines.plan import PipelinePlan
-from inference.pipelines.work import PipelineWork
+from inference.service.workspace import Workspace
+from inference.translation.models.failover import Failover
 from inference.translation.profile import Profile
 from inference.translation.translator import ModelTranslator
 
@@ -68,15 +68,11 @@ def read_columns(path, *names):
 
 def run_graph(text, path, settings, translator=None):
     """As `duiyi run` does, from the file to its output."""
-    inputs, nodes, out = [Upload(path)], Catalogue(settings), path.with_name("out.csv")
-    with Desk(settings) as desk:
-        graph, _ = check(text, inputs, nodes, Permits(settings, path.parent))
-        number = submit(desk, text, graph, inputs, PipelinePlan.new(settings, path.parent, out), "command", ())
-        with PipelineJob(desk, number) as job:
-            work = PipelineWork(job, nodes, usual_translator=translator)
-            with work.claimed():
-                work.run()
-        desk.discard(number)
+    out = path.with_name("out.csv")
+    plan = PipelinePlan.new(settings, text, path.with_name("pipeline.yaml"), str(out))
+    runtime = Runtime(translator=translator and Failover(translator, settings))
+    with Workspace(settings, runtime) as workspace, workspace.submitted(plan, [Upload(path)], keep=False) as job:
+        job.run()
     return out
 
 

@@ -40,6 +40,13 @@ class WrongState(InputError):
     """The job cannot do that as it is now."""
 
 
+class Busy(DuiyiError):
+    """Another process holds the job."""
+
+    def __init__(self, job_id: str) -> None:
+        super().__init__(f"Job {job_id} is running elsewhere.", f"任务 {job_id} 正在别处运行。")
+
+
 class Overloaded(DuiyiError):
     """Nothing is wrong with the request, and it may succeed after `retry_after` seconds."""
 

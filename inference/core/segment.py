@@ -6,7 +6,7 @@ from typing import NamedTuple
 # With one of these flags the attempt is worse than no translation, so the source text is kept.
 UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "refusal", "repeated", "model"})
 # With one of these, for whatever reason, a text or a piece of it still holds its source.
-UNTRANSLATED = UNUSABLE | {"unsupported_language", "too_long"}
+UNTRANSLATED = UNUSABLE | {"unsupported_language", "too_long", "recut"}
 
 
 def is_a_failure(code: str, rows: int) -> bool:

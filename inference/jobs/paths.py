@@ -1,13 +1,16 @@
 """Reading the user's own files, and the rule that an output never replaces an input."""
 
+import logging
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from inference.core.errors import InputError, TooLarge
+from inference.core.errors import DuiyiError, InputError, TooLarge
 from inference.core.message import Message, prefixed, printable
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -19,6 +22,21 @@ def naming(name: object) -> Iterator[None]:
         raise InputError(prefixed(printable(name), unreadable(error))) from error
     except InputError as error:
         raise InputError(prefixed(printable(name), error.message)) from error
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Turn whatever one file does to its reader into an `InputError`, so that the other files go on."""
+    try:
+        yield
+    except DuiyiError:
+        raise
+    except Exception as error:
+        if type(error).__module__ == "sqlite3":
+            raise
+        logger.debug("A format failed", exc_info=True)
+        cause = f"{type(error).__name__}: {error}"[:200]
+        raise InputError(f"Duiyi cannot handle this file ({cause}).", f"无法处理这个文件（{cause}）。") from error
 
 
 def unreadable(error: OSError) -> str:
@@ -61,6 +79,17 @@ class Stamped(NamedTuple):
         with naming(path.name):
             status = path.stat()
         return cls(path, status.st_size, status.st_mtime_ns)
+
+
+def path_for(wanted: str | None, name: str) -> Path:
+    """Where a file that is usually called `name` goes. What is `wanted` may be a file, a folder or nothing."""
+    path = Path(wanted or name)
+    return path / name if path.is_dir() or str(wanted).endswith(("/", "\\")) else path
+
+
+def named_files(*names: str | Path | None) -> list[Path]:
+    """The paths of those settings or arguments that name one."""
+    return [Path(name).expanduser() for name in names if name]
 
 
 def unused_name(folder: Path, stem: str, ending: str, taken: Collection[Path]) -> Path:

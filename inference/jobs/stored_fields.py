@@ -10,5 +10,8 @@ class StoredFields:
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> Self:
-        """A field that is newer than what was stored keeps its default."""
+        """The object that was stored. A field that is newer than that keeps its default."""
         return cls(**{spec.name: stored[spec.name] for spec in fields(cls) if spec.name in stored})
+
+    def as_stored(self) -> dict[str, Any]:
+        return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata.get("in_json", True)}

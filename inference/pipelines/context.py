@@ -11,8 +11,8 @@ from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.embedding import Embedder, embedder_for
 from inference.jobs.erasing import PhraseLedger
+from inference.jobs.runtime import no_translation
 from inference.jobs.translate.models import other_model, translator_for
-from inference.service.runner import require_translator
 from inference.translation.translator import Translator
 
 
@@ -63,7 +63,7 @@ class Context:
         settings = self.settings
         is_usual = self.model in ("", settings.model) and self.endpoint in ("", settings.endpoint)
         if is_usual and not settings.translation:
-            require_translator(None)
+            raise no_translation()
         if is_usual and (settings.endpoint or self.device in ("", settings.devices)):
             return self.usual_translator or translator_for(settings)
         # A key goes only to the server that it was given for.

@@ -34,7 +34,10 @@ _SLICE = 2**19
 
 @dataclass(frozen=True)
 class Layout(StoredFields):
-    """All that the output needs of the graph, so that a finished job needs none of its plug-ins."""
+    """All that the output needs of the graph, so that a finished job needs none of its plug-ins.
+
+    It is stored with the job, so a new field needs a default that is right for the jobs before it.
+    """
 
     # The input's columns that are read, and the new ones that are written.
     given: list[str]

@@ -1,213 +1,163 @@
-"""One stored pipeline job: its graph, its input, its rows, and the files that they make."""
+"""The job that takes the rows of a file through a graph of nodes."""
 
-import hashlib
 import json
-import logging
-import time
-import zipfile
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from inference.core.errors import InputError, WrongState
-from inference.core.message import printable
-from inference.core.pair import Pair
 from inference.core.settings import Settings
-from inference.formats.tables.columns import Values
-from inference.formats.tables.opening import require_table
+from inference.formats.naming import require_fitting_name
 from inference.jobs.addresses.matchers import alias_table
-from inference.jobs.job import StoredJob
-from inference.jobs.paths import check_outputs, check_size, naming
-from inference.jobs.repository import Desk
-from inference.jobs.translate.reading import contained
-from inference.jobs.uploads import Upload
+from inference.jobs.job import Job
+from inference.jobs.paths import check_outputs, named_files
+from inference.jobs.plan import absolute, model_settings
+from inference.jobs.repository import JobRepository
+from inference.jobs.runtime import Runtime
+from inference.jobs.tracker import Tracker
+from inference.jobs.translate.terminology import glossary_file
+from inference.jobs.uploads import Upload, destination
+from inference.pipelines import results
 from inference.pipelines.catalogue import Catalogue
-from inference.pipelines.finishing import cell
-from inference.pipelines.graph.model import Graph
-from inference.pipelines.graph.permits import Permits
-from inference.pipelines.graph.reading import read_graph
-from inference.pipelines.inputs import Input, Layout, open_input, output_name
-from inference.pipelines.plan import KIND, PipelinePlan, PipelineProgress
-from inference.pipelines.running.items import Item
-from inference.store.address_rows import AddressRows
-from inference.store.job_files import ORIGINAL, PART, JobFiles
-from inference.store.job_list import JobRecord
-from inference.store.pipeline_rows import FINISHED, PipelineRows
+from inference.pipelines.checking import check_pipeline, require_extension
+from inference.pipelines.data import PipelineData
+from inference.pipelines.inputs import output_name
+from inference.pipelines.plan import PipelinePlan
+from inference.pipelines.work import PipelineWork
+from inference.store.job_database import JobDatabase
+from inference.store.pipeline_rows import PipelineRows
 
-logger = logging.getLogger(__name__)
-
-INPUT, REFERENCE = 1, 2
+_FLAG_FIELDS = ("place", "node", "column", "code", "reason", "value")
 
 
-def parts_of(given: Upload, settings: Settings) -> Iterator[bytes]:
-    if given.data is not None:
-        yield from (given.data[start : start + PART] for start in range(0, len(given.data), PART))
-        return
-    check_size(given.path.stat().st_size, settings.max_file_mb)
-    with given.path.open("rb") as file:
-        yield from iter(partial(file.read, PART), b"")
+def catalogue_of(runtime: Runtime, settings: Settings) -> Catalogue:
+    """The one catalogue of a process, which remembers the last sound version of each plug-in."""
+    return runtime.shared((Catalogue, settings.plugins), partial(Catalogue, settings))
 
 
-def open_given(given: Upload, settings: Settings) -> Input:
-    with naming(given.path.name), contained():
-        if given.kind != "file":
-            raise InputError(
-                "A pipeline takes one file, not a zip or a folder.", "流程只接受单个文件，不接受压缩包或文件夹。"
-            )
-        return open_input(given.path.name, partial(parts_of, given, settings), settings)
+def node_settings(runtime: Runtime, settings: Settings) -> Settings:
+    """The settings that nodes get. An isolated one loads the model that a server runs, which may not be the default."""
+    if not runtime.is_server:
+        return replace(settings, translation=True)
+    translator = runtime.loaded
+    if not translator or translator.first.remote:
+        return settings
+    return replace(settings, model=translator.profile.name, endpoint="")
 
 
-def check(text: str, inputs: Sequence[Upload], catalogue: Catalogue, permits: Permits) -> tuple[Graph, Sequence[str]]:
-    """The graph, and what the first of the inputs can be written as. A second is the reference."""
-    read_graph(text, catalogue, permits)  # before a long file is read
-    opened = open_given(inputs[0], permits.settings)
-    graph = read_graph(text, catalogue, permits, opened)
-    for reference in inputs[1:]:
-        with naming(reference.path.name):
-            require_table(reference.path.name)
-    if len(inputs) == 1 and (linking := [own.id for own in graph.steps.values() if own.kind.name == "link"]):
-        raise InputError(
-            f"'{linking[0]}' needs a reference table. Give one with the file (--reference).",
-            f"“{linking[0]}”需要参照表，请与文件一起提供。",
-        )
-    with naming(inputs[0].path.name):
-        return graph, opened.layout(graph).extensions
+class PipelineJob(Job[PipelinePlan, PipelineData]):
+    plan_class = PipelinePlan
+    data_class = PipelineData
+    may_translate = True
 
-
-def require_extension(out: Path, extensions: Sequence[str]) -> None:
-    if out.suffix.lower() not in ("", ".zip", *extensions):
-        endings = " or ".join(dict.fromkeys(extensions))
-        raise InputError(
-            f"The output's name has to end in {endings}. To get a document back, give the pipeline a 'result'."
+    @classmethod
+    def accept(
+        cls, plan: PipelinePlan, uploads: Sequence[Upload], repository: JobRepository, runtime: Runtime
+    ) -> PipelinePlan:
+        settings = node_settings(runtime, plan.applied_to(repository.settings))
+        catalogue = catalogue_of(runtime, settings)
+        graph, extensions = check_pipeline(plan.graph_text, uploads, catalogue, plan.permits(settings))
+        name = output_name(uploads[0].path.name, extensions[0])
+        out = absolute(destination(plan.wanted_output, uploads[0], name))
+        require_extension(Path(out or name), extensions)
+        read = [
+            *(upload.path for upload in uploads),
+            *named_files(plan.graph_file, settings.glossary, settings.aliases),
+        ]
+        check_outputs(named_files(out), read)
+        check_outputs(named_files(plan.report), [*read, *named_files(out)])
+        require_fitting_name(plan.report or "", "report.json")
+        return replace(
+            plan,
+            graph=graph,
+            out=out,
+            model_settings=plan.model_settings | model_settings(settings),
+            terms=glossary_file(settings),
+            aliases=alias_table(settings, repository.home),
         )
 
-
-def submit(
-    desk: Desk,
-    text: str,
-    graph: Graph,
-    inputs: Sequence[Upload],
-    plan: PipelinePlan,
-    origin: str,
-    terms: Sequence[Pair],
-) -> str:
-    """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
-    settings = desk.settings
-    check_outputs([Path(plan.out)] if plan.out else [], [given.path for given in inputs])
-    aliases, fingerprint = alias_table(settings, desk.home), ""
-    if origin != "page":
-        digest = hashlib.sha256(ascii((text, plan, aliases, terms, [own.path.absolute() for own in inputs])).encode())
-        for given in inputs:
-            with naming(given.path.name):
-                for part in parts_of(given, settings):
-                    digest.update(part)
-        if unfinished := desk.jobs.unfinished(fingerprint := digest.hexdigest()):
-            logger.info("Going on with job %s", unfinished.id)
-            return unfinished.id
-    title = ", ".join(printable(given.path.name) for given in inputs)
-    with desk.new_job(origin, fingerprint, title, asdict(plan)) as (job, database):
-        files = JobFiles(database)
-        AddressRows(database).add_aliases(aliases)
+    @classmethod
+    def receive(cls, database: JobDatabase, plan: PipelinePlan, uploads: Sequence[Upload], settings: Settings) -> None:
+        super().receive(database, plan, uploads, settings)
         with database.transaction() as connection:
-            PipelineRows(database).set_state(connection, graph=text, name=graph.name)
-            files.add_terms(connection, terms)
-            for given in inputs:
-                number = files.add_input(connection, given.path.absolute(), "file")
-                files.add_file(connection, number, given.path.name, 0, "read")
-                with naming(given.path.name):
-                    files.write(connection, number, ORIGINAL, parts_of(given, settings))
-    return job
+            name = plan.graph.name if plan.graph else ""
+            PipelineRows(database).set_state(connection, graph=plan.graph_text, name=name)
 
-
-class PipelineJob(StoredJob):
-    def __init__(self, desk: Desk, job: str) -> None:
-        self.desk = desk
-        super().__init__(desk.jobs, job)
-        self.rows = PipelineRows(self.database)
-
-    def _read_plan(self, record: JobRecord) -> None:
-        if record.kind != KIND:
-            raise InputError(f"Job {self.id} is not a pipeline.", f"任务 {self.id} 不是流程任务。")
-        self.plan = PipelinePlan.of(record.plan)
-        self.settings = self.desk.settings.changed(**self.plan.settings)
+    def is_for(self, plan: PipelinePlan, uploads: Sequence[Upload]) -> bool:
+        return self.graph_text == plan.graph_text and super().is_for(plan, uploads)
 
     @property
-    def progress(self) -> PipelineProgress:
-        return PipelineProgress.of(self.record.progress)
-
-    @cached_property
-    def name(self) -> str:
-        return self.files.files()[INPUT].name
+    def graph_text(self) -> str:
+        return str(self.data.rows.state()["graph"])
 
     @property
-    def permits(self) -> Permits:
-        return Permits(self.settings, Path(self.plan.folder) if self.plan.folder else None)
+    def graph_name(self) -> str:
+        return str(self.data.rows.state()["name"])
 
-    def open_input(self) -> Input:
-        with naming(self.name), contained():
-            return open_input(self.name, partial(self.files.chunks, INPUT, ORIGINAL), self.settings)
+    def _work(self, tracker: Tracker) -> list[Path]:
+        data, asked = self.data, self.data.settings
+        data.settings = node_settings(self.runtime, asked)
+        if not data.is_finished:
+            PipelineWork(data, tracker, catalogue_of(self.runtime, asked), self.runtime, asked).run()
+        written = results.deliver(data, Path(self.plan.out)) if self.plan.out else []
+        tracker.tick()
+        return written
 
-    def reference(self) -> tuple[str, bytes] | None:
-        file = self.files.files().get(REFERENCE)
-        return (file.name, self.files.read(REFERENCE, ORIGINAL)) if file else None
+    @property
+    def has_begun(self) -> bool:
+        state = self.data.rows.state()
+        return "layout" in state or "holds_batches" in state
 
-    def layout(self) -> Layout:
-        if not self.rows.state().get("is_finished"):
-            raise WrongState("The job has not finished, so it has no result yet.", "任务尚未完成，还没有结果。")
-        return Layout.of(self.rows.state()["layout"])
+    def counts(self) -> dict[str, int]:
+        progress = self.data.progress
+        return {"rows": progress.total, "done": progress.done, "dropped": progress.counts["dropped"]}
 
-    def download_name(self) -> str:
-        return output_name(self.name, ".zip" if self.rows.file_names() else self.layout().extensions[0])
+    def flagged(self, start: int, count: int) -> tuple[int, list[dict[str, Any]]]:
+        flags = self.data.rows.flags(start, count)
+        return self.data.rows.flag_count(), [{name: getattr(flag, name) for name in _FLAG_FIELDS} for flag in flags]
 
-    def write(self, output: IO[bytes], name: str, *, in_chinese: bool = False) -> None:
-        """In the format that `name` has. Only a zip holds the nodes' own files."""
-        layout, extension = self.layout(), Path(name).suffix.lower()
-        if extension == ".zip":
-            with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                main = printable(output_name(self.name, layout.extensions[0]))
-                entry = zipfile.ZipInfo(main, time.localtime()[:6])
-                entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
-                with archive.open(entry, "w", force_zip64=True) as member:
-                    self.write(member, main, in_chinese=in_chinese)
-                for own in self.rows.file_names():
-                    archive.writestr(f"files/{own}", self.rows.file(own))
-            return
-        require_extension(Path(name), layout.extensions)
-        opened, extension = self.open_input(), extension or layout.extensions[0]
-        with contained():
-            opened.write(output, layout, self._values(layout.columns(extension), in_chinese), extension)
+    def first_rows(self, count: int) -> list[list[str]]:
+        return results.first_rows(self.data, count)
 
-    def deliver(self, path: Path) -> list[Path]:
-        """Gives what was written. Unless it is a zip, the nodes' own files go into a folder beside it."""
-        names = [] if path.suffix.lower() == ".zip" else self.rows.file_names()
-        folder = path.with_name(f"{path.stem}.files")
-        check_outputs([path, *(folder / name for name in names)], [own.path for own in self.files.inputs().values()])
-        delivery, access = self.delivery(), self.access()
-        for name in names:
-            delivery.write(folder / name, self.rows.file(name), access)
-        with delivery.writing(path, access) as file:
-            self.write(file, path.name)
-        return [path, *[folder] * bool(names)]
+    def findings(self, most: int) -> list[str]:
+        progress, lines = self.data.progress, []
+        for flag in self.data.rows.flags(0, most):
+            where = f"{flag.node}, {flag.column}" if flag.column else flag.node
+            lines.append(f"  {flag.place} [{where}] {flag.code}: {flag.reason}")
+        if self.data.rows.flag_count() > most:
+            lines.append("  ... --report FILE lists them all.")
+        lines += [f"  {note.place}: {note.reason}" for note in self.notes(most)]
+        width = max(map(len, progress.nodes), default=0)
+        for name, node in progress.nodes.items():
+            remarks = [f"{node[outcome]} {outcome}" for outcome in ("dropped", "flagged", "failed") if node[outcome]]
+            if name == progress.bottleneck:
+                remarks.append("the slowest")
+            lines.append(
+                f"{name:{width}} {node['rows']:9} rows {node['seconds']:8.1f} s  {', '.join(remarks)}".rstrip()
+            )
+        figures = f"{progress.counts['dropped']} left out, {progress.flagged} flagged"
+        return [*lines, f"{progress.total} rows in {progress.seconds:.1f} s: {figures}."]
 
-    def finished(self) -> Iterator[Item]:
-        return (Item.of(*row) for row in self.rows.in_phase(FINISHED))
-
-    def _values(self, columns: Sequence[str], in_chinese: bool) -> Values:
-        for item in self.finished():
-            yield None if item.is_dropped else [cell(item, column, in_chinese) for column in columns]
-
-    def report(self) -> bytes:
-        progress, fields = self.progress, ("place", "node", "column", "code", "reason", "value")
+    def report_json(self) -> bytes:
+        progress = self.data.progress
         report = {
-            "pipeline": self.rows.state()["name"],
-            "rows": progress.rows,
-            "dropped": progress.dropped,
+            "pipeline": self.graph_name,
+            "rows": progress.total,
+            "dropped": progress.counts["dropped"],
             "seconds": round(progress.seconds, 3),
             "nodes": progress.nodes,
             "bottleneck": progress.bottleneck or None,
-            "flagged": [dict(zip(fields, flag[1:], strict=True)) for flag in self.rows.flags()],
-            "notes": [asdict(note) for _, note in self.files.notes()],
+            "flagged": self.flagged(0, -1)[1],
+            "notes": [asdict(note) for note in self.notes()],
         }
         return (json.dumps(report, ensure_ascii=False, indent=2) + "\n").encode()
+
+    def _result_name(self) -> str:
+        return results.usual_name(self.data)
+
+    def _write_result(self, file: IO[bytes], name: str, *, in_chinese: bool) -> None:
+        results.write(self.data, file, name, in_chinese=in_chinese)
+
+    def save(self, wanted: str | None) -> list[Path]:
+        return results.deliver(self.data, self.data.output_path(wanted, self._result_name()))

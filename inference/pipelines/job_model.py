@@ -9,12 +9,12 @@ from inference.core.errors import DownloadError
 from inference.core.settings import Settings
 from inference.jobs.translate.job_model import translator_for_job
 from inference.pipelines.context import Context
+from inference.pipelines.data import PipelineData
 from inference.pipelines.graph.model import Graph
-from inference.pipelines.job import PipelineJob
 from inference.pipelines.nodes.translation import AtTheModel
 
 
-def needs_usual_model(graph: Graph, job: PipelineJob) -> bool:
+def needs_usual_model(graph: Graph, job: PipelineData) -> bool:
     """Whether a node translates with the model of the settings, and this machine is to run it."""
     if job.settings.endpoint or not job.settings.translation:
         return False
@@ -25,10 +25,9 @@ def needs_usual_model(graph: Graph, job: PipelineJob) -> bool:
 
 
 @contextmanager
-def with_first_model(context: Context, job: PipelineJob, state: Mapping[str, Any]) -> Iterator[Context]:
-    """The nodes' context, with the job's model named in its settings. `state` is what the job has stored."""
-    asked, server = job.desk.settings, context.usual_translator
-    name = asked.model or _first_model(job, state)
+def with_first_model(context: Context, job: PipelineData, asked: Settings) -> Iterator[Context]:
+    """The nodes' context, with the job's model named in its settings. A model that was `asked` for counts more."""
+    server, name = context.usual_translator, asked.model or _first_model(job, job.rows.state())
     if server:
         with translator_for_job(asked, {"model": name} if name else {}, server) as translator:
             settings = replace(context.settings, model=translator.profile.name)
@@ -37,7 +36,7 @@ def with_first_model(context: Context, job: PipelineJob, state: Mapping[str, Any
         yield replace(context, settings=replace(context.settings, model=name or _default(asked)))
 
 
-def _first_model(job: PipelineJob, state: Mapping[str, Any]) -> str:
+def _first_model(job: PipelineData, state: Mapping[str, Any]) -> str:
     if "layout" not in state or job.plan.model_settings.get("endpoint"):
         return ""
     if "model" in state:

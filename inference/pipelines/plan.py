@@ -1,56 +1,72 @@
-"""What a pipeline job is to do, and how far it has come. Both are stored with it."""
+"""What a pipeline job is to do."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from inference.core.errors import InputError
 from inference.core.keys import seal_of
+from inference.core.message import Message
 from inference.core.settings import Settings
-from inference.jobs.addresses.plan import AddressPlan
-from inference.jobs.stored_fields import StoredFields
-from inference.jobs.translate.plan import model_settings
+from inference.jobs.addresses.plan import AddressPlan, with_absolute_model
+from inference.jobs.plan import Plan, absolute, model_settings, not_in_json
+from inference.jobs.request import JobRequest
+from inference.pipelines.graph.model import Graph
+from inference.pipelines.graph.permits import Permits
 
-KIND = "pipeline"
-_SETTINGS = ("quality", "cache", "style", "bilingual")
 
+@dataclass(frozen=True, kw_only=True)
+class PipelinePlan(Plan):
+    SETTINGS = (*AddressPlan.SETTINGS, "quality", "cache", "style", "bilingual")
 
-@dataclass(frozen=True)
-class PipelinePlan(StoredFields):
-    settings: dict[str, Any]
-    model_settings: dict[str, Any]
+    kind: str = "pipeline"
     # Where the operator's own graph file lay. None for an upload, which may name less.
     folder: str | None = None
-    # Where the result is written, besides being kept for download.
-    out: str | None = None
-    kind: str = KIND
-    # As in a translation's plan.
-    key_seal: str | None = field(default=None, repr=False)
+    # Asking for a report, or for another one, makes no other job.
+    report: str | None = field(default=None, compare=False)
+    graph_text: str = not_in_json("")
+    graph_file: Path | None = not_in_json(None)
+    # The output as a command names it, which becomes `out` once the graph has said what it writes.
+    wanted_output: str | None = not_in_json("-")
+    # Set when the plan is accepted.
+    graph: Graph | None = not_in_json(None)
 
     @classmethod
-    def new(cls, settings: Settings, folder: Path | None = None, out: Path | None = None) -> Self:
-        own = AddressPlan.new("", settings, ()).settings | {name: getattr(settings, name) for name in _SETTINGS}
+    def new(
+        cls,
+        settings: Settings,
+        graph_text: str,
+        graph_file: Path | None = None,
+        output: str | None = "-",
+        report: str | None = None,
+    ) -> Self:
+        """With the `output` "-", the result is only kept for download."""
         model = model_settings(settings) | {"embedding_model": settings.embedding_model}
-        if folder:
-            plugins = settings.plugins and str(Path(settings.plugins).expanduser().absolute())
+        if graph_file:
+            plugins = settings.plugins and absolute(Path(settings.plugins).expanduser())
             model |= {"plugins": plugins, "pipeline_models": settings.pipeline_models}
-        folder_name, out_name = (str(path.absolute()) if path else None for path in (folder, out))
-        return cls(own, model, folder_name, out_name, key_seal=seal_of(settings.endpoint, settings.endpoint_key))
+        return cls(
+            settings=cls.settings_from(with_absolute_model(settings)),
+            model_settings=model,
+            key_seal=seal_of(settings.endpoint, settings.endpoint_key),
+            folder=absolute(graph_file.parent if graph_file else None),
+            report=absolute(report or None),
+            graph_text=graph_text,
+            graph_file=graph_file,
+            wanted_output=output,
+        )
 
-
-@dataclass
-class PipelineProgress(StoredFields):
-    share: float = 0.0
-    rows: int = 0
-    # Of the rows that have been through every node.
-    done: int = 0
-    dropped: int = 0
-    flagged: int = 0
-    seconds: float = 0.0
-    # For each node: its rows, how many `failed`, were `flagged` or `dropped`, or took each branch; how many are
-    # `waiting`; and the `seconds` for which it had work.
-    nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    @classmethod
+    def requested(cls, request: JobRequest, settings: Settings) -> Self:
+        request.require(reference=None, pipeline=True)
+        names_more = request.columns or request.targets or request.glossaries or request.reference_columns
+        if len(request.files) != 1 or names_more:
+            raise InputError("A pipeline takes one file, and names its own columns and languages.")
+        return cls.new(settings, request.pipeline or "")
 
     @property
-    def bottleneck(self) -> str:
-        busy = {name: own["seconds"] for name, own in self.nodes.items() if own["seconds"]}
-        return max(busy, key=busy.__getitem__) if busy and len(self.nodes) > 1 else ""
+    def label(self) -> str:
+        return Message("Pipeline", "流程")
+
+    def permits(self, settings: Settings) -> Permits:
+        return Permits(settings, Path(self.folder) if self.folder else None)

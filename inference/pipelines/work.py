@@ -3,38 +3,36 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from inference.core.errors import Cancelled, DuiyiError, InputError, ModelError, StorageError, Untranslated, WrongState
 from inference.core.message import Message, prefixed, sentences
 from inference.core.segment import UNTRANSLATED, Note, is_a_failure
+from inference.core.settings import Settings
 from inference.engines import memory
-from inference.jobs.claim import Claim
 from inference.jobs.erasing import PhraseLedger
-from inference.jobs.paths import naming
-from inference.jobs.translate.reading import contained
+from inference.jobs.paths import contained, naming
+from inference.jobs.runtime import Runtime
+from inference.jobs.tracker import Tracker
 from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
+from inference.pipelines.data import PipelineData
 from inference.pipelines.finishing import finish
 from inference.pipelines.graph.model import Graph, Step
 from inference.pipelines.graph.permits import LARGE
 from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.inputs import Input, Layout
-from inference.pipelines.job import PipelineJob
 from inference.pipelines.job_model import needs_usual_model, with_first_model
 from inference.pipelines.nodes.revisions import TooLateToRevise
-from inference.pipelines.plan import PipelineProgress
 from inference.pipelines.running.items import Item
 from inference.pipelines.running.scheduler import Scheduler
 from inference.pipelines.running.station import Station
 from inference.pipelines.running.versions import Versions
-from inference.store.address_rows import AddressRows
 from inference.store.pipeline_rows import FINISHED
 
 _COMMIT_SECONDS, _COMMIT_ROWS = 0.2, 2000
@@ -44,51 +42,41 @@ _NO_LARGE = Message(
 )
 
 
-class PipelineWork(Claim):
-    progress: PipelineProgress
-
+class PipelineWork:
     def __init__(
-        self, job: PipelineJob, catalogue: Catalogue, stop: threading.Event | None = None, **usual: Any
+        self, job: PipelineData, tracker: Tracker, catalogue: Catalogue, runtime: Runtime, asked: Settings
     ) -> None:
-        """`usual` has the models that a server has loaded, as `Context` takes them."""
-        super().__init__(job.desk.jobs, job.id, stop)
-        self._job, self._catalogue, self._usual, self.progress = job, catalogue, usual, job.progress
-        self._show: Callable[[PipelineProgress], object] | None = None
+        """`asked` are the settings before a server's model was put into them."""
+        self._job, self._tracker, self._catalogue, self._runtime, self._asked = job, tracker, catalogue, runtime, asked
         self._state = state = job.rows.state()
         # By node and outcome: of the rows that are stored, and of all.
         self._stored = Counter({(node, outcome): count for node, outcome, count in state.get("counts", ())})
         self._counts = self._stored.copy()
-        self._before = {name: own["seconds"] for name, own in self.progress.nodes.items()}
+        self._before = {name: node["seconds"] for name, node in tracker.progress.nodes.items()}
         self._stations: dict[str, Station] = {}
-        self.written: list[Path] = []
-        self._notes: dict[Note, None] = dict.fromkeys(note for _, note in job.files.notes())
+        self._notes: dict[Note, None] = dict.fromkeys(job.notes())
 
-    def run(self, show: Callable[[PipelineProgress], object] | None = None) -> None:
-        job, self._show = self._job, show
-        if not self._state.get("is_finished"):
-            try:
-                self._run_graph()
-            except TooLateToRevise:
-                job.rows.start_again()
-                self._save(holds_batches=True)
-                raise
-        if job.plan.out:
-            self.written = job.deliver(Path(job.plan.out))
-        self._tick()
+    def run(self) -> None:
+        try:
+            self._run_graph()
+        except TooLateToRevise:
+            self._job.rows.start_again()
+            self._save(holds_batches=True)
+            raise
 
     def _run_graph(self) -> None:
         job, opened = self._job, self._job.open_input()
         graph = read_graph(self._state["graph"], self._catalogue, job.permits, opened)
         with naming(job.name):
             layout = opened.layout(graph)
-        if self._state.get("layout", asdict(layout)) != asdict(layout):
+        if "layout" in self._state and Layout.of(self._state["layout"]) != layout:
             raise WrongState(
                 "A plug-in's columns have changed since this job began. Delete the job, and start it again.",
                 "任务开始后，插件的列发生了变化。请删除任务后重新运行。",
             )
         with ExitStack() as stack:
             self._load(graph, stack)
-            self._clock = time.monotonic()
+            self._tracker.restart_clock()
             if "layout" not in self._state:
                 self._read_in(opened, layout)
             del opened
@@ -111,14 +99,18 @@ class PipelineWork(Claim):
     def _load(self, graph: Graph, stack: ExitStack) -> None:
         """Every node first, so that a wrong model is found before any work."""
         job, stop = self._job, threading.Event()
-        aliases = AddressRows(job.database).aliases()
-        ledger = PhraseLedger(job.database.path, job.settings.redis)
         shared = Context(
-            job.settings, terms=job.files.terms(), aliases=aliases, ledger=ledger, stop=stop, **self._usual
+            job.settings,
+            terms=job.files.terms(),
+            aliases=job.files.aliases(),
+            ledger=PhraseLedger(job.database.path, job.settings.redis),
+            holds_batches=bool(self._state.get("holds_batches")),
+            stop=stop,
+            usual_translator=self._runtime.translator,
+            usual_embedder=self._runtime.embedder,
         )
-        shared = replace(shared, holds_batches=bool(self._state.get("holds_batches")))
         if needs_usual_model(graph, job):
-            shared = stack.enter_context(with_first_model(shared, job, self._state))
+            shared = stack.enter_context(with_first_model(shared, job, self._asked))
             self._save(model=shared.settings.model)
         stack.enter_context(stations := ExitStack())
         stack.callback(stop.set)  # before the stations wait for their threads
@@ -126,8 +118,8 @@ class PipelineWork(Claim):
             earlier = graph.before[name].union(loop.body if (loop := graph.loop_of.get(name)) else ())
             sees = {step.id for own in earlier for step in graph.with_fallbacks(own)}
             for step in graph.with_fallbacks(name):
-                self._clock = time.monotonic()
-                self._tick()
+                self._tracker.restart_clock()
+                self._tracker.tick()
                 station = Station(step, self._versions(step, shared), sees, stop)
                 self._stations[step.id] = stations.enter_context(closing(station))
         self._save()
@@ -168,7 +160,7 @@ class PipelineWork(Claim):
                     job.rows.add(connection, some)
                 count = self._state["rows"] = count + len(some)
                 self._advance()
-        self._save(layout=asdict(layout), rows=count)
+        self._save(layout=layout.as_stored(), rows=count)
 
     def _pass(self, graph: Graph, layout: Layout, number: int) -> None:
         phase, rows = layout.phases[number], self._job.rows
@@ -223,14 +215,16 @@ class PipelineWork(Claim):
         self._state |= state
 
     def _advance(self) -> None:
-        progress, totals = self.progress, Counter[str](self._state.get("totals", {}))
-        progress.rows = self._state.get("rows", 0)
-        progress.done, progress.dropped, progress.flagged = totals["done"], totals["dropped"], totals["flagged"]
-        progress.share = totals["passes"] / (progress.rows * len(self._state.get("layout", {}).get("phases", ())) or 1)
+        progress, totals = self._tracker.progress, Counter[str](self._state.get("totals", {}))
+        progress.total = self._state.get("rows", 0)
+        progress.done, progress.flagged, progress.counts["dropped"] = (
+            totals["done"],
+            totals["flagged"],
+            totals["dropped"],
+        )
+        progress.share = totals["passes"] / (progress.total * len(self._state.get("layout", {}).get("phases", ())) or 1)
         progress.nodes = {name: self._figures(name, station) for name, station in self._stations.items()}
-        self._tick()
-        if self._show:
-            self._show(progress)
+        self._tracker.tick()
 
     def _figures(self, name: str, station: Station) -> dict[str, Any]:
         counts = {outcome: count for (node, outcome), count in self._counts.items() if node == name}

@@ -2,27 +2,32 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, aclosing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, aclosing, closing, contextmanager, suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from inference.core.errors import InputError, TooLarge
+from inference.core.errors import DuiyiError, InputError, TooLarge
 from inference.core.settings import Settings
-from inference.engines.protocol import Output
+from inference.engines.attention import Tuning
+from inference.engines.protocol import REASONS
+from inference.jobs.addresses.matchers import alias_table
 from inference.jobs.embedding import Embedder
-from inference.jobs.erasing import clear_cache
-from inference.jobs.repository import Desk, any_desk
+from inference.jobs.erasing import clear_cache, remove_old_uploads
+from inference.jobs.runtime import SERVER, Runtime
+from inference.jobs.translate.backgrounds import reference_text
+from inference.jobs.translate.terminology import glossary_file, require_target_languages
 from inference.matching.comparing.scores import Match
 from inference.matching.models.neural import NeuralModel
 from inference.matching.parsing.parse import parse
-from inference.service.runner import OpenWork, require_translator
+from inference.pipelines.graph.permits import Permits
+from inference.pipelines.job import catalogue_of, node_settings
+from inference.service.logins import LoginStore
 from inference.service.texts import Texts, Translated, translate_texts
-from inference.service.workspace import Workspace
+from inference.service.workspace import Workspace, any_workspace
 from inference.serving.admission import Admission
 from inference.serving.batching.inbox import Inbox
-from inference.store.home import Home
 from inference.translation.models.failover import Failover
 
 Value = TypeVar("Value")
@@ -31,20 +36,42 @@ Value = TypeVar("Value")
 _CHARACTERS_A_TEXT = 500
 # So few take the built-in matcher less time than a change of thread.
 _AT_ONCE = 4
+_UPLOAD_SECONDS = 24 * 3600
+
+
+class Embedding(NamedTuple):
+    vector: Sequence[float]
+    tokens: int
+    # The text was longer than the model reads.
+    is_truncated: bool
+
+
+class AttentionStatus(NamedTuple):
+    method: str
+    # Of the latest text: for each layer, how much of each stretch of its background was chosen, from 0 to 255.
+    picture: Sequence[bytes]
+    # Why the method may not act on a text, by the code that the metrics have.
+    reasons: Mapping[str, str]
 
 
 class Service:
-    """Its coroutines belong to one event loop."""
+    """All that one server offers. Its coroutines belong to one event loop."""
 
-    def __init__(self, desk: Desk, translator: Failover | None) -> None:
-        """`desk` is that of the owner, the user with no name."""
-        self.settings, self.translator = desk.settings, translator
-        # For kinds of job that a higher layer adds.
-        self.other_work: dict[str, OpenWork] = {}
-        self.owner = Workspace(desk, translator, self.other_work)
-        self.embedder = Embedder(self.settings)
+    def __init__(self, settings: Settings, translator: Failover | None) -> None:
+        self.settings, self.translator, self.embedder = settings, translator, Embedder(settings)
+        self._runtime = Runtime(SERVER, translator, self.embedder)
+        self._lock = threading.Lock()
+        with ExitStack() as opened:
+            # The owner is the user with no name.
+            self.owner = opened.enter_context(any_workspace(settings, self._runtime))
+            self.logins = opened.enter_context(closing(LoginStore(self.owner.folder)))
+            # A wrong file or plug-in folder is found now, not by the first user.
+            self.catalogue = catalogue_of(self._runtime, settings)
+            reference_text(settings)
+            require_target_languages(glossary_file(settings))
+            alias_table(settings, self.owner.home)
+            self._opened = opened.pop_all()
         self._workspaces = {"": self.owner}
-        self._desks, self._lock = ExitStack(), threading.Lock()
         self._admission = Admission(self.settings.max_queue)
         # The first kind only compute. The others wait for a model, and their number is how many can share a batch.
         self._busy = ThreadPoolExecutor(8, "duiyi-request")
@@ -53,15 +80,27 @@ class Service:
     @property
     def loaded(self) -> Failover | None:
         """The translator, once its models are there."""
-        return self.translator if self.translator and self.translator.loaded.is_set() else None
+        return self._runtime.loaded
 
     @property
     def is_loading(self) -> bool:
         return self.loaded is not self.translator
 
+    def required_translator(self) -> Failover:
+        return self._runtime.required_translator()
+
+    @property
+    def permits(self) -> Permits:
+        """What an uploaded pipeline may name."""
+        return Permits(node_settings(self._runtime, self.settings))
+
+    def attention(self) -> AttentionStatus:
+        trace = self.loaded.first.batcher.trace if self.loaded else None
+        return AttentionStatus(Tuning.of(self.settings).name, trace.picture if trace else (), REASONS)
+
     def start(self, users: Iterable[str]) -> None:
         """Take up the jobs that were under way when the server last ended."""
-        self.owner.worker.start()
+        self.owner.runner.start()
         for user in users:
             if (self._settings_of(user).user_folder / "jobs").is_dir():
                 self.workspace(user)
@@ -73,15 +112,18 @@ class Service:
         if user not in self._workspaces:
             with self._lock:
                 if user not in self._workspaces:
-                    desk = self._desks.enter_context(any_desk(self._settings_of(user)))
-                    opened = Workspace(desk, self.translator, self.other_work)
-                    opened.worker.start()
+                    opened = self._opened.enter_context(any_workspace(self._settings_of(user), self._runtime))
+                    opened.runner.start()
                     self._workspaces[user] = opened
         return self._workspaces[user]
 
-    def another_connection(self) -> Home:
-        """To the owner's database, for as long as the service runs."""
-        return self._desks.enter_context(Home(self.owner.desk.home.folder))
+    def expire(self) -> None:
+        """Delete the jobs and uploads that are past their time."""
+        # Gradio removes its own, but not those of a server that was killed.
+        remove_old_uploads(self.settings.data_folder, _UPLOAD_SECONDS)
+        for workspace in self.workspaces:
+            with suppress(DuiyiError):
+                workspace.expire()
 
     def clear_cache(self) -> None:
         clear_cache(self.settings)
@@ -92,16 +134,16 @@ class Service:
 
     def stop_jobs(self) -> None:
         for workspace in self.workspaces:
-            workspace.worker.stop()
+            workspace.runner.stop()
         for workspace in self.workspaces:
-            workspace.worker.close()
+            workspace.runner.close()
 
     def close(self) -> None:
         self.stop_jobs()
         self.embedder.close()
         for threads in (self._busy, self._pairs, self._embeddings):
             threads.shutdown(wait=False, cancel_futures=True)
-        self._desks.close()
+        self._opened.close()
 
     def admitted(self, texts: Sequence[str], others: int = 0) -> AbstractContextManager[None]:
         """`others` is the number of characters that come with the texts."""
@@ -117,7 +159,7 @@ class Service:
 
     async def translate(self, workspace: Workspace, asked: Texts) -> AsyncGenerator[list[Translated]]:
         """Results as they finish. By the first list, which may be empty, the request is known to be sound."""
-        translator, loop, arrived = require_translator(self.translator), asyncio.get_running_loop(), asyncio.Event()
+        translator, loop, arrived = self.required_translator(), asyncio.get_running_loop(), asyncio.Event()
         inbox = Inbox(lambda: arrived.is_set() or loop.is_closed() or loop.call_soon_threadsafe(arrived.set))
         steps = translate_texts(translator, workspace, asked, inbox)
 
@@ -150,7 +192,7 @@ class Service:
     async def match(self, workspace: Workspace, pairs: Sequence[tuple[str, str]], level: str | None) -> list[Match]:
         level = level or self.settings.level
         with self.admitted([a + b for a, b in pairs]):
-            matcher = workspace.recent_matcher(level) or await self.compute(workspace.matcher, level)
+            matcher = workspace.matchers.recent(level) or await self.compute(workspace.matchers.current, level)
 
             def work() -> list[Match]:
                 return matcher.match_all([(matcher.aliases.parse(a), matcher.aliases.parse(b)) for a, b in pairs])
@@ -167,12 +209,12 @@ class Service:
         with self.admitted(addresses):
             return work() if len(addresses) <= _AT_ONCE else await self.compute(work)
 
-    async def embed(self, texts: Sequence[str], dimensions: int | None = None) -> list[Output]:
-        def work() -> list[Output]:
+    async def embed(self, texts: Sequence[str], dimensions: int | None = None) -> list[Embedding]:
+        def work() -> list[Embedding]:
             self.embedder.load()
             if dimensions not in (None, own := self.embedder.dimensions):
                 raise InputError(f"{self.embedder.name} gives vectors of {own} dimensions, and no other number.")
-            return self.embedder.embed(texts)
+            return [Embedding(output.scores, output.read, output.cut_off) for output in self.embedder.embed(texts)]
 
         with self.admitted(texts):
             return await asyncio.wrap_future(self._embeddings.submit(work))

@@ -1,12 +1,14 @@
-"""Many pasted lines. They are a stored job like any file, followed line by line while somebody looks."""
+"""Pasted lines. Many are a stored job like any file, followed line by line while somebody looks."""
 
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from inference.core.errors import Cancelled, DuiyiError, InputError
-from inference.jobs.translate.job import FileJob
-from inference.jobs.translate.lines import LinesJob
+from inference.core.settings import Settings
+from inference.jobs.translate.job import TranslationJob
+from inference.jobs.translate.lines import INTERACTIVE_LINES, LinesJob
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
@@ -20,18 +22,19 @@ class StoredLines(LinesJob):
         settings = self.settings.changed(encoding="utf-8", bilingual=False)
         pasted = Upload(Path("pasted.txt"), "\n".join(self.lines).encode("utf-8", "replace"))
         source = self.source.code if self.source else None
-        self._desk, self._id = workspace.desk, workspace.translate_files([pasted], settings, source, self.target.code)
+        self._workspace = workspace
+        self._id = workspace.submit(TranslationPlan.new(settings, source, self.target.code), [pasted])
         self.results = [None if line.strip() else Result(at, line, "skipped") for at, line in enumerate(self.lines)]
         return self._id
 
     def cancel(self) -> None:
         with suppress(InputError):  # it has just ended
-            self._desk.cancel(self._id)
+            self._workspace.cancel(self._id)
 
     def run(self, inbox: Inbox | None = None) -> Generator[Sequence[Result]]:
         """`stop` ends only the following."""
-        with self._desk.open(self._id) as job:
-            while (record := job.record).is_active:
+        with self._workspace.open_as(TranslationJob, self._id) as job:
+            while (record := job.data.record).is_active:
                 self._look(job)
                 yield ()
                 if self.stop.wait(_POLL_SECONDS):
@@ -42,10 +45,22 @@ class StoredLines(LinesJob):
             if record.state != "done":
                 raise Cancelled
 
-    def _look(self, job: FileJob) -> None:
-        progress = job.progress
-        if progress.done != self.progress.done or not job.record.is_active:
-            for row in job.rows.listing("", 0, len(self.lines))[1]:
+    def _look(self, job: TranslationJob) -> None:
+        progress = job.data.progress
+        if progress.done != self.progress.done or not job.data.record.is_active:
+            for row in job.rows("", 0, len(self.lines))[1]:
                 at = int(row.place.removeprefix("line ")) - 1
                 self.results[at] = Result(at, row.translation, "translated", row.flag if row.is_flagged else None)
         self.progress = progress
+
+
+def start_lines(
+    workspace: Workspace, settings: Settings, lines: Sequence[str], source: str, target: str, background: str | None
+) -> LinesJob:
+    """The job for some lines, for the caller to run. `background` is the upload that the settings' text came from."""
+    kind = StoredLines if len(lines) > INTERACTIVE_LINES else LinesJob
+    job = kind(workspace.runtime.required_translator(), settings, lines, source, target)
+    job.home = workspace.home
+    if isinstance(job, StoredLines):
+        workspace.note_upload(job.submit(workspace), background)
+    return job

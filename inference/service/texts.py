@@ -10,6 +10,7 @@ from inference.core.segment import UNTRANSLATED, Flag
 from inference.core.settings import Settings
 from inference.formats.document import Edition
 from inference.formats.markup.snippet import Markup, Snippet
+from inference.jobs.translate.glossaries import chosen_terms
 from inference.jobs.translate.lines import LinesJob
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
@@ -44,8 +45,9 @@ def translate_texts(
     parts = [[segment.text for segment in own.segments] for own in snippets] or [[text] for text in asked.texts]
     owners = [number for number, own in enumerate(parts) for _ in own]
     job = LinesJob(translator, asked.settings, [line for own in parts for line in own], asked.source, asked.target)
-    job.home, job.background = workspace.desk.home, asked.background
-    job.terms = workspace.terms(asked.glossaries, job.source, [job.target])
+    job.home, job.background = workspace.home, asked.background
+    source_code = job.source.code if job.source else ""
+    job.terms = chosen_terms(workspace.home, workspace.settings, asked.glossaries, source_code, [job.target.code])
     results: list[dict[int, Result]] = [{} for _ in parts]
 
     def finished(number: int) -> Translated:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.settings import load_settings
-from inference.jobs import direct
-from inference.jobs.repository import any_desk
+from inference.jobs.runtime import PYTHON, Runtime
+from inference.jobs.translate.job import TranslationJob
 from inference.jobs.translate.lines import LinesJob
 from inference.jobs.translate.models import translator_for
-from inference.jobs.translate.plan import Plan
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import Flagged, Report
 from inference.jobs.uploads import upload_from
+from inference.service.workspace import any_workspace
 
 
 class FlaggedWarning(UserWarning):
@@ -84,15 +85,13 @@ def translate_file(
     """
     chosen = load_settings(settings)
     names = [columns] if isinstance(columns, str) else list(columns or ())
-    plan = Plan.new(chosen, source, to, names).delivered_to(os.fspath(out))
-    with (
-        any_desk(chosen) as desk,
-        direct.submitted(desk, [upload_from(Path(path), chosen)], plan, "python", keep=False) as job,
-    ):
-        written = direct.run(job, desk)
+    plan = TranslationPlan.new(chosen, source, to, names).delivered_to(os.fspath(out))
+    upload = upload_from(Path(path), chosen)
+    with any_workspace(chosen, Runtime(PYTHON)) as workspace, workspace.submitted(plan, [upload], keep=False) as job:
+        assert isinstance(job, TranslationJob)
+        written = job.run()
         report, failures = job.report(), job.failures()
-        is_one_file = job.files.inputs()[1].kind == "file"
-    if failures and (is_one_file or not written):
+    if failures and (upload.kind == "file" or not written):
         raise InputError(failures[0])
     if failures:
         warnings.warn(f"{len(failures)} files were copied untranslated. {failures[0]}", FlaggedWarning, stacklevel=2)

@@ -1,99 +1,179 @@
-"""What one user of the server has: jobs and their worker, glossaries, corrections and aliases."""
+"""`Workspace`: one user's jobs and lists. Every way in starts and finds jobs here."""
 
+import hmac
+import logging
+import os
+import tempfile
 import threading
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Self, TypeVar
 
-from cachetools import LRUCache
-
-from inference.core.errors import InputError, Overloaded
-from inference.core.languages import Language
-from inference.core.pair import Pair
+from inference.core.errors import InputError, ModelError, Overloaded, StorageError
+from inference.core.message import printable
+from inference.core.privacy import close_home
 from inference.core.settings import Settings
-from inference.jobs.addresses import job as address_job
-from inference.jobs.addresses.matchers import alias_table, matcher_for
-from inference.jobs.addresses.plan import AddressPlan
-from inference.jobs.repository import Desk
-from inference.jobs.translate.plan import Plan
-from inference.jobs.translate.terminology import glossary_file
+from inference.core.storage import nearest_existing
+from inference.jobs.data import PlanType
+from inference.jobs.job import AnyJob
+from inference.jobs.plan import Plan
+from inference.jobs.repository import JobRepository
+from inference.jobs.request import JobRequest
+from inference.jobs.runtime import COMMAND, PYTHON, SERVER, Runtime
+from inference.jobs.summary import JobSummary
 from inference.jobs.uploads import Upload
-from inference.service.runner import OtherWork, Worker, require_translator
-from inference.store.glossaries import Glossaries
+from inference.service.glossaries import UserGlossaries
+from inference.service.kinds import job_class
+from inference.service.lists import stored_lists
+from inference.service.matchers import Matchers
+from inference.service.runner import JobRunner
+from inference.store.home import Home
+from inference.store.job_list import JobRecord
 from inference.store.traces import Traces
-from inference.translation.models.failover import Failover
 
-if TYPE_CHECKING:
-    from inference.matching.matcher import Matcher
-
-# The id by which a request names the stored glossary, which always applies.
-STORED_GLOSSARY = "default"
-_FRESH_SECONDS = 1
+logger = logging.getLogger(__name__)
+KindOfJob = TypeVar("KindOfJob", bound=AnyJob)
 _JOB_ADVICE_SECONDS = 30
+_NAMES_IN_A_TITLE = 3
 
 
 class Workspace:
-    def __init__(self, desk: Desk, translator: Failover | None, other_work: OtherWork) -> None:
-        self.desk, self.settings, self._translator = desk, desk.settings, translator
-        self.worker = Worker(desk, translator, other_work)
-        self.glossaries = Glossaries(desk.home)
+    def __init__(self, settings: Settings, runtime: Runtime | None = None, folder: Path | None = None) -> None:
+        """The user is that of the settings. With no `runtime`, it is a command's."""
+        self.settings, self.runtime = settings, runtime or Runtime()
+        close_home(settings.data_folder)
+        self.folder = folder or settings.user_folder
+        # These two are for the library. The ways in use what follows.
+        self.home = Home(self.folder)
+        self.repository = JobRepository(self.home, settings)
+        self.lists = stored_lists(self.home, settings)
+        self.glossaries = UserGlossaries(self.home)
+        self.matchers = Matchers(self.home, settings)
+        self.runner = JobRunner(self.repository, self.runtime)
         # Since the server started.
         self.characters_translated = 0
-        self._submitting, self._terms_lock = threading.Lock(), threading.Lock()
-        self._terms: LRUCache[object, tuple[Sequence[Pair], set[tuple[str, str]], object]] = LRUCache(8)
-        self._matchers: dict[str, tuple[float, Matcher]] = {}
+        self._submitting = threading.Lock()
 
-    def translate_files(
-        self,
-        files: Sequence[Upload],
-        settings: Settings,
-        source: str | None,
-        targets: str | Sequence[str],
-        columns: Sequence[str] = (),
-        glossaries: Sequence[str] = (),
-    ) -> str:
-        """Starts a job, and gives its id."""
-        profile = require_translator(self._translator).profile
-        # If a command resumes the job, it needs the model that runs here, which may be the fallback.
-        plan = Plan.new(replace(settings, model=profile.name), source, targets, columns)
-        languages = profile.source(plan.source), [profile.target(code) for code in plan.targets]
-        terms = self.terms(glossaries, *languages)
-        with self.room_for_a_job():
-            job = self.desk.submit(files, plan, "page", terms)
-        self.worker.resume(job)
-        return job
+    def __enter__(self) -> Self:
+        return self
 
-    def match_files(self, files: Sequence[Upload], plan: AddressPlan) -> str:
-        with self.room_for_a_job():
-            job = address_job.submit(self.desk, files, plan, "page")
-        self.worker.resume(job)
-        return job
+    def __exit__(self, *_: object) -> None:
+        self.runner.close()
+        self.home.close()
 
-    def delete(self, job: str) -> None:
-        if failover := self._translator:
-            failover.flush()  # or others' newest phrases would be dropped with the job's
-        self.desk.delete(job)
-        if failover and (canary := failover.canary):
-            canary.forget_texts_of(self.settings.user.lower())
+    def check(self, plan: PlanType, uploads: Sequence[Upload]) -> PlanType:
+        """The plan as a job would get it. It raises whatever `submit` would, and stores nothing."""
+        accepted: PlanType = job_class(plan.kind).accept(plan, uploads, self.repository, self.runtime)
+        return accepted
 
-    def note_upload(self, job: str, path: str | None) -> None:
-        """One that the job has read without keeping it, so that deleting the job removes it too."""
-        if path:
-            with self.desk.jobs.open_database(job) as database:
-                Traces(database).add_upload(Path(path))
+    def submit(self, plan: Plan, uploads: Sequence[Upload]) -> str:
+        """Store a job, and return its id. A server queues it. A command takes up the same job if that is unfinished."""
+        if not self.runtime.is_server:
+            plan = self.check(plan, uploads)
+            return self._unfinished(plan, uploads) or self._store(plan, uploads)
+        with self._room_for_a_job():
+            job_id = self._store(self.check(plan, uploads), uploads)
+        self.runner.queue(job_id)
+        return job_id
 
-    def resume(self, job: str) -> None:
-        with self.room_for_a_job():
-            self.worker.resume(job)
+    def submit_request(self, request: JobRequest, settings: Settings) -> str:
+        return self.submit(job_class(request.kind).plan_class.requested(request, settings), request.uploads)
+
+    def _store(self, plan: Plan, uploads: Sequence[Upload]) -> str:
+        with self.repository.creating(self.runtime.origin, _title(uploads), plan) as (job_id, database):
+            job_class(plan.kind).receive(database, plan, uploads, self.settings)
+        return job_id
+
+    def _unfinished(self, plan: Plan, uploads: Sequence[Upload]) -> str | None:
+        for record in self.repository.unfinished(self.runtime.origin, _title(uploads)):
+            # A program's threads may well make the same call at once.
+            if record.kind != plan.kind or (self.runtime.origin == PYTHON and record.is_active):
+                continue
+            # One that is damaged, or is just being deleted, is no reason not to make a new job.
+            with suppress(InputError, StorageError), self.open(record.id) as job:
+                if job.is_for(plan, uploads):
+                    logger.info("Going on with job %s", job.id)
+                    job.data.save_plan(plan)  # it may have a renewed key, or ask for another report
+                    return job.id
+        return None
 
     @contextmanager
-    def room_for_a_job(self) -> Iterator[None]:
-        """One at a time, because taking a file in holds it in memory."""
+    def submitted(self, plan: Plan, uploads: Sequence[Upload], *, keep: bool = True) -> Iterator[AnyJob]:
+        """A job for the caller to run at once. One that is refused before it has begun is not kept, and one that is
+        interrupted always is.
+        """
+        self.expire()
+        refusal = None
+        with self.open(self.submit(plan, uploads)) as job:
+            try:
+                yield job
+            except (InputError, ModelError) as error:
+                refusal, keep = error, job.has_begun
+                for failure in job.failures() if isinstance(error, InputError) else ():
+                    if failure != error.message:
+                        error.add_note(failure)
+        if not keep:
+            self.repository.discard(job.id)
+        if refusal:
+            raise refusal
+
+    def open(self, job_id: str) -> AnyJob:
+        return job_class(self.repository.get(job_id).kind)(self.repository, job_id, self.runtime)
+
+    def open_as(self, kind: type[KindOfJob], job_id: str) -> KindOfJob:
+        """A job for something that only one kind can do."""
+        if job_class(self.repository.get(job_id).kind) is not kind:
+            raise InputError(f"Job {job_id} is of another kind.", f"任务 {job_id} 不是这种任务。")
+        return kind(self.repository, job_id, self.runtime)
+
+    def summary(self, job_id: str) -> JobSummary:
+        return self._summary_of(self.repository.get(job_id))
+
+    def summaries(self, limit: int = -1, start: int = 0) -> list[JobSummary]:
+        """The newest first."""
+        return [self._summary_of(record) for record in self.repository.newest(limit, start)]
+
+    def _summary_of(self, record: JobRecord) -> JobSummary:
+        return job_class(record.kind).summary_of(record, self.repository)
+
+    def job_count(self) -> int:
+        return self.repository.count()
+
+    def resume(self, job_id: str) -> None:
+        """Queue a job on the server again."""
+        with self._room_for_a_job():
+            self.runner.queue(job_id)
+
+    def cancel(self, job_id: str) -> None:
+        self.repository.cancel(job_id)
+
+    def delete(self, job_id: str) -> None:
+        translator = self.runtime.translator
+        if translator:
+            translator.flush()  # or others' newest phrases would be dropped with the job's
+        self.repository.delete(job_id)
+        if translator and (canary := translator.canary):
+            canary.forget_texts_of(self.settings.user.lower())
+
+    def expire(self) -> None:
+        """Delete what is past its time. A server and a command may have different settings, so each does its own."""
+        if self.runtime.is_server:
+            self.repository.expire(SERVER)
+        else:
+            self.repository.expire(COMMAND, PYTHON)
+
+    def note_upload(self, job_id: str, path: str | None) -> None:
+        """Record a file that a job has read without keeping it, so that deleting the job removes it too."""
+        if path:
+            with self.repository.open_database(job_id) as database:
+                Traces(database).add_upload(Path(path))
+
+    @contextmanager
+    def _room_for_a_job(self) -> Iterator[None]:
+        """Let one job in at a time, because taking a file in holds it in memory."""
         with self._submitting:
-            if self.desk.jobs.count_active() >= (limit := self.settings.max_jobs):
+            if self.repository.count_active() >= (limit := self.settings.max_jobs):
                 raise Overloaded(
                     f"The limit is {limit:,} unfinished jobs. Wait for one, or cancel one.",
                     _JOB_ADVICE_SECONDS,
@@ -101,33 +181,26 @@ class Workspace:
                 )
             yield
 
-    def terms(self, glossaries: Sequence[str], source: Language | None, targets: Sequence[Language]) -> Sequence[Pair]:
-        """Those of the settings' file and the named glossaries. The same list for as long as none of them changes."""
-        given = glossary_file(self.settings)
-        named = tuple(self.glossaries.get(own) for own in dict.fromkeys(glossaries) if own != STORED_GLOSSARY)
-        if not named:
-            return given
-        with self._terms_lock:
-            if (key := (id(given), named)) not in self._terms:
-                # Of two terms the later counts, and of two glossaries the first.
-                own = [term for glossary in reversed(named) for term in self.glossaries.terms(glossary.id)]
-                self._terms[key] = [*given, *own], {term[:2] for term in own}, given
-            terms, covered, _ = self._terms[key]
-        wanted = {"", *(target.code for target in targets)}
-        if not any(into in wanted and (not source or out_of in ("", source.code)) for out_of, into in covered):
-            raise InputError(f"The glossary '{named[0].name}' has no terms for these languages.")
-        return terms
+    def document_key(self, job_id: str) -> str:
+        """A secret that goes with a job's id, for clients that expect one."""
+        return hmac.digest(self.home.secret("documents"), job_id.encode(), "sha256").hex().upper()
 
-    def recent_matcher(self, level: str) -> "Matcher | None":
-        """Reading the aliases takes longer than a match, so it is done once a second. None to the caller who should."""
-        checked, matcher = self._matchers.get(level, (0.0, None))
-        if matcher and time.monotonic() - checked > _FRESH_SECONDS:
-            self._matchers[level] = time.monotonic(), matcher
-            return None
-        return matcher
 
-    def matcher(self, level: str) -> "Matcher":
-        settings = self.settings.changed(level=level)
-        matcher = matcher_for(settings, alias_table(settings, self.desk.home))
-        self._matchers[settings.level] = time.monotonic(), matcher
-        return matcher
+def _title(uploads: Sequence[Upload]) -> str:
+    names = [printable(upload.path.name or upload.path.absolute().name) for upload in uploads]
+    title, more = ", ".join(names[:_NAMES_IN_A_TITLE]), len(names) - _NAMES_IN_A_TITLE
+    return f"{title} (+{more})" if more > 0 else title
+
+
+@contextmanager
+def any_workspace(settings: Settings, runtime: Runtime | None = None) -> Iterator[Workspace]:
+    """The user's workspace, or where `home` is read-only a temporary one: the work is done, but cannot be resumed."""
+    folder = settings.user_folder.absolute()
+    nearest = nearest_existing(folder)
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        with Workspace(settings, runtime) as workspace:
+            yield workspace
+        return
+    logger.warning("Cannot write to %s, so jobs are not kept.", folder)
+    with tempfile.TemporaryDirectory() as temporary, Workspace(settings, runtime, Path(temporary)) as workspace:
+        yield workspace

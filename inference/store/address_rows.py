@@ -127,10 +127,3 @@ class AddressRows:
         )
         counts = dict(self._database.rows(query))
         return [counts.get(number, 0) for number in range(BINS)]
-
-    def aliases(self) -> list[tuple[str, str]]:
-        return self._database.rows("SELECT name, same_as FROM aliases")
-
-    def add_aliases(self, aliases: Iterable[tuple[str, str]]) -> None:
-        with self._database.transaction() as connection:
-            connection.executemany("INSERT INTO aliases VALUES (?, ?)", aliases)

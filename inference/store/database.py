@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -15,10 +15,13 @@ _WAIT_SECONDS = 60
 # SQLite before 3.32 takes no more values than 999 in one statement.
 MAX_VALUES = 900
 
+# By the version that they lead to: first the statements that create the oldest released schema, and then those of each
+# change. A released entry never changes.
+Migrations = Mapping[int, Sequence[str]]
+
 
 class Database:
-    def __init__(self, path: Path, migrations: Sequence[Sequence[str]], *, wait: float = _WAIT_SECONDS) -> None:
-        """`migrations[n]` holds the statements that lead from version n to n + 1. A released one never changes."""
+    def __init__(self, path: Path, migrations: Migrations, *, wait: float = _WAIT_SECONDS) -> None:
         self.path = path
         self._lock = threading.RLock()
         with self._explained():
@@ -32,24 +35,30 @@ class Database:
             self.close()
             raise
 
-    def _prepare(self, migrations: Sequence[Sequence[str]], wait: float) -> None:
-        if self._version(migrations) < len(migrations):
+    def _prepare(self, migrations: Migrations, wait: float) -> None:
+        if self._version(migrations) < max(migrations):
             self._use_log(wait)
             with self.transaction() as connection:
-                for statements in migrations[self._version(migrations) :]:
-                    for statement in statements:
+                stored = self._version(migrations)  # another process may have been first
+                for version in sorted(version for version in migrations if version > stored):
+                    for statement in migrations[version]:
                         connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {len(migrations)}")
+                connection.execute(f"PRAGMA user_version = {max(migrations)}")
         # A commit then survives a killed process. A power cut may take the last few, but damages nothing.
         self.rows("PRAGMA synchronous = NORMAL")
         self.rows(f"PRAGMA journal_size_limit = {2**25}")
 
-    def _version(self, migrations: Sequence[Sequence[str]]) -> int:
+    def _version(self, migrations: Migrations) -> int:
         version: int = self.rows("PRAGMA user_version")[0][0]
-        if version > len(migrations):
+        if version > max(migrations):
             raise StorageError(
                 f"{self.path} was written by a newer Duiyi (format {version}). Upgrade Duiyi to open it.",
                 f"{self.path} 由更新版本的对译写入（格式 {version}），请先升级。",
+            )
+        if 0 < version < min(migrations):
+            raise StorageError(
+                f"{self.path} is in format {version}, which no release of Duiyi has written.",
+                f"{self.path} 的格式为 {version}，不是任何正式版本写入的。",
             )
         return version
 

@@ -10,8 +10,8 @@ from sqlite3 import Connection
 from inference.store.database import Database
 
 _NAME = "duiyi.sqlite"
-_MIGRATIONS = (
-    (
+_MIGRATIONS = {
+    3: (
         """CREATE TABLE jobs (
             id TEXT PRIMARY KEY, origin TEXT NOT NULL, fingerprint TEXT NOT NULL, title TEXT NOT NULL,
             plan TEXT NOT NULL, state TEXT NOT NULL, progress TEXT NOT NULL DEFAULT '{}',
@@ -29,8 +29,6 @@ _MIGRATIONS = (
             source TEXT NOT NULL, target TEXT NOT NULL, UNIQUE (target_language, source_language, source)
         )""",
         "CREATE TABLE revisions (name TEXT PRIMARY KEY, revision TEXT NOT NULL)",
-    ),
-    (
         """CREATE TABLE aliases (
             id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, same_as TEXT NOT NULL, UNIQUE (name, same_as)
         )""",
@@ -39,8 +37,6 @@ _MIGRATIONS = (
             level TEXT NOT NULL, a TEXT NOT NULL, b TEXT NOT NULL, is_same INTEGER NOT NULL, alias INTEGER,
             PRIMARY KEY (level, a, b)
         )""",
-    ),
-    (
         """CREATE TABLE glossaries (
             id TEXT PRIMARY KEY, name TEXT NOT NULL, created REAL NOT NULL, revision TEXT NOT NULL
         )""",
@@ -51,12 +47,36 @@ _MIGRATIONS = (
         )""",
         "CREATE TABLE secrets (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     ),
-    (
-        # NULL until it has been read from the job's own database.
-        "ALTER TABLE jobs ADD COLUMN failed_files INTEGER",
-        # How often a person has changed the job's result, and how many of those changes have been downloaded.
-        "ALTER TABLE jobs ADD COLUMN edits INTEGER",
-        "ALTER TABLE jobs ADD COLUMN edits_fetched INTEGER NOT NULL DEFAULT 0",
+    4: (
+        # The jobs lose their fingerprint. `failed_files` and `edits` are NULL until they have been read from the job's
+        # own database. `edits` counts a person's changes to the result, and `edits_fetched` those that were downloaded.
+        """CREATE TABLE new_jobs (
+            id TEXT PRIMARY KEY, origin TEXT NOT NULL, title TEXT NOT NULL, plan TEXT NOT NULL, state TEXT NOT NULL,
+            progress TEXT NOT NULL DEFAULT '{}', error TEXT NOT NULL DEFAULT '', error_zh TEXT NOT NULL DEFAULT '',
+            created REAL NOT NULL, updated REAL NOT NULL,
+            failed_files INTEGER, edits INTEGER, edits_fetched INTEGER NOT NULL DEFAULT 0
+        )""",
+        """INSERT INTO new_jobs (id, origin, title, plan, state, progress, error, error_zh, created, updated)
+            SELECT id, origin, title, plan, state, progress, error, error_zh, created, updated FROM jobs""",
+        "DROP TABLE jobs",
+        "ALTER TABLE new_jobs RENAME TO jobs",
+        # Every plan names its kind, and every progress has the same fields, with its kind's own under `counts`.
+        "UPDATE jobs SET plan = json_insert(plan, '$.kind', 'translate')",
+        """UPDATE jobs SET progress = json_set(progress, '$.counts', json((
+            SELECT json_group_object(key, value) FROM json_each(progress) WHERE key IN (
+                'translated', 'cached', 'skipped', 'characters', 'characters_done', 'files', 'files_read',
+                'matched', 'not_addresses', 'dropped'
+            )
+        )))""",
+        """UPDATE jobs SET progress = json_set(progress, '$.total', json_extract(progress, '$.rows'))
+            WHERE json_extract(progress, '$.rows') IS NOT NULL""",
+        """UPDATE jobs SET progress = json_set(
+            progress,
+            '$.done', (SELECT sum(value) FROM json_each(progress) WHERE key IN ('translated', 'cached', 'skipped')),
+            '$.share', min(
+                1.0, 1.0 * json_extract(progress, '$.characters_done') / max(json_extract(progress, '$.characters'), 1)
+            )
+        ) WHERE json_extract(progress, '$.characters') IS NOT NULL""",
         # The `keep_days` that was last applied to the jobs of each origin.
         "CREATE TABLE retention (origin TEXT PRIMARY KEY, days INTEGER NOT NULL)",
         """CREATE TABLE sessions (
@@ -64,7 +84,7 @@ _MIGRATIONS = (
         )""",
         "CREATE TABLE written (path BLOB PRIMARY KEY, contents BLOB NOT NULL) WITHOUT ROWID",
     ),
-)
+}
 
 
 class Home(Database):

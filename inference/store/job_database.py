@@ -5,8 +5,8 @@ from pathlib import Path
 from inference.store.database import Database
 
 # Paths and names are bytes, because they need not be valid UTF-8. Prose is stored in both languages.
-_MIGRATIONS = (
-    (
+_MIGRATIONS = {
+    4: (
         # What was given: a file, a zip or a folder.
         """CREATE TABLE inputs (
             id INTEGER PRIMARY KEY, path BLOB NOT NULL, kind TEXT NOT NULL,
@@ -41,17 +41,16 @@ _MIGRATIONS = (
             room INTEGER NOT NULL, loss TEXT NOT NULL
         )""",
         # A status is 0 as the model left it, 1 once a person has checked it, and 2 while it waits to be tried again.
+        # `model` is the one that made the result, and empty where none did.
         """CREATE TABLE results (
             language TEXT NOT NULL, segment INTEGER NOT NULL, text TEXT NOT NULL, origin TEXT NOT NULL,
             code TEXT, reason TEXT NOT NULL, reason_zh TEXT NOT NULL, status INTEGER NOT NULL,
-            PRIMARY KEY (language, segment)
+            model TEXT NOT NULL DEFAULT '', PRIMARY KEY (language, segment)
         ) WITHOUT ROWID""",
         "CREATE INDEX flagged ON results (segment, language, status) WHERE code IS NOT NULL",
         """CREATE TABLE terms (
             source_language TEXT NOT NULL, target_language TEXT NOT NULL, source TEXT NOT NULL, target TEXT NOT NULL
         )""",
-    ),
-    (
         # The distinct addresses of an address job, each with the first row that has it.
         """CREATE TABLE addresses (
             id INTEGER PRIMARY KEY, text TEXT NOT NULL, place TEXT NOT NULL, standard TEXT NOT NULL,
@@ -66,11 +65,7 @@ _MIGRATIONS = (
         )""",
         "CREATE TABLE address_state (name TEXT PRIMARY KEY, value NOT NULL)",
         "CREATE TABLE aliases (name TEXT NOT NULL, same_as TEXT NOT NULL)",
-    ),
-    # The model that made a result. Empty where none did, or where that was not recorded.
-    ("ALTER TABLE results ADD COLUMN model TEXT NOT NULL DEFAULT ''",),
-    (
-        # A pipeline's rows. `phase` is the pass that each waits for, and `state` is JSON; see pipelines/items.py.
+        # A pipeline's rows. `phase` is the pass that each waits for, and `state` is JSON: see running/items.py.
         """CREATE TABLE pipeline_rows (
             id INTEGER PRIMARY KEY, place TEXT NOT NULL, phase INTEGER NOT NULL, state TEXT NOT NULL
         )""",
@@ -83,13 +78,13 @@ _MIGRATIONS = (
         "CREATE TABLE pipeline_files (name TEXT PRIMARY KEY COLLATE NOCASE, data BLOB NOT NULL)",
         "CREATE TABLE pipeline_state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     ),
-    (
+    5: (
         # See store/traces.py.
         "CREATE TABLE traces (kind TEXT NOT NULL, value BLOB NOT NULL)",
         """INSERT INTO traces SELECT 'unlisted phrases', x''
         WHERE EXISTS (SELECT 1 FROM segments) OR EXISTS (SELECT 1 FROM pipeline_rows)""",
     ),
-)
+}
 
 
 class JobDatabase(Database):

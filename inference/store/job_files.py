@@ -1,7 +1,7 @@
 """A job's files: what was given, their bytes in each edition, where the outputs go, and notes about them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -59,6 +59,10 @@ def _both(text: str) -> tuple[str, str]:
     return printable(text), printable(chinese(text))
 
 
+def _languages_in(editions: Iterable[str]) -> set[str]:
+    return {language for edition in editions for language in edition.split("+")}
+
+
 class JobFiles:
     def __init__(self, database: JobDatabase) -> None:
         self._database = database
@@ -74,6 +78,12 @@ class JobFiles:
     def add_file(self, connection: Connection, input: int, name: str, mode: int, state: str, error: str = "") -> int:
         change = "INSERT INTO files (input, name, mode, state, error, error_zh) VALUES (?, ?, ?, ?, ?, ?)"
         return connection.execute(change, (input, _packed(name), mode, state, *_both(error))).lastrowid or 0
+
+    def add_single_file(self, connection: Connection, path: Path, name: str, chunks: Iterable[bytes]) -> int:
+        """Store an input that is one file, and return the number that both have in a job of only such inputs."""
+        number = self.add_file(connection, self.add_input(connection, path, "file"), name, 0, "read")
+        self.write(connection, number, ORIGINAL, chunks)
+        return number
 
     def files(self, only: int | None = None) -> dict[int, File]:
         rows = self._database.rows("SELECT * FROM files" + ("" if only is None else f" WHERE id = {only:d}"))
@@ -129,6 +139,12 @@ class JobFiles:
         query = "SELECT error, error_zh FROM builds WHERE file = ? AND edition = ? AND revision = ?"
         return next((Message(*row) for row in self._database.rows(query, (file.id, edition, file.revision))), None)
 
+    def is_built(self, file: File, editions: Collection[str]) -> bool:
+        """Whether the file as it is now has been built in its editions, which are some of those given."""
+        query = "SELECT edition FROM builds WHERE file = ? AND revision = ?"
+        built = [row[0] for row in self._database.rows(query, (file.id, file.revision))]
+        return bool(built) and _languages_in(built) >= _languages_in(editions)
+
     def build_errors(self) -> list[tuple[int, str]]:
         rows = self._database.rows(
             """SELECT DISTINCT file, builds.error, builds.error_zh FROM builds JOIN files ON id = file
@@ -163,3 +179,9 @@ class JobFiles:
 
     def terms(self) -> list[Pair]:
         return list(map(Pair._make, self._database.rows("SELECT * FROM terms ORDER BY rowid")))
+
+    def add_aliases(self, connection: Connection, aliases: Iterable[tuple[str, str]]) -> None:
+        connection.executemany("INSERT INTO aliases VALUES (?, ?)", aliases)
+
+    def aliases(self) -> list[tuple[str, str]]:
+        return self._database.rows("SELECT name, same_as FROM aliases ORDER BY rowid")

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from inference.core.errors import DuiyiError, InputError, NotFound, StorageError
+from inference.core.errors import Busy, DuiyiError, InputError, NotFound, StorageError
 from inference.core.message import Message, chinese, printable
 from inference.core.privacy import make_private_folder
 from inference.store.database import remove
@@ -23,11 +23,6 @@ _ID = re.compile("[0-9a-f]{8}")
 _FIELDS = "id, origin, title, state, created, updated, plan, progress, error, error_zh"
 _COUNTS = "failed_files, edits, edits_fetched"
 _ENDED = ("done", "failed", "cancelled")
-
-
-class Busy(DuiyiError):
-    def __init__(self, job: str) -> None:
-        super().__init__(f"Job {job} is running elsewhere.", f"任务 {job} 正在别处运行。")
 
 
 @dataclass(frozen=True)
@@ -59,12 +54,7 @@ class JobRecord:
 
     @property
     def kind(self) -> str:
-        """One of translate, pipeline and the kinds of address job."""
-        return str(self.plan.get("kind", "translate"))
-
-    @property
-    def is_translation(self) -> bool:
-        return self.kind == "translate"
+        return str(self.plan["kind"])
 
     @property
     def is_active(self) -> bool:
@@ -75,28 +65,29 @@ class JobList:
     def __init__(self, home: Home) -> None:
         self.home = home
 
-    def path_of(self, job: str) -> Path:
-        if not isinstance(job, str) or not _ID.fullmatch(job):
-            raise _unknown(job)
-        return self.home.folder / "jobs" / f"{job}.sqlite"
+    def path_of(self, job_id: str) -> Path:
+        if not isinstance(job_id, str) or not _ID.fullmatch(job_id):
+            raise _unknown(job_id)
+        return self.home.folder / "jobs" / f"{job_id}.sqlite"
 
-    def open_database(self, job: str) -> JobDatabase:
-        if not self.path_of(job).is_file():
+    def open_database(self, job_id: str) -> JobDatabase:
+        if not self.path_of(job_id).is_file():
             raise InputError(
-                f"The data of job {job} has been removed. Delete the job.", f"任务 {job} 的数据已被移除，请删除该任务。"
+                f"The data of job {job_id} has been removed. Delete the job.",
+                f"任务 {job_id} 的数据已被移除，请删除该任务。",
             )
-        return JobDatabase(self.path_of(job))
+        return JobDatabase(self.path_of(job_id))
 
     @staticmethod
     def new_id() -> str:
         return secrets.token_hex(4)
 
-    def add(self, job: str, origin: str, fingerprint: str, title: str, plan: Mapping[str, Any]) -> None:
+    def add(self, job_id: str, origin: str, title: str, plan: Mapping[str, Any]) -> None:
         with self.home.transaction() as connection:
             connection.execute(
-                "INSERT INTO jobs (id, origin, fingerprint, title, plan, state, created, updated, edits) "
-                "VALUES (?, ?, ?, ?, ?, 'receiving', ?6, ?6, 0)",
-                (job, origin, fingerprint, title, json.dumps(plan), time.time()),
+                "INSERT INTO jobs (id, origin, title, plan, state, created, updated, edits) "
+                "VALUES (?, ?, ?, ?, 'receiving', ?5, ?5, 0)",
+                (job_id, origin, title, json.dumps(plan), time.time()),
             )
 
     def _select(self, condition: str, values: Sequence[object], limit: int = -1, start: int = 0) -> list[JobRecord]:
@@ -129,11 +120,11 @@ class JobList:
                 return replace(record, state="interrupted") if record.state == "running" else record
         return record
 
-    def get(self, job: str) -> JobRecord:
-        self.path_of(job)
-        for record in self._select("id = ? AND state != 'receiving'", [job]):
+    def get(self, job_id: str) -> JobRecord:
+        self.path_of(job_id)
+        for record in self._select("id = ? AND state != 'receiving'", [job_id]):
             return record
-        raise _unknown(job)
+        raise _unknown(job_id)
 
     def newest(self, limit: int = -1, start: int = 0) -> list[JobRecord]:
         return self._select("state != 'receiving'", (), limit, start)
@@ -144,10 +135,8 @@ class JobList:
     def count_active(self) -> int:
         return int(self.home.rows("SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')")[0][0])
 
-    def unfinished(self, fingerprint: str) -> JobRecord | None:
-        return next(
-            iter(self._select("fingerprint = ? AND state NOT IN ('receiving', 'done')", [fingerprint], 1)), None
-        )
+    def unfinished(self, origin: str, title: str) -> list[JobRecord]:
+        return self._select("origin = ? AND title = ? AND state NOT IN ('receiving', 'done')", (origin, title))
 
     def expired(self, origins: Sequence[str], before: float, only: str = "") -> list[str]:
         """Jobs that ended before a time and whose edits are safe, and those whose files may never have arrived."""
@@ -156,43 +145,43 @@ class JobList:
         records = self._select(f"({condition}) AND ? IN ('', id)", (*_ENDED, *origins, before, only))
         return [record.id for record in records if not record.has_unfetched_edits]
 
-    def set_state(self, job: str, state: str, error: str = "", *, only_from: Sequence[str] = ()) -> bool:
+    def set_state(self, job_id: str, state: str, error: str = "", *, only_from: Sequence[str] = ()) -> bool:
         condition = f"AND state IN ({','.join('?' * len(only_from))})" if only_from else ""
         texts = map(printable, (error, chinese(error)))
         with self.home.transaction() as connection:
             change = f"""UPDATE jobs SET state = ?, error = ?, error_zh = ?, updated = ?, failed_files = NULL
                 WHERE id = ? {condition}"""
-            return bool(connection.execute(change, (state, *texts, time.time(), job, *only_from)).rowcount)
+            return bool(connection.execute(change, (state, *texts, time.time(), job_id, *only_from)).rowcount)
 
-    def set_plan(self, job: str, plan: Mapping[str, Any]) -> None:
+    def set_plan(self, job_id: str, plan: Mapping[str, Any]) -> None:
         with self.home.transaction() as connection:
-            connection.execute("UPDATE jobs SET plan = ? WHERE id = ?", (json.dumps(plan), job))
+            connection.execute("UPDATE jobs SET plan = ? WHERE id = ?", (json.dumps(plan), job_id))
 
-    def set_progress(self, job: str, progress: Mapping[str, Any]) -> str:
+    def set_progress(self, job_id: str, progress: Mapping[str, Any]) -> str:
         """Gives the job's state, which is how a running job learns that it has been cancelled."""
         with self.home.transaction() as connection:
             connection.execute(
-                "UPDATE jobs SET progress = ?, updated = ? WHERE id = ?", (json.dumps(progress), time.time(), job)
+                "UPDATE jobs SET progress = ?, updated = ? WHERE id = ?", (json.dumps(progress), time.time(), job_id)
             )
-            return "".join(row[0] for row in connection.execute("SELECT state FROM jobs WHERE id = ?", [job]))
+            return "".join(row[0] for row in connection.execute("SELECT state FROM jobs WHERE id = ?", [job_id]))
 
-    def note_edit(self, job: str) -> None:
+    def note_edit(self, job_id: str) -> None:
         """A person is changing the job's result."""
         with self.home.transaction() as connection:
             change = "UPDATE jobs SET edits = coalesce(edits, 0) + 1, updated = ? WHERE id = ?"
-            connection.execute(change, (time.time(), job))
+            connection.execute(change, (time.time(), job_id))
 
     @contextmanager
-    def fetching(self, job: str) -> Iterator[None]:
+    def fetching(self, job_id: str) -> Iterator[None]:
         """Around writing the job's result. An edit that is made meanwhile may not be in it, and does not count."""
-        before = self.home.rows("SELECT coalesce(edits, 0), edits_fetched FROM jobs WHERE id = ?", [job])
+        before = self.home.rows("SELECT coalesce(edits, 0), edits_fetched FROM jobs WHERE id = ?", [job_id])
         yield
         for edits, fetched in before:
             # The job's time starts again, or one that was kept for its edits would go within the hour.
             if edits > fetched:
                 with suppress(StorageError), self.home.transaction() as connection:
                     change = "UPDATE jobs SET edits_fetched = ?, failed_files = NULL, updated = ? WHERE id = ?"
-                    connection.execute(change, (edits, time.time(), job))
+                    connection.execute(change, (edits, time.time(), job_id))
 
     def keep_days(self, origin: str) -> int | None:
         """As last applied to the jobs of that origin, by whichever process."""
@@ -203,23 +192,23 @@ class JobList:
             with self.home.transaction() as connection:
                 connection.execute("INSERT OR REPLACE INTO retention VALUES (?, ?)", (origin, days))
 
-    def remove(self, job: str) -> None:
+    def remove(self, job_id: str) -> None:
         """The caller holds the lock. The file goes first, so that this works on a full disk."""
-        remove(self.path_of(job))
+        remove(self.path_of(job_id))
         with self.home.transaction() as connection:
-            connection.execute("DELETE FROM jobs WHERE id = ?", [job])
+            connection.execute("DELETE FROM jobs WHERE id = ?", [job_id])
         with suppress(OSError):
-            self.path_of(job).with_suffix(".lock").unlink()
+            self.path_of(job_id).with_suffix(".lock").unlink()
 
     @contextmanager
-    def lock(self, job: str, *, wait: float = 1) -> Iterator[None]:
-        path = self.path_of(job).with_suffix(".lock")
+    def lock(self, job_id: str, *, wait: float = 1) -> Iterator[None]:
+        path = self.path_of(job_id).with_suffix(".lock")
         lock = FileLock(path, mode=0o600, thread_local=False)
         try:
             make_private_folder(path.parent)
             lock.acquire(wait)
         except Timeout as error:
-            raise Busy(job) from error
+            raise Busy(job_id) from error
         except OSError as error:
             raise StorageError.at(path, error) from error
         try:
@@ -229,11 +218,11 @@ class JobList:
 
 
 def _record(row: Sequence[Any]) -> JobRecord:
-    job, origin, title, state, created, updated, plan, progress, *error = row
+    job_id, origin, title, state, created, updated, plan, progress, *error = row
     return JobRecord(
-        job, origin, title, state, created, updated, json.loads(plan), json.loads(progress), Message(*error)
+        job_id, origin, title, state, created, updated, json.loads(plan), json.loads(progress), Message(*error)
     )
 
 
-def _unknown(job: object) -> NotFound:
-    return NotFound(f"There is no job '{str(job)[:40]}'.", f"没有编号为“{str(job)[:40]}”的任务。")
+def _unknown(job_id: object) -> NotFound:
+    return NotFound(f"There is no job '{str(job_id)[:40]}'.", f"没有编号为“{str(job_id)[:40]}”的任务。")

@@ -58,6 +58,15 @@ class ReviewRow(NamedTuple):
     model: str
 
     @property
+    def name(self) -> str:
+        """What the API and the page call it."""
+        return f"{self.segment}:{self.language}"
+
+    @property
+    def is_checked(self) -> bool:
+        return self.status == Status.CHECKED
+
+    @property
     def is_flagged(self) -> bool:
         return self.flag is not None and self.status != Status.CHECKED
 
@@ -131,10 +140,12 @@ class JobRows:
                 (language, first, end),
             )
 
-    def forget_repeats(self) -> None:
-        """Rows that got the same answer as unrelated ones. That was the model's state, and nothing about them."""
+    def forget_passing_faults(self) -> None:
+        """Drop the results whose flag is about the model's state or the file's cut, and not about their text."""
         with self._database.transaction() as connection:
-            connection.execute("DELETE FROM results WHERE code IS NOT NULL AND code = 'repeated' AND status = 0")
+            connection.execute(
+                "DELETE FROM results WHERE code IS NOT NULL AND code IN ('repeated', 'recut') AND status != 1"
+            )
 
     def untranslated(self) -> tuple[int, ReviewRow | None]:
         """How many rows still hold some of their source and have not been checked, and the first of them."""
@@ -193,6 +204,43 @@ class JobRows:
     def row(self, segment: int, language: str) -> ReviewRow | None:
         rows = self._database.rows(f"{_ROW} WHERE language = ? AND segment = ?", (language, segment))
         return _row(rows[0]) if rows else None
+
+    def row_with_source(self, source: str, language: str) -> ReviewRow | None:
+        rows = self._database.rows(f"{_ROW} WHERE language = ? AND segments.text = ? LIMIT 1", (language, source))
+        return _row(rows[0]) if rows else None
+
+    def move_results(
+        self, connection: Connection, old: range, new: range, languages: Sequence[str], flag: Flag
+    ) -> None:
+        """Replace `old` segments by `new` ones. One with an old text gets its results, and any other is flagged."""
+        connection.execute(
+            # Of old segments with one text, the first that a person has checked counts.
+            """CREATE TEMP TABLE moved AS SELECT segments.text AS source, results.* FROM segments
+            LEFT JOIN results ON segment = id WHERE id >= ? AND id < ? ORDER BY status IS 1 DESC, id""",
+            (old.start, old.stop),
+        )
+        connection.execute("CREATE INDEX temp.moved_by_source ON moved (source, language)")
+        for language in languages:
+            values = {"language": language, "first": new.start, "end": new.stop}
+            connection.execute(
+                """INSERT INTO results
+                SELECT language, id, moved.text, origin, code, reason, reason_zh, status, model FROM segments JOIN moved
+                ON moved.rowid = (SELECT min(rowid) FROM moved WHERE source = segments.text AND language = :language)
+                WHERE id >= :first AND id < :end""",
+                values,
+            )
+            connection.execute(
+                """INSERT INTO results SELECT :language, id, text, 'skipped', :code, :reason, :reason_zh, 0, ''
+                FROM segments WHERE id >= :first AND id < :end
+                AND NOT EXISTS (SELECT 1 FROM moved WHERE source = segments.text)""",
+                values | dict(zip(("code", "reason", "reason_zh"), _stored(flag), strict=True)),
+            )
+            connection.execute(
+                "DELETE FROM results WHERE language = ? AND segment >= ? AND segment < ?",
+                (language, old.start, old.stop),
+            )
+        connection.execute("DELETE FROM segments WHERE id >= ? AND id < ?", (old.start, old.stop))
+        connection.execute("DROP TABLE moved")
 
     def around(self, row: ReviewRow, reach: int) -> list[str]:
         query = "SELECT text FROM segments WHERE id BETWEEN ? AND ? AND file = ?"

@@ -18,13 +18,13 @@ logger = logging.getLogger(__name__)
 
 CACHE_FILE = "cache.sqlite"
 # Rows are appended, so the oldest have the lowest ids. Only the short index is written at random.
-_MIGRATIONS = (
-    (
+_MIGRATIONS = {
+    1: (
         """CREATE TABLE phrases (
             id INTEGER PRIMARY KEY, head INTEGER NOT NULL UNIQUE, tail BLOB NOT NULL, text TEXT NOT NULL
         )""",
     ),
-)
+}
 _REST_SECONDS = 30
 _MAX_KEPT = 100_000
 

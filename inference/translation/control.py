@@ -1,7 +1,5 @@
 """Asking for the control sentence during a run, and what follows if it gets an answer that a text has had."""
 
-from typing import TYPE_CHECKING
-
 from inference.core.errors import ModelError
 from inference.core.languages import Language, all_languages
 from inference.core.message import Message
@@ -11,16 +9,14 @@ from inference.serving.batching.waiting import Outcome, Priority, Ticket
 from inference.translation.checks.judging import one_line
 from inference.translation.checks.repeats import CONTROL_SENTENCES, RepeatWatch
 from inference.translation.decoding import first_decoding
+from inference.translation.model import LoadedModel
 from inference.translation.profile import Profile
-
-if TYPE_CHECKING:
-    from inference.translation.translator import ModelTranslator
 
 
 class Control:
-    def __init__(self, translator: "ModelTranslator", target: Language, watch: RepeatWatch, inbox: Inbox) -> None:
+    def __init__(self, model: LoadedModel, target: Language, watch: RepeatWatch, inbox: Inbox) -> None:
         """Its outcome arrives in `inbox`, with None where a phrase's has the phrase."""
-        self._translator, self._target, self._watch, self._inbox = translator, target, watch, inbox
+        self._model, self._target, self._watch, self._inbox = model, target, watch, inbox
         self._ticket: Ticket | None = None
         # Answers that have just been found to be no translation, and why the run cannot go on.
         self.newly_condemned: list[str] = []
@@ -31,16 +27,16 @@ class Control:
         return self._ticket is not None
 
     def ask(self, priority: Priority) -> None:
-        translator, inbox = self._translator, self._inbox
-        prompt = _control_prompt(translator.profile, self._target)
-        decoding = first_decoding(prompt.text, self._target, "fast", translator.profile)
+        model, inbox = self._model, self._inbox
+        prompt = _control_prompt(model.profile, self._target)
+        decoding = first_decoding(prompt.text, self._target, "fast", model.profile)
         self._watch.wants_control = False
         try:
-            request = translator.engine.prepare(prompt, decoding)
+            request = model.engine.prepare(prompt, decoding)
         except RequestError:
             return
         self._ticket = Ticket((prompt, decoding), request, lambda outcome: inbox.put((None, outcome)))
-        translator.batcher.submit([self._ticket], priority)
+        model.batcher.submit([self._ticket], priority)
 
     def hear(self, outcome: Outcome) -> None:
         """If it has failed, that says nothing of the answers before it."""
@@ -48,18 +44,18 @@ class Control:
         self._watch.is_satisfied = True
         if isinstance(outcome, Output) and self._watch.has_given(answer := one_line(outcome.text)):
             self.condemn(answer)
-            name, is_remote = self._translator.model_name, bool(self._translator.remote)
+            name, is_remote = self._model.model_name, bool(self._model.remote)
             self.failure = _same_answer_error(name, answer, is_remote=is_remote)
 
     def condemn(self, answer: str) -> None:
         if answer not in self._watch.condemned:
             self._watch.condemned.add(answer)
             self.newly_condemned.append(answer)
-            self._translator.cache.forget(self._translator.answers.cache_keys_of(answer))
+            self._model.cache.forget(self._model.answers.cache_keys_of(answer))
 
     def close(self) -> None:
         if self._ticket:
-            self._translator.batcher.release([self._ticket])
+            self._model.batcher.release([self._ticket])
         self._ticket = None
 
 

@@ -6,12 +6,12 @@ drop duplicates -> cache -> batcher -> check (retry, else flag) -> cache
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from inference.core import metrics
 from inference.core.languages import Language
 from inference.core.segment import UNUSABLE, Flag
-from inference.engines.protocol import Decoding, Output, Prompt, Refused, RequestError
+from inference.engines.protocol import Decoding, Engine, Output, Prompt, Refused, RequestError
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.waiting import Priority, Ticket
 from inference.translation.brief import Brief
@@ -24,9 +24,9 @@ from inference.translation.checks.repeats import (
 )
 from inference.translation.control import Control
 from inference.translation.decoding import first_decoding, second_decoding
-
-if TYPE_CHECKING:
-    from inference.translation.translator import ModelTranslator
+from inference.translation.model import LoadedModel
+from inference.translation.profile import Profile
+from inference.translation.text.masking import MaskStyle
 
 Asker = TypeVar("Asker")
 
@@ -54,30 +54,18 @@ class _Phrase(Generic[Asker]):
 class Phrases(Generic[Asker]):
     def __init__(
         self,
-        translator: "ModelTranslator",
+        loaded: LoadedModel,
         brief: Brief,
         priority: Priority,
         inbox: Inbox,
         answer: Callable[[Asker, Attempt, bool], None],
     ) -> None:
         """`answer` gets the asker, the attempt, and whether the model was run for it."""
-        self._translator, self._brief, self._priority, self._answer = translator, brief, priority, answer
-        profile, engine = translator.profile, translator.engine
-        setup = (
-            profile.name,
-            profile.revision,
-            profile.family.name,
-            engine.name,
-            engine.precision,
-            translator.masker.style,
-        )
-        # Users do not share answers, or one could find out what another has had translated.
-        user = [brief.user] if brief.user else []
-        self._setup = hashlib.blake2b(
-            repr((_METHOD, *setup, brief.quality, brief.target.code, *user)).encode(), digest_size=16
-        )
-        self.watch = RepeatWatch(is_remote=bool(translator.remote))
-        self.control = Control(translator, brief.target, self.watch, inbox)
+        self._loaded, self._brief, self._priority, self._answer = loaded, brief, priority, answer
+        setup = _setup_key(loaded.profile, loaded.engine, loaded.masker.style, brief)
+        self._setup = hashlib.blake2b(setup, digest_size=16)
+        self.watch = RepeatWatch(is_remote=bool(loaded.remote))
+        self.control = Control(loaded, brief.target, self.watch, inbox)
         self._has_looked = self._has_concluded = False
         self._open: dict[bytes, _Phrase[Asker]] = {}
         self._answered: dict[bytes, Attempt] = {}
@@ -103,7 +91,7 @@ class Phrases(Generic[Asker]):
     ) -> None:
         """The targets of `terms` must be in the translation."""
         digest = self._setup.copy()
-        parts = (*prompt[:6], source.code if source else "", *map("=".join, terms), *prompt.background)
+        parts = (*_key_parts(prompt), source.code if source else "", *map("=".join, terms), *prompt.background)
         digest.update("\0".join(parts).encode("utf-8", "surrogatepass"))
         key = digest.digest()
         if known := self._answered.get(key) or self._answered_before.get(key):
@@ -115,7 +103,7 @@ class Phrases(Generic[Asker]):
             self._new.append(self._open[key])
 
     def submit(self) -> None:
-        cache, brief, profile = self._translator.cache, self._brief, self._translator.profile
+        cache, brief, profile = self._loaded.cache, self._brief, self._loaded.profile
         new, self._new = self._new, []
         for phrase in self._not_cached(new, cache.get):
             self._prepare(phrase, first_decoding(phrase.prompt.text, brief.target, brief.quality, profile))
@@ -126,7 +114,7 @@ class Phrases(Generic[Asker]):
         for phrase, ticket in asked:
             phrase.tickets.append(ticket)
         if asked:
-            self._translator.batcher.submit((ticket for _, ticket in asked), self._priority)
+            self._loaded.batcher.submit((ticket for _, ticket in asked), self._priority)
         if self.watch.wants_control and not self.control.is_under_way:
             self.control.ask(Priority.INTERACTIVE)  # it must not wait behind the texts that it is to protect
 
@@ -136,7 +124,7 @@ class Phrases(Generic[Asker]):
         """The others are answered."""
         if not (phrases and self._brief.cache):
             return phrases
-        if (remote := self._translator.remote) and not self._has_looked:
+        if (remote := self._loaded.remote) and not self._has_looked:
             self._has_looked = True
             remote.look_again(wait=self._priority is Priority.BULK)
         model = remote.answering if remote else ""
@@ -144,7 +132,7 @@ class Phrases(Generic[Asker]):
         if not (cached := look_up(keys)):
             return phrases
         self._note_keys(list(cached))
-        missing, style, target = [], self._translator.masker.style, self._brief.target
+        missing, style, target = [], self._loaded.masker.style, self._brief.target
         for phrase, key in zip(phrases, keys, strict=True):
             if key in cached and may_be_served_from_cache(cached[key], phrase.prompt, style, phrase.source, target):
                 self._close(phrase, Attempt(cached[key], None, model=model), used_model=False)
@@ -158,7 +146,7 @@ class Phrases(Generic[Asker]):
 
     def _prepare(self, phrase: _Phrase[Asker], decoding: Decoding) -> None:
         try:
-            request = self._translator.engine.prepare(phrase.prompt, decoding)
+            request = self._loaded.engine.prepare(phrase.prompt, decoding)
         except RequestError as error:
             self._settle(phrase, Attempt("", Flag("model", error.message)))
             return
@@ -182,7 +170,7 @@ class Phrases(Generic[Asker]):
                     raise outcome
 
     def _checked(self, phrase: _Phrase[Asker], output: Output) -> Attempt:
-        style, target = self._translator.masker.style, self._brief.target
+        style, target = self._loaded.masker.style, self._brief.target
         attempt = check(phrase.prompt.text, output, style, phrase.source, target, phrase.terms, phrase.prompt)
         return attempt._replace(flag=REPEATED) if attempt.text in self.watch.condemned else attempt
 
@@ -193,12 +181,12 @@ class Phrases(Generic[Asker]):
             if phrase.shared_answer is not None:
                 if are_unrelated(phrase.shared_answer, attempt.text):
                     self.control.condemn(phrase.shared_answer)
-            elif is_repeat and self._translator.remote and not attempt.flag and is_sentence(attempt.text):
+            elif is_repeat and self._loaded.remote and not attempt.flag and is_sentence(attempt.text):
                 # A synonym gets it again, and a server's passing notice does not. The limit makes it a new task.
                 phrase.shared_answer = attempt.text
                 self._prepare(phrase, decoding._replace(max_tokens=decoding.max_tokens + 1))
                 return
-            if retry := second_decoding(decoding, attempt, self._brief.quality, self._translator.profile):
+            if retry := second_decoding(decoding, attempt, self._brief.quality, self._loaded.profile):
                 phrase.first = attempt
                 self._prepare(phrase, retry)
                 return
@@ -207,7 +195,7 @@ class Phrases(Generic[Asker]):
     def _observe(self, phrase: _Phrase[Asker], attempt: Attempt) -> bool:
         """Whether another text has had this answer."""
         source = phrase.prompt.text
-        is_repeat = self._translator.answers.note(source, attempt.text, _cache_key(phrase.key, attempt.model))
+        is_repeat = self._loaded.answers.note(source, attempt.text, _cache_key(phrase.key, attempt.model))
         is_repeat = is_repeat and not phrase.is_reworded
         is_new = attempt.text not in (phrase.shared_answer, phrase.first and phrase.first.text)
         if is_new and self.watch.observe(source, attempt.text, is_repeat=is_repeat, has_passed=not attempt.flag):
@@ -252,11 +240,11 @@ class Phrases(Generic[Asker]):
                 if attempt.text not in self.watch.condemned
             }
             self._note_keys(list(entries))
-            self._translator.cache.put(entries)
+            self._loaded.cache.put(entries)
             for phrase, _ in self._to_cache:
                 self._release(phrase)
             self._to_cache.clear()
-        self._translator.batcher.release(self._to_release)
+        self._loaded.batcher.release(self._to_release)
         self._to_release.clear()
 
     def close(self) -> None:
@@ -265,6 +253,22 @@ class Phrases(Generic[Asker]):
             self._release(phrase)
         self.control.close()
         self.store(is_trusted=False)
+
+
+def _key_parts(prompt: Prompt) -> tuple[str, ...]:
+    """A prompt's texts, in the order in which stored keys have them."""
+    return prompt.instruction, prompt.text, prompt.source_token, prompt.target_token, prompt.preface, prompt.ending
+
+
+def _setup_key(profile: Profile, engine: Engine, style: MaskStyle, brief: Brief) -> bytes:
+    """All that shapes an answer besides its prompt. The cache outlives releases, so it is spelled out here."""
+    model = profile.name, profile.revision, profile.family.name, engine.name, engine.precision
+    masks = f"MaskStyle(before={style.before!r}, after={style.after!r})"
+    parts = [str(_METHOD), *map(repr, model), masks, repr(brief.quality), repr(brief.target.code)]
+    # Users do not share answers, or one could find out what another has had translated.
+    if brief.user:
+        parts.append(repr(brief.user))
+    return f"({', '.join(parts)})".encode()
 
 
 def _cache_key(key: bytes, model: str) -> bytes:

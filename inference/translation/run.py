@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from inference.core import metrics
 from inference.core.errors import Cancelled
@@ -24,6 +23,7 @@ from inference.serving.batching.waiting import Priority
 from inference.translation.brief import Brief, Item, Maker, Result
 from inference.translation.checks.judging import Attempt
 from inference.translation.checks.repeats import REPEATED
+from inference.translation.model import LoadedModel
 from inference.translation.phrases import Phrases
 from inference.translation.text.detection import detect
 from inference.translation.text.formatting import (
@@ -37,9 +37,6 @@ from inference.translation.text.formatting import (
 from inference.translation.text.layout import Kept, Layout, Piece, Terms, join, lay_out
 from inference.translation.text.mixed import Stretch, stretches
 from inference.translation.text.routing import route
-
-if TYPE_CHECKING:
-    from inference.translation.translator import ModelTranslator
 
 logger = logging.getLogger(__name__)
 
@@ -82,12 +79,12 @@ class _Text:
 
 class Run:
     def __init__(
-        self, translator: "ModelTranslator", brief: Brief, priority: Priority, stop: threading.Event, inbox: Inbox
+        self, model: LoadedModel, brief: Brief, priority: Priority, stop: threading.Event, inbox: Inbox
     ) -> None:
-        self._profile, self._masker = translator.profile, translator.masker
+        self._profile, self._masker = model.profile, model.masker
         self._brief, self._stop = brief, stop
-        self._maker = Maker(translator.model_name, translator.engine_label)
-        self._phrases: Phrases[tuple[_Text, int]] = Phrases(translator, brief, priority, inbox, self._answer)
+        self._maker = Maker(model.model_name, model.engine_label)
+        self._phrases: Phrases[tuple[_Text, int]] = Phrases(model, brief, priority, inbox, self._answer)
         self._style = self._masker.visible(brief.style)
         self._background: tuple[tuple[str, ...], tuple[str, ...]] = (), ()
         self._waiting = 0

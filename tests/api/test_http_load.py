@@ -109,7 +109,7 @@ def test_a_stream_gives_what_is_ready_and_the_work_of_a_caller_who_leaves_is_dro
             assert json.loads(next(lines))["text"] == "wols Tasse"
         http.post("/api/v1/translate", json=asking("kettle"))
         assert server.engine.steps == [["slow cup"], ["kettle"]]
-        assert server.server._service._admission.load == 0
+        assert server.service._admission.load == 0
 
 
 def test_deepls_client_is_kept_waiting_and_its_work_outlives_it(tmp_path, monkeypatch):
@@ -162,7 +162,7 @@ def test_a_users_job_goes_on_after_a_restart(tmp_path):
         job = submit(server.http, "a.txt", "slow cup", target="de", source="en")
         assert held.entered.wait(10)
         server.server.should_exit = True
-        eventually(lambda: not server.server._service.workspace("ann").worker.is_busy)
+        eventually(lambda: not server.service.workspace("ann").runner.is_busy)
     with scripted_server(tmp_path, users=tmp_path / "users") as server:
         eventually(lambda: server.engine.steps)
         server.http.headers.update(ann)

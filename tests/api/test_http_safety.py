@@ -20,8 +20,8 @@ from tests.support.servers import client, finished, scripted_server, submit
 from webui.access import login
 from webui.access.accounts import Accounts
 from webui.access.origins import Origins
-from webui.api.errors import Refusal
 from webui.cli import main
+from webui.http.errors import Refusal
 from webui.server.logs import _Format
 
 USERS = '[Ann]\nkey = "key-a"\npassword = "密码-a"\n["李"]\nkey = "key-b"\n[carl]\npassword = "c"\n'

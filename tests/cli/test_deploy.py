@@ -15,7 +15,7 @@ import yaml
 from inference.core.metrics import REGISTRY
 from inference.core.settings import Settings
 from tests.conftest import ROOT, program
-from webui.api import paths
+from webui.http import paths
 
 DEPLOY = ROOT / "deploy"
 _SUFFIXES = {"counter": ["_total"], "gauge": [""], "histogram": ["_bucket", "_sum", "_count"]}

@@ -13,11 +13,11 @@ from playwright.sync_api import expect
 from inference.core.errors import DownloadError, ModelError
 from inference.core.stage import STAGE
 from inference.service import doctor as checkup
+from inference.service import loading
 from tests.conftest import T5
 from tests.support.addresses import duiyi
 from tests.support.browser import action, browsing
 from tests.support.servers import german, scripted_server
-from webui.server import loading
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_load_that_fails_is_shown_and_ends_the_server(own_home, slow_load):
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
 def test_a_server_that_is_stopped_while_it_loads_ends_at_once(own_home, sent, status):
     code = (
-        "import signal, time, concurrent.futures as threads, webui.cli, webui.server.loading as own\n"
+        "import signal, time, concurrent.futures as threads, webui.cli, inference.service.loading as own\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # tests run in the background inherit SIG_IGN
         "pool = threads.ThreadPoolExecutor()\n"
         "own.load_members = lambda *_, **__: print(flush=True) or pool.submit(time.sleep, 600).result()\n"

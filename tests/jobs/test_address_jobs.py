@@ -18,9 +18,8 @@ from hypothesis import strategies as st
 from benchmarks.support import respelling
 from inference.core.settings import load_settings
 from inference.formats.tables.opening import read_columns
-from inference.jobs.addresses.job import AddressJob
 from inference.jobs.addresses.work import AddressWork
-from inference.jobs.repository import Desk
+from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi, read, sources, write
 from tests.support.office import converted
 
@@ -40,8 +39,8 @@ GROUPS = ["1", "1", "2", "3", "4", "1"]
 
 
 def last_job():
-    with Desk(load_settings()) as desk:
-        return desk.jobs.newest()[0]
+    with Workspace(load_settings()) as workspace:
+        return workspace.repository.newest()[0]
 
 
 def test_match_and_parse_print_json(capsys):
@@ -255,8 +254,8 @@ def test_bad_input_is_named_and_leaves_nothing(tmp_path, monkeypatch, capsys, ar
     assert duiyi(*arguments) == 2
     assert named in capsys.readouterr().err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "broken.xlsx"]
-    with Desk(load_settings()) as desk:
-        assert not desk.jobs.count()
+    with Workspace(load_settings()) as workspace:
+        assert not workspace.repository.count()
 
 
 @pytest.mark.parametrize("command", ["dedupe", "link"])
@@ -278,8 +277,8 @@ def test_an_interrupted_job_goes_on_where_it_stopped(tmp_path, monkeypatch, caps
     record = last_job()
     assert record.state == "interrupted" and not (tmp_path / "resumed.csv").exists()
     assert duiyi("jobs", "download", record.id) == 2
-    with Desk(load_settings()) as desk, AddressJob(desk, record.id) as job:
-        assert job.rows.state()["scored"] >= 500
+    with Workspace(load_settings()) as workspace, workspace.open(record.id) as job:
+        assert job.data.rows.state()["scored"] >= 500
     source.unlink()
     assert duiyi("jobs", "resume", record.id) == 0
     assert (tmp_path / "resumed.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
@@ -295,8 +294,8 @@ def test_pairs_on_several_processes_survive_kill_9(tmp_path):
     with subprocess.Popen(
         [sys.executable, "-m", "webui.cli", *arguments, tmp_path / "b.csv", "--threads", "2"]
     ) as process:
-        with Desk(load_settings()) as desk:
-            while not any(record.progress.get("share") for record in desk.jobs.newest()):
+        with Workspace(load_settings()) as workspace:
+            while not any(record.progress.get("share") for record in workspace.repository.newest()):
                 assert process.poll() is None
                 time.sleep(0.02)
         helpers = psutil.Process(process.pid).children()

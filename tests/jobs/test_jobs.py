@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
 import time
@@ -14,18 +13,17 @@ import pytest
 import duiyi
 from inference.core.errors import ModelError, StorageError
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
+from inference.jobs.runtime import SERVER, Runtime
 from inference.jobs.translate import job_model
-from inference.jobs.translate.job import FileJob
-from inference.jobs.translate.plan import Plan
+from inference.jobs.translate.job import TranslationJob
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
-from inference.service import runner as worker_module
-from inference.service.runner import Worker
+from inference.service import runner
+from inference.service.workspace import Workspace
 from inference.store.database import Database
 from inference.store.phrases import DiskPhrases
-from inference.translation.models.failover import Failover
 from tests.conftest import ROOT
-from tests.support.scripted import ScriptedEngine, run_file, run_lines
+from tests.support.scripted import ScriptedEngine, run_file, run_lines, workspace_on
 from webui.cli import main
 
 ROWS = 3000
@@ -40,15 +38,15 @@ def cups(text, _):
 
 
 @pytest.fixture(autouse=True)
-def workspace(own_home, tmp_path, monkeypatch):
+def folder(own_home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("a.txt").write_text("".join(f"red cup {number}\n" for number in range(ROWS)))
     Path("asked").touch()
 
 
 @pytest.fixture
-def desk():
-    with Desk(load_settings()) as opened:
+def workspace():
+    with Workspace(load_settings()) as opened:
         yield opened
 
 
@@ -79,25 +77,25 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-def test_after_kill_9_the_same_command_goes_on(desk):
+def test_after_kill_9_the_same_command_goes_on(workspace):
     for reached in (ROWS // 4, ROWS // 2):
         process = start(*COMMAND, PAUSE="0.002")
         wait_for(lambda reached=reached: asked() > reached)
-        assert [job.state for job in desk.jobs.newest()] == ["running"]
+        assert [job.state for job in workspace.repository.newest()] == ["running"]
         process.kill()
         finish(process)
-        assert [job.state for job in desk.jobs.newest()] == ["interrupted"] and not Path("a.de.txt").exists()
+        assert [job.state for job in workspace.repository.newest()] == ["interrupted"] and not Path("a.de.txt").exists()
     assert finish(start(*COMMAND))[0] == 0
     assert Path("a.de.txt").read_text() == EXPECTED and ROWS <= asked() <= ROWS + 2 * IN_FLIGHT
     report = json.loads(Path("report.json").read_text())
-    assert (report["segments"], report["translated"], [job.state for job in desk.jobs.newest()]) == (
+    assert (report["segments"], report["translated"], [job.state for job in workspace.repository.newest()]) == (
         ROWS,
         ROWS,
         ["done"],
     )
 
 
-def test_after_a_full_disk_the_same_command_goes_on(desk):
+def test_after_a_full_disk_the_same_command_goes_on(workspace):
     status, errors = finish(start(*COMMAND, PAUSE="0.001", MAX_FILE_BYTES="500000"))
     assert status == 1 and "Cannot write" in errors and "same command again" in errors
     assert 0 < asked() < ROWS and not Path("a.de.txt").exists()
@@ -105,7 +103,7 @@ def test_after_a_full_disk_the_same_command_goes_on(desk):
     assert Path("a.de.txt").read_text() == EXPECTED and asked() <= ROWS + 2 * IN_FLIGHT
 
 
-def test_a_changed_input_is_a_new_job_and_a_running_one_is_not_started_twice(desk):
+def test_a_changed_input_is_a_new_job_and_a_running_one_is_not_started_twice(workspace):
     process = start(*COMMAND, PAUSE="0.005")
     wait_for(asked)
     status, errors = finish(start(*COMMAND))
@@ -114,16 +112,16 @@ def test_a_changed_input_is_a_new_job_and_a_running_one_is_not_started_twice(des
     finish(process)
     Path("a.txt").write_text("red cup\n")
     assert finish(start(*COMMAND))[0] == 0
-    assert (Path("a.de.txt").read_text(), [job.state for job in desk.jobs.newest()]) == (
+    assert (Path("a.de.txt").read_text(), [job.state for job in workspace.repository.newest()]) == (
         "rote Tasse\n",
         ["done", "interrupted"],
     )
 
 
-def test_list_cancel_download_resume_and_delete(desk, own_home, capsys):
+def test_list_cancel_download_resume_and_delete(workspace, own_home, capsys):
     process = start(*COMMAND, PAUSE="0.003")
     wait_for(lambda: asked() > 300)
-    job = desk.jobs.newest()[0].id
+    job = workspace.repository.newest()[0].id
     assert main(["jobs", "cancel", job]) == 0 and finish(process)[0] == 1
     assert main(["jobs", "list"]) == 0 and capsys.readouterr().out.splitlines()[1].split()[:2] == [job, "cancelled"]
     assert main(["jobs", "download", job]) == 0
@@ -139,40 +137,42 @@ def test_list_cancel_download_resume_and_delete(desk, own_home, capsys):
     assert not list((own_home / "jobs").iterdir()) and Path("a.de.txt").exists()
 
 
-def test_the_server_takes_up_its_own_jobs_when_it_starts(scripted, desk):
+def test_the_server_takes_up_its_own_jobs_when_it_starts(scripted, workspace):
     def answer(text, decoding):
         time.sleep(0.0005)
         return cups(text, decoding)
 
-    translator, plan = scripted(answer), Plan.new(desk.settings.changed(cache=False), "en", "de")
-    job, cancelled = (desk.submit([Upload(Path("a.txt"))], plan, "page") for _ in range(2))
-    foreign = desk.submit([Upload(Path("a.txt"))], plan, "command")
-    desk.cancel(cancelled)
-    for goal in (lambda: len(translator.engine.asked) > 500, lambda: desk.jobs.get(job).state == "done"):
-        assert desk.jobs.get(job).state in ("queued", "interrupted")
-        with closing(Worker(desk, Failover(translator, desk.settings), {})) as worker:
-            worker.start()
+    translator, plan = scripted(answer), TranslationPlan.new(workspace.settings.changed(cache=False), "en", "de")
+    uploads = [Upload(Path("a.txt"))]
+    with workspace_on(translator, origin=SERVER) as ending:
+        ending.runner.close()
+        job, cancelled = (ending.submit(plan, uploads) for _ in range(2))
+    foreign = workspace.submit(plan, uploads)
+    workspace.cancel(cancelled)
+    for goal in (lambda: len(translator.engine.asked) > 500, lambda: workspace.summary(job).state == "done"):
+        assert workspace.summary(job).state in ("queued", "interrupted")
+        with workspace_on(translator, origin=SERVER) as server:
+            server.runner.start()
             wait_for(goal)
     assert main(["jobs", "download", job]) == 0 and Path("a.de.txt").read_text() == EXPECTED
-    assert [desk.jobs.get(other).state for other in (cancelled, foreign)] == ["cancelled", "queued"]
+    assert [workspace.repository.get(other).state for other in (cancelled, foreign)] == ["cancelled", "queued"]
 
 
-def test_a_job_that_is_resumed_while_it_is_still_stopping_goes_on(scripted, desk, monkeypatch):
-    monkeypatch.setattr(worker_module, "_AT_ONCE", 1)  # so that the old run ends before the new one starts
-    close = FileJob.__exit__
-    monkeypatch.setattr(FileJob, "__exit__", lambda job, *_: time.sleep(0.3) or close(job))
+def test_a_job_that_is_resumed_while_it_is_still_stopping_goes_on(scripted, workspace, monkeypatch):
+    monkeypatch.setattr(runner, "_AT_ONCE", 1)  # so that the old run ends before the new one starts
+    close = TranslationJob.__exit__
+    monkeypatch.setattr(TranslationJob, "__exit__", lambda job, *_: time.sleep(0.3) or close(job))
     translator = scripted(lambda *asked: time.sleep(0.001) or cups(*asked))
-    job = desk.submit([Upload(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "page")
-    with closing(Worker(desk, Failover(translator, desk.settings), {})) as worker:
-        worker.resume(job)
+    with workspace_on(translator, origin=SERVER) as server:
+        job = server.submit(TranslationPlan.new(workspace.settings, "en", "de"), [Upload(Path("a.txt"))])
         wait_for(lambda: translator.engine.asked)
-        desk.cancel(job)
-        worker.resume(job)
-        wait_for(lambda: not desk.jobs.get(job).is_active)
-        assert desk.jobs.get(job).state == "done"
+        workspace.cancel(job)
+        server.resume(job)
+        wait_for(lambda: not workspace.repository.get(job).is_active)
+        assert workspace.repository.get(job).state == "done"
 
 
-def test_junk_is_not_stored_for_the_next_run(scripted, desk):
+def test_junk_is_not_stored_for_the_next_run(scripted, workspace):
     Path("b.txt").write_text(
         "".join(f"red {word} cup\n" for word in ("tea", "egg", "tin", "big", "old", "new", "hot", "wet", "toy"))
     )
@@ -180,21 +180,21 @@ def test_junk_is_not_stored_for_the_next_run(scripted, desk):
     broken.engine.max_rows = 1
     with pytest.raises(ModelError, match="set-up"):
         run_file(broken, Path("b.txt"), "de", source="en")
-    assert desk.jobs.newest()[0].state == "failed"
+    assert workspace.repository.newest()[0].state == "failed"
     assert "ply" not in run_file(scripted(cups), Path("b.txt"), "de", source="en").written[0].read_text()
 
 
-def test_retention(scripted, desk, monkeypatch):
+def test_retention(scripted, workspace, monkeypatch):
     Path("b.txt").write_text("red cup\n")
     done = run_file(scripted(cups), Path("b.txt"), "de").id
-    unfinished = desk.submit([Upload(Path("a.txt"))], Plan.new(desk.settings, "en", "de"), "command")
+    unfinished = workspace.submit(TranslationPlan.new(workspace.settings, "en", "de"), [Upload(Path("a.txt"))])
     later = time.time() + 31 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     for days, origin, kept in ((0, "command", 2), (40, "command", 2), (30, "page", 2), (30, "command", 1)):
-        with Desk(load_settings({"keep_days": days})) as other:
-            other.expire(origin)
-        assert len(desk.jobs.newest()) == kept
-    assert desk.jobs.newest()[0].id == unfinished and not desk.jobs.path_of(done).exists()
+        with Workspace(load_settings({"keep_days": days}), Runtime(origin)) as other:
+            other.expire()
+        assert len(workspace.repository.newest()) == kept
+    assert workspace.repository.newest()[0].id == unfinished and not workspace.repository.path_of(done).exists()
 
 
 def test_without_a_writable_home_a_file_is_still_translated(scripted, monkeypatch):
@@ -203,24 +203,17 @@ def test_without_a_writable_home_a_file_is_still_translated(scripted, monkeypatc
     assert Path("b.txt").read_text() == EXPECTED
 
 
-def test_a_database_is_migrated_and_a_newer_one_is_left_alone():
+def test_a_database_is_migrated_and_one_of_an_unknown_format_is_left_alone():
     first, second = ["CREATE TABLE a (x)", "INSERT INTO a VALUES (1)"], ["ALTER TABLE a ADD y DEFAULT 2"]
-    Database(Path("d"), [first]).close()
+    Database(Path("d"), {1: first}).close()
     with pytest.raises(StorageError):
-        Database(Path("d"), [first, [*second, "not SQL"]])
-    with Database(Path("d"), [first, second]) as database:
+        Database(Path("d"), {1: first, 2: [*second, "not SQL"]})
+    with Database(Path("d"), {1: first, 2: second}) as database:
         assert database.rows("SELECT * FROM a") == [(1, 2)]
     with pytest.raises(StorageError, match="newer Duiyi"):
-        Database(Path("d"), [first])
-
-
-def test_a_job_whose_file_is_cut_differently_now_keeps_its_translations(scripted, desk):
-    job = run_file(scripted(cups), Path("a.txt"), "de", source="en").id
-    with closing(sqlite3.connect(desk.jobs.path_of(job))) as connection, connection:
-        connection.execute("DELETE FROM segments WHERE id = 2")
-        connection.execute("DELETE FROM builds")
-    assert main(["jobs", "download", job, "-o", "b.txt"]) == 0
-    assert Path("b.txt").read_text() == EXPECTED.replace("rote Tasse 1\n", "red cup 1\n")
+        Database(Path("d"), {1: first})
+    with pytest.raises(StorageError, match="no release"):
+        Database(Path("d"), {3: first})
 
 
 def test_a_catalogue_with_one_row_in_a_hundred_changed_costs_that_much(scripted):

@@ -11,8 +11,8 @@ import redis
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
 from inference.jobs.translate.models import translator_for
+from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi, write
 from tests.support.endpoints import asked, scripted_endpoint
 from tests.support.release import unpack
@@ -37,8 +37,8 @@ def mode(path):
 
 
 def newest():
-    with Desk(load_settings()) as desk:
-        return desk.jobs.newest()[0].id
+    with Workspace(load_settings()) as workspace:
+        return workspace.repository.newest()[0].id
 
 
 def holding(folder, *texts):
@@ -148,7 +148,7 @@ def test_a_file_in_the_current_folder_draws_no_hub_or_cluster_token(monkeypatch)
 def test_a_deleted_jobs_text_is_nowhere_under_home_and_others_stay_cached(endpoint, connect, own_home, kind):
     running, options = connect(disk_cache_mb=10), ("--endpoint", endpoint.url)
     run_lines(running, [OTHER], "en", "de"), running.flush()
-    with Desk(load_settings()):  # a connection that stays open keeps the log from being emptied by itself
+    with Workspace(load_settings()):  # a connection that stays open keeps the log from being emptied by itself
         if kind == "translate":
             Path("guide.txt").write_text("quillgrove is a name")
             (own_home / "kv").mkdir(), (own_home / "kv/1-00").write_text(SECRET)
@@ -201,10 +201,10 @@ def test_a_job_with_no_list_of_its_phrases_takes_the_whole_cache(connect, tmp_pa
 def test_expiry_leaves_the_cache_and_clearing_it_does_not(endpoint, own_home):
     command = "translate", "a.txt", *FROM_ENGLISH, "--endpoint", endpoint.url
     duiyi(*command)
-    with Desk(load_settings()) as desk:
-        desk.home.rows("UPDATE jobs SET updated = 1")
-        desk.expire("command")
-        assert not desk.jobs.count()
+    with Workspace(load_settings()) as workspace:
+        workspace.home.rows("UPDATE jobs SET updated = 1")
+        workspace.expire()
+        assert not workspace.repository.count()
     duiyi(*command)
     assert len(asked(endpoint, SECRET)) == 1
     assert duiyi("cache", "clear") == 0 and "cache.sqlite" not in holding(own_home, german(SECRET))

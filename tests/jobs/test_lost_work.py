@@ -10,8 +10,8 @@ import pytest
 
 import duiyi as library
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
-from inference.jobs.translate import review
+from inference.jobs.reviewable import Correction
+from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi, write
 from tests.support.endpoints import completion
 from tests.support.servers import finished, german, scripted_server, submit
@@ -26,17 +26,17 @@ def workplace(own_home, endpoint, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def desk():
-    with Desk(load_settings()) as desk:
-        yield desk
+def workspace():
+    with Workspace(load_settings()) as workspace:
+        yield workspace
 
 
 def translate(*arguments):
     return duiyi("translate", *arguments, "--from", "en", "--to", "de")
 
 
-def newest(desk):
-    return desk.jobs.newest()[0].id
+def newest(workspace):
+    return workspace.repository.newest()[0].id
 
 
 def kept():
@@ -51,20 +51,20 @@ def test_running_again_replaces_duiyis_own_output_and_keeps_nothing():
 
 
 @pytest.mark.parametrize("command", ["translate", "resume", "retry", "download"])
-def test_an_edited_output_is_kept_under_a_name_that_is_printed(desk, capsys, command):
+def test_an_edited_output_is_kept_under_a_name_that_is_printed(workspace, capsys, command):
     translate("a.txt")
     for number, name in enumerate(["a.de.kept.txt", "a.de.kept-2.txt"]):
         Path("a.de.txt").write_text(f"mine {number}")
-        assert (translate("a.txt") if command == "translate" else duiyi("jobs", command, newest(desk))) == 0
+        assert (translate("a.txt") if command == "translate" else duiyi("jobs", command, newest(workspace))) == 0
         assert kept()[name] == f"mine {number}" and name in capsys.readouterr().err
         assert Path("a.de.txt").read_text().startswith("rote Tasse")
 
 
-def test_every_writer_keeps_a_file_that_duiyi_never_wrote(desk):
+def test_every_writer_keeps_a_file_that_duiyi_never_wrote(workspace):
     Path("p.yaml").write_text("version: 1\nnodes:\n  - {id: tidy, type: clean, column: title}")
     Path("shop").mkdir(), Path("shop.de").mkdir(), Path("shop/b.txt").write_text("red cup")
     translate("a.txt")
-    job = newest(desk)
+    job = newest(workspace)
     writers = {
         "sheet.xlsx": lambda out: duiyi("jobs", "review", job, "-o", out),
         "report.json": lambda out: translate("a.txt", "--report", out),
@@ -94,12 +94,12 @@ def test_every_writer_keeps_a_file_that_duiyi_never_wrote(desk):
         "jobs review ID -o x.csv",
     ],
 )
-def test_an_output_is_not_given_another_formats_name(desk, capsys, command):
+def test_an_output_is_not_given_another_formats_name(workspace, capsys, command):
     book = openpyxl.Workbook()
     book.active["A1"] = "red cup"
     book.save("a.xlsx")
     translate("a.txt")
-    assert duiyi(*command.replace("ID", newest(desk)).split()) == 2
+    assert duiyi(*command.replace("ID", newest(workspace)).split()) == 2
     assert not list(Path().glob("x*")) and re.search("[Nn]ame (the output|one)", capsys.readouterr().err)
 
 
@@ -109,12 +109,12 @@ def test_a_name_that_promises_nothing_else_is_taken(name):
 
 
 @pytest.mark.parametrize("fault", [(400, {"error": "no such adapter"}), (200, completion(""))])
-def test_a_command_whose_rows_all_fail_fails_and_can_be_run_again(desk, endpoint, capsys, fault):
+def test_a_command_whose_rows_all_fail_fails_and_can_be_run_again(workspace, endpoint, capsys, fault):
     Path("p.yaml").write_text("version: 1\nnodes:\n  - {id: de, type: translate, column: title, from: en, to: de}")
     commands = [lambda: translate("a.txt", "--report", "r.json"), lambda: duiyi("run", "p.yaml", "a.csv")]
     endpoint.fault = lambda text, _: fault if re.search("cup|kettle", text) else None
     for command in commands:
-        assert command() == 1 and desk.jobs.newest()[0].outcome == "failed"
+        assert command() == 1 and workspace.repository.newest()[0].outcome == "failed"
         assert re.search("no such adapter|gave no translation", capsys.readouterr().err)
     assert not list(Path().glob("a.*.*")) and len(json.loads(Path("r.json").read_text())["flagged"]) == 2
     with pytest.raises(library.ModelError):
@@ -139,11 +139,11 @@ def test_a_file_that_failed_shows_in_the_state_and_the_others_can_be_had(own_hom
     assert re.search(rf"{job}  failed .*\(1 failed\)", capsys.readouterr().out)
 
 
-def test_a_job_stays_until_its_corrections_are_downloaded(desk, monkeypatch, capsys):
+def test_a_job_stays_until_its_corrections_are_downloaded(workspace, monkeypatch, capsys):
     translate("a.txt"), translate("a.txt")
-    corrected, plain = (record.id for record in desk.jobs.newest())
-    with desk.open(corrected) as job:
-        review.correct(desk, job, [(job.rows.flagged()[0], "13 Becher")])
+    corrected, plain = (record.id for record in workspace.repository.newest())
+    with workspace.open(corrected) as job:
+        job.correct([Correction(job.data.rows.flagged()[0].name, "13 Becher")])
     today = time.time()
 
     def listed(days):

@@ -9,15 +9,17 @@ import pytest
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.jobs import direct
-from inference.jobs.repository import Desk
-from inference.jobs.translate import job_model, review, review_sheet
+from inference.jobs.reviewable import Correction
+from inference.jobs.translate import job_model
+from inference.service.workspace import Workspace
 from inference.store.pairs import Corrections
 from tests.support.samples import saved, word, word_field, word_run
-from tests.support.scripted import run_file, run_lines
+from tests.support.scripted import run_file, run_lines, workspace_on
 from webui.cli import main
 
 WRONG = {"15 red cups": "51 rote Tassen", "16 red cups": "=61+1 Tassen", "17 red cups": "71 rote Tassen"}
+
+FIRST_FLAGGED = Correction("2:de", "15 Becher")
 
 
 def careless(text, _):
@@ -25,16 +27,16 @@ def careless(text, _):
 
 
 @pytest.fixture
-def desk(own_home, tmp_path, monkeypatch):
+def workspace(own_home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with Desk(load_settings()) as opened:
+    with Workspace(load_settings()) as opened:
         yield opened
 
 
 @pytest.fixture
-def job(desk, scripted):
+def job(workspace, scripted):
     Path("a.csv").write_text("id,name\n1,red cup\n2,15 red cups\n3,16 red cups\n4,17 red cups\n5,15 red cups\n")
-    with desk.open(run_file(scripted(careless), Path("a.csv"), "de", ["name"], "en").id) as opened:
+    with workspace.open(run_file(scripted(careless), Path("a.csv"), "de", ["name"], "en").id) as opened:
         yield opened
 
 
@@ -44,22 +46,22 @@ def downloaded(job):
 
 
 def test_flagged_rows_come_first_across_pages(job):
-    assert [row.place for start in (0, 3) for row in job.rows.listing("", start, 3)[1]] == [
+    assert [row.place for start in (0, 3) for row in job.data.rows.listing("", start, 3)[1]] == [
         "B3",
         "B4",
         "B5",
         "B6",
         "B2",
     ]
-    assert [job.rows.listing(search, 0, 9)[0] for search in ("", "ROTE TASSEN", "%", "B2")] == [5, 3, 0, 1]
+    assert [job.data.rows.listing(search, 0, 9)[0] for search in ("", "ROTE TASSEN", "%", "B2")] == [5, 3, 0, 1]
 
 
-def test_a_correction_rebuilds_the_file_and_wins_later(desk, job, scripted):
-    row = job.rows.flagged()[0]
-    assert review.correct(desk, job, [(row, review.checked(row, " 15 Becher\r\n"))]) == 2
+def test_a_correction_rebuilds_the_file_and_wins_later(workspace, job, scripted):
+    row = job.data.rows.flagged()[0]
+    assert job.correct([Correction(row.name, " 15 Becher\r\n")]) == 2
     assert downloaded(job) == ["rote Tasse", "15 Becher", "'=61+1 Tassen", "71 rote Tassen", "15 Becher"]
     assert [row.place for row in job.report().flagged] == ["B4", "B5"]
-    desk.delete(job.id)
+    workspace.delete(job.id)
     translator = scripted(careless)
     assert run_lines(translator, ["15 red cups"], "auto", "de", cache=False).translations == ["15 Becher"]
     assert (
@@ -71,7 +73,7 @@ def test_a_correction_rebuilds_the_file_and_wins_later(desk, job, scripted):
     assert not translator.engine.asked
 
 
-def test_the_review_sheet_goes_out_and_comes_back(desk, job, capsys):
+def test_the_review_sheet_goes_out_and_comes_back(workspace, job, capsys):
     assert main(["jobs", "review", job.id, "-o", "sheet.xlsx"]) == 0
     book = openpyxl.load_workbook("sheet.xlsx")
     sheet = book.active
@@ -92,27 +94,30 @@ def test_the_review_sheet_goes_out_and_comes_back(desk, job, capsys):
 @pytest.mark.parametrize(
     "mark", ["wrong", "不对", "✗", "?", "x", "ok?", "not ok", "no", "✓", "OK.", "是", "✔️", True, 1]
 )
-def test_only_a_clear_yes_approves(desk, job, mark):
-    book = openpyxl.load_workbook(io.BytesIO(review_sheet.export_sheet(job)))
+def test_only_a_clear_yes_approves(workspace, job, mark):
+    book = openpyxl.load_workbook(io.BytesIO(job.review_sheet()))
     book.active["E4"] = mark
     book.save("sheet.xlsx")
-    imported, is_yes = review_sheet.import_sheet(desk, job, Path("sheet.xlsx")), mark in ("✓", "OK.", "是", "✔️", True)
-    assert imported.corrected == len(Corrections(desk.home).all()) == is_yes
+    imported, is_yes = (
+        job.import_review_sheet(Path("sheet.xlsx")),
+        mark in ("✓", "OK.", "是", "✔️", True),
+    )
+    assert imported.corrected == len(Corrections(workspace.home).all()) == is_yes
     assert len(imported.refused) == (not is_yes and mark != "no")
 
 
-def test_an_untouched_sheet_changes_nothing_and_a_foreign_one_is_refused(desk, job, scripted):
-    Path("sheet.xlsx").write_bytes(review_sheet.export_sheet(job, in_chinese=True))
-    review.correct(desk, job, [(job.rows.flagged()[0], "15 Becher")])
-    assert review_sheet.import_sheet(desk, job, Path("sheet.xlsx")) == (0, []) and downloaded(job)[1] == "15 Becher"
-    with desk.open(run_file(scripted(careless), Path("a.csv"), "de").id) as other:
-        assert "another job" in review_sheet.import_sheet(desk, other, Path("sheet.xlsx")).refused[0]
+def test_an_untouched_sheet_changes_nothing_and_a_foreign_one_is_refused(workspace, job, scripted):
+    Path("sheet.xlsx").write_bytes(job.review_sheet(in_chinese=True))
+    job.correct([FIRST_FLAGGED])
+    assert job.import_review_sheet(Path("sheet.xlsx")) == (0, []) and downloaded(job)[1] == "15 Becher"
+    with workspace.open(run_file(scripted(careless), Path("a.csv"), "de").id) as other:
+        assert "another job" in other.import_review_sheet(Path("sheet.xlsx")).refused[0]
     with pytest.raises(InputError, match="not a review sheet"):
-        review_sheet.import_sheet(desk, job, Path("a.csv"))
+        job.import_review_sheet(Path("a.csv"))
 
 
-def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, scripted, monkeypatch):
-    review.correct(desk, job, [(job.rows.flagged()[0], "15 Becher")])
+def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(workspace, job, scripted, monkeypatch):
+    job.correct([FIRST_FLAGGED])
     translator = scripted(lambda text, _: "16 rote Tassen" if "16" in text else "")
     monkeypatch.setattr(job_model, "translator_for", lambda _: translator)
     assert main(["jobs", "retry", job.id]) == 0
@@ -122,26 +127,28 @@ def test_retry_asks_only_for_flagged_rows_and_never_makes_one_worse(desk, job, s
     assert (report.segments, [(row.place, row.code) for row in report.flagged]) == (5, [("B5", "number")])
 
 
-def test_a_row_that_is_corrected_while_it_waits_for_its_retry_is_delivered(desk, job, scripted, monkeypatch):
-    row, tasks = job.rows.flagged()[0], job.rows.tasks
-    review.retry_flagged(job)
-    monkeypatch.setattr(job.rows, "tasks", lambda code: review.correct(desk, job, [(row, "15 Becher")]) and tasks(code))
-    assert direct.run(job, desk, lambda: scripted(careless))[0].read_text("utf-8").count("15 Becher") == 2
+def test_a_row_that_is_corrected_while_it_waits_for_its_retry_is_delivered(workspace, job, scripted, monkeypatch):
+    tasks = job.data.rows.tasks
+    job.retry_flagged()
+    monkeypatch.setattr(job.data.rows, "tasks", lambda code: job.correct([FIRST_FLAGGED]) and tasks(code))
+    monkeypatch.setattr(job_model, "translator_for", lambda _: scripted(careless))
+    assert job.run()[0].read_text("utf-8").count("15 Becher") == 2
 
 
-def test_a_retry_from_the_page_leaves_a_commands_outputs_alone(desk, job, scripted):
+def test_a_retry_from_the_page_leaves_a_commands_outputs_alone(workspace, job, scripted):
     Path("a.de.csv").write_text("edited since")
-    assert review.retry_flagged(job, keep_outputs=True) == 4
-    with desk.open(job.id) as again:
-        assert direct.run(again, desk, lambda: scripted(lambda text, _: text.replace("red cups", "Becher"))) == []
+    assert job.retry_flagged(keep_outputs=True) == 4
+    translator = scripted(lambda text, _: text.replace("red cups", "Becher"))
+    with workspace_on(translator) as other, other.open(job.id) as again:
+        assert again.run() == []
     assert (Path("a.de.csv").read_text(), downloaded(job)[1]) == ("edited since", "15 Becher")
 
 
-def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(desk, scripted):
+def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(workspace, scripted):
     paragraph = word_run("Dear {name}, see ") + word_run("page ", "<w:b/>") + word_run("no. ") + word_field("PAGE", "1")
     Path("a.docx").write_bytes(saved(word(paragraph)))
-    with desk.open(run_file(scripted(careless), Path("a.docx"), "de").id) as job:
-        row = job.rows.listing("", 0, 1)[1][0]
+    with workspace.open(run_file(scripted(careless), Path("a.docx"), "de").id) as job:
+        row = job.data.rows.listing("", 0, 1)[1][0]
         for text, message in {
             "{name}, <1>Seite</1>": "lacks <2/>",
             "Seite <2/>": "lacks {name}",
@@ -150,9 +157,9 @@ def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(desk, script
             "<2/>": "empty",
         }.items():
             with pytest.raises(InputError, match=message):
-                review.checked(row, text)
+                job.correct([Correction(row.name, text)])
         for text, bold in (("<1>{name}</1>, Seite <2/>", ["{name}"]), ("{name}, Seite\x00 <2/>", [])):
-            review.correct(desk, job, [(row, review.checked(row, text))])
+            job.correct([Correction(row.name, text)])
             assert main(["jobs", "download", job.id, "-o", "new.docx"]) == 0
             paragraph = docx.Document("new.docx").paragraphs[0]
             assert (paragraph.text, [run.text for run in paragraph.runs if run.bold]) == ("{name}, Seite 1", bold)

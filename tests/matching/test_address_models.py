@@ -13,9 +13,11 @@ from benchmarks.support import respelling
 from duiyi import InputError, ModelError, dedupe, match
 from inference.core.settings import load_settings
 from inference.jobs.addresses.matchers import model_for
+from inference.jobs.reviewable import Correction
 from inference.matching.comparing.evidence import Evidence
 from inference.matching.models import trained, training
 from inference.matching.parsing.parse import parse
+from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi, read, sources, write
 
 FLAT = "杭州市西湖区青禾苑3栋2单元501室"
@@ -98,15 +100,13 @@ def test_labels_that_cannot_be_learnt(tmp_path, capsys, rows, named):
 
 
 def test_training_on_review_decisions(own_home, tmp_path):
-    from inference.jobs.addresses import review
-    from inference.jobs.addresses.job import AddressJob
-    from inference.jobs.repository import Desk
-
     texts = [respelling.text_of(parts) + "3栋2单元501" for parts in sources(25)]
     rows = [pair for text in texts for pair in ((text, text.replace("2单元", "")), (text, text + "对面"))]
     assert duiyi("match", "--pairs", write(tmp_path / "a.csv", [("a", "b"), *rows]), "--columns", "a", "b") == 0
-    with Desk(load_settings()) as desk, AddressJob(desk, desk.jobs.newest()[0].id) as job:
-        review.decide(job, [(pair, "对面" not in pair.b_text) for pair in job.rows.listing("doubtful", 0.8)[1]])
+    with Workspace(load_settings()) as workspace, workspace.open(workspace.repository.newest()[0].id) as job:
+        job.correct(
+            [Correction(str(pair.id), is_same="对面" not in pair.b_text) for pair in job.pairs("doubtful", 0, -1)[1]]
+        )
     assert duiyi("train", "--decisions", "-o", tmp_path / "m.json") == 0
     assert match(*DOUBTFUL, match_model=tmp_path / "m.json").verdict == "exact"
     assert match(FLAT, FLAT + "对面", match_model=tmp_path / "m.json").verdict == "different"

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
+from inference.service.workspace import Workspace
 from tests.conftest import ROOT, T5
 from tests.support.browser import action, browsing, choose, download, run, serving, upload
 from tests.support.gpus import RTX_3090, write_nvidia_smi
@@ -172,5 +172,5 @@ def test_stopping_the_server_ends_running_work_cleanly(visit, tiny_hunyuan, tmp_
         page.locator("#file-start").click()
         expect(page.locator("#jobs .job[data-state=running]")).to_be_visible()
     expect(page.get_by_text("The server does not answer")).to_be_visible()
-    with Desk(load_settings({"home": tmp_path})) as desk:
-        assert [job.state for job in desk.jobs.newest()] == ["interrupted"]
+    with Workspace(load_settings({"home": tmp_path})) as workspace:
+        assert [job.state for job in workspace.repository.newest()] == ["interrupted"]

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from inference.core.settings import load_settings
 from inference.jobs.progress import Progress
-from inference.jobs.repository import Desk
+from inference.service.workspace import Workspace
 from tests.conftest import T5, share_models
 from tests.support.browser import action, browsing, download, run, serving, upload
 from tests.support.office import shown_text
@@ -56,7 +56,7 @@ def test_a_zip_survives_a_closed_tab_and_kill_9_and_comes_back_corrected(visit, 
     tree = documents | {"rooms.txt": "\n".join(rooms).encode(), "photo.png": b"\x89PNG"}
     (tmp_path / "shop.zip").write_bytes(zipped(tree))
     own = options()
-    with serving(*own) as server, Desk(load_settings({"home": own[0]})) as desk:
+    with serving(*own) as server, Workspace(load_settings({"home": own[0]})) as workspace:
         page = visit(server.url)
         upload(page, tmp_path / "shop.zip")
         page.locator("#file-start").click()
@@ -64,12 +64,12 @@ def test_a_zip_survives_a_closed_tab_and_kill_9_and_comes_back_corrected(visit, 
         address = page.url
         page.close()
         deadline = time.monotonic() + 120
-        while (before := Progress.of(desk.jobs.newest()[0].progress)).share < 0.3:
+        while (before := Progress.of(workspace.repository.newest()[0].progress)).share < 0.3:
             assert time.monotonic() < deadline
             time.sleep(0.05)
         server.process.kill()
         server.process.wait()
-        assert before.share < 0.9 and desk.jobs.newest()[0].state == "interrupted"
+        assert before.share < 0.9 and workspace.repository.newest()[0].state == "interrupted"
 
     with serving(*own) as server:
         page = visit(f"{server.url}/#{address.partition('#')[2]}")

@@ -22,9 +22,9 @@ from inference.engines import memory
 from inference.engines.parallel.shared import SharedPool
 from inference.formats.encoding import decode, encoding_in_parts
 from inference.formats.tables import delimited
-from inference.jobs.repository import Desk
 from inference.pipelines import catalogue
 from inference.pipelines.running import scheduler
+from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi
 from tests.support.pipelines import PLUGINS, graph, run, table, watch
 from tests.support.servers import eventually
@@ -238,8 +238,11 @@ def test_a_killed_run_goes_on_where_it_was(tmp_path, capsys):
     (tmp_path / "p.json").write_text(graph(*nodes))
     (tmp_path / "in.csv").write_bytes(table(range(1, 1501)))
     command = ["run", tmp_path / "p.json", tmp_path / "in.csv", "--plugins", PLUGINS]
-    with Desk(load_settings()) as desk, subprocess.Popen([sys.executable, "-m", "webui.cli", *command]) as process:
-        done = eventually(lambda: sum(own.progress.get("done", 0) for own in desk.jobs.newest()))
+    with (
+        Workspace(load_settings()) as workspace,
+        subprocess.Popen([sys.executable, "-m", "webui.cli", *command]) as process,
+    ):
+        done = eventually(lambda: sum(own.progress.get("done", 0) for own in workspace.repository.newest()))
         process.kill()
     assert not (tmp_path / "in.out.csv").exists()
     assert duiyi(*command) == 0

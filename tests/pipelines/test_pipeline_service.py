@@ -58,7 +58,7 @@ def test_a_job_goes_on_after_a_restart_without_doing_a_row_again(tmp_path):
         job = post(server.http, GERMAN, table(["red cup"] * 20 + ["slow kettle"])).json()["id"]
         eventually(lambda: server.http.get(f"/api/v1/jobs/{job}").json()["counts"]["done"] >= 19)
         assert held.entered.wait(20)
-        server.server._service.stop_jobs()
+        server.service.stop_jobs()
     with scripted_server(tmp_path, cache=False) as server:
         assert finished(server.http, job)["nodes"]["de"]["rows"] == 21
         assert len(server.engine.asked) <= 2

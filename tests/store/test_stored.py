@@ -1,12 +1,17 @@
 """What the release stored still opens, resumes and downloads."""
 
+import os
 import time
+from pathlib import Path
 
 import deepl
 import openpyxl
 import pytest
 
 from duiyi import batch_translate, match
+from inference.core.settings import load_settings
+from inference.jobs.translate.plan import TranslationPlan
+from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi, read, sources
 from tests.support.release import unpack
 from tests.support.samples import texts, unzipped
@@ -62,6 +67,60 @@ def test_an_interrupted_job_resumes_by_its_id(release, default_model, capsys, na
     assert duiyi("jobs", "resume", release.ids[name]) == 0
     assert states(capsys)[release.ids[name]] == "done"
     check_result(name, release.shop)
+
+
+@pytest.mark.parametrize("name", INTERRUPTED)
+def test_an_interrupted_job_resumes_by_the_same_command(release, default_model, capsys, name):
+    before = states(capsys)
+    assert duiyi(*release.commands[name]) == 0
+    assert states(capsys) == before | {release.ids[name]: "done"}
+    check_result(name, release.shop)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("interrupted folder", lambda: Path("site/names.txt").write_text("red cup\n")),
+        ("interrupted folder", lambda: Path("site/more.txt").write_text("red cup\n")),
+        ("interrupted folder", lambda: Path("terms.csv").write_text("en,de,fr\ncup,Becher,gobelet\n")),
+        ("interrupted link", lambda: Path("master.csv").write_text("address\n杭州市西湖区青禾苑9栋\n", "utf-8")),
+        ("interrupted pairs", lambda: os.environ.update(DUIYI_LEVEL="place")),
+        (
+            "interrupted dedupe",
+            lambda: Path("orders.xls").write_bytes(
+                Path("orders.xls").read_bytes().replace(b"5\x000\x001", b"5\x000\x003")
+            ),
+        ),
+        (
+            "interrupted pipeline",
+            lambda: Path("tidy.yaml").write_text(Path("tidy.yaml").read_text().replace("[de]", "[fr]")),
+        ),
+    ],
+)
+def test_a_changed_file_list_or_setting_makes_a_new_job(release, default_model, capsys, monkeypatch, name, change):
+    monkeypatch.setenv("DUIYI_LEVEL", "door")
+    change()
+    assert duiyi(*release.commands[name]) == 0
+    assert states(capsys)[release.ids[name]] == "interrupted"
+
+
+def test_an_option_that_is_added_later_does_not_stop_a_command_from_resuming(
+    release, default_model, capsys, monkeypatch
+):
+    monkeypatch.setattr(TranslationPlan, "SETTINGS", (*TranslationPlan.SETTINGS, "level"))
+    assert duiyi(*release.commands["interrupted folder"]) == 0
+    assert states(capsys)[release.ids["interrupted folder"]] == "done"
+
+
+def test_the_counts_of_each_kind_of_job_are_kept(release):
+    with Workspace(load_settings()) as workspace:
+        for name, counts in {
+            "corrected table": {"segments": 4, "translated": 4, "cached": 0, "skipped": 0},
+            "link": {"rows": 24, "matched": 7, "not_addresses": 3},
+            "pipeline": {"rows": 3, "done": 3, "dropped": 0},
+        }.items():
+            with workspace.open(release.ids[name]) as job:
+                assert job.counts() == counts and job.summary().progress.share == 1
 
 
 def test_a_job_with_a_damaged_file_is_listed_as_failed(release, capsys):

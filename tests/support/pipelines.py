@@ -7,13 +7,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
 from inference.jobs.uploads import Upload
-from inference.pipelines.catalogue import Catalogue
-from inference.pipelines.graph.permits import Permits
-from inference.pipelines.job import PipelineJob, check, submit
+from inference.pipelines import results
 from inference.pipelines.plan import PipelinePlan
-from inference.pipelines.work import PipelineWork
+from tests.support.scripted import workspace_on
 
 PLUGINS = Path(__file__).parent / "plugins"
 # The nodes that run in this process write down what they do here, and wait for what it holds.
@@ -38,16 +35,12 @@ def table(values, *names):
 def run(text, data, name="in.csv", *, reference=None, out=None, translator=None, show=None, **options):
     settings = load_settings({"plugins": PLUGINS, **options})
     inputs = [Upload(Path(name), data), *[Upload(Path("master.csv"), reference)] * bool(reference)]
-    catalogue = Catalogue(settings)
-    checked, _ = check(text, inputs, catalogue, Permits(settings, Path()))
-    with Desk(settings) as desk:
-        number = submit(desk, text, checked, inputs, PipelinePlan.new(settings, Path()), "command", ())
-        with PipelineJob(desk, number) as job:
-            work = PipelineWork(job, catalogue, usual_translator=translator)
-            with work.claimed():
-                work.run(show)
-            job.write(output := io.BytesIO(), out := out or job.download_name())
-            result = SimpleNamespace(id=number, data=output.getvalue(), **json.loads(job.report()))
+    plan = PipelinePlan.new(settings, text, Path("pipeline.yaml"))
+    with workspace_on(translator, settings) as workspace, workspace.open(workspace.submit(plan, inputs)) as job:
+        job.run(show)
+        out = out or results.usual_name(job.data)
+        results.write(job.data, output := io.BytesIO(), out)
+        result = SimpleNamespace(id=job.id, data=output.getvalue(), **json.loads(job.report_json()))
     if out.endswith(".csv"):
         result.table = list(csv.DictReader(io.StringIO(result.data.decode("utf-8-sig"), newline="")))
         result.column = lambda column: [row[column] for row in result.table]

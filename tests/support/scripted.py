@@ -7,11 +7,12 @@ from inference.core.languages import all_languages
 from inference.core.settings import load_settings
 from inference.engines.protocol import Output, Request
 from inference.formats.document import Edition
-from inference.jobs import direct
-from inference.jobs.repository import Desk
+from inference.jobs.runtime import COMMAND, Runtime
 from inference.jobs.translate.lines import LinesJob
-from inference.jobs.translate.plan import Plan
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
+from inference.service.workspace import Workspace
+from inference.translation.models.failover import Failover
 from inference.translation.profile import Profile
 from inference.translation.translator import ModelTranslator
 
@@ -76,11 +77,16 @@ def codes(job):
 def run_file(translator, paths, targets, columns=(), source="auto", out=None, **settings):
     """A stored job, as the command line makes it. Outputs go beside their inputs unless `out` says otherwise."""
     chosen = load_settings(settings)
-    inputs = [Upload(path) for path in (paths if isinstance(paths, list) else [paths])]
-    plan = Plan.new(chosen, source, targets, columns).delivered_to(out)
-    with Desk(chosen) as desk, direct.submitted(desk, inputs, plan, "command", keep=True) as job:
-        written = direct.run(job, desk, lambda: translator)
-        return SimpleNamespace(id=job.id, written=written, report=job.report())
+    uploads = [Upload(path) for path in (paths if isinstance(paths, list) else [paths])]
+    plan = TranslationPlan.new(chosen, source, targets, columns).delivered_to(out)
+    with workspace_on(translator, chosen) as workspace, workspace.submitted(plan, uploads) as job:
+        return SimpleNamespace(id=job.id, written=job.run(), report=job.report())
+
+
+def workspace_on(translator, settings=None, origin=COMMAND):
+    """A workspace whose jobs use this translator."""
+    settings = settings or load_settings()
+    return Workspace(settings, Runtime(origin, translator and Failover(translator, settings)))
 
 
 def edition(code="de", **options):

@@ -13,7 +13,6 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from inference.core.settings import load_settings
-from inference.jobs.repository import Desk
 from inference.service.service import Service
 from inference.serving.batching.pace import Bounds
 from inference.translation.models.failover import Failover
@@ -91,7 +90,7 @@ def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=
     failover = Failover(
         translator, settings, *(own and translator_on(ScriptedEngine(own), name=role) for role, own in others.items())
     )
-    with Desk(settings) as desk, contextlib.closing(Service(desk, failover)) as service:
+    with contextlib.closing(Service(settings, failover)) as service:
         listener = socket.create_server(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         server = Server(service, accounts, Origins(settings, is_loopback=True, has_accounts=accounts.are_required), url)
@@ -99,9 +98,11 @@ def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
-            eventually(lambda: server.started and not (answer and server._gate._is_loading))
+            eventually(lambda: server.is_ready if answer else server.started)
             with client(url, settings.api_key) as http:
-                yield SimpleNamespace(url=url, http=http, engine=engine, server=server, failover=failover)
+                yield SimpleNamespace(
+                    url=url, http=http, engine=engine, server=server, service=service, failover=failover
+                )
         finally:
             if isinstance(answer, Held):
                 answer.let_go.set()

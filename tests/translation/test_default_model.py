@@ -12,11 +12,10 @@ from inference.core.errors import TooLarge
 from inference.core.settings import load_settings
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.protocol import Decoding, Prompt, RequestError
-from inference.jobs.repository import Desk
+from inference.jobs.tracker import Tracker
 from inference.jobs.translate import models
-from inference.jobs.translate.work import Work
-from inference.pipelines.work import PipelineWork
 from inference.service.service import Service
+from inference.service.workspace import Workspace
 from inference.translation.models.failover import Failover
 from inference.translation.models.loading import load_translator
 from inference.translation.text.windows import estimated_tokens
@@ -67,28 +66,28 @@ def sentences(hub, unseen):
 
 @contextmanager
 def interrupted(monkeypatch):
-    """A file job gets Ctrl-C once it has saved some rows."""
-    tick = Work._tick
+    """A job gets Ctrl-C once it has saved some rows."""
+    tick = Tracker.tick
 
-    def interrupt(work, *arguments):
-        tick(work, *arguments)
-        if work._job.rows.finished():
+    def interrupt(tracker):
+        tick(tracker)
+        if tracker.progress.done > tracker.progress.counts["skipped"]:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Work, "_tick", interrupt)
+        patch.setattr(Tracker, "tick", interrupt)
         yield
 
 
 def newest_job():
-    with Desk(load_settings()) as desk:
-        return desk.jobs.newest()[0]
+    with Workspace(load_settings()) as workspace:
+        return workspace.repository.newest()[0]
 
 
 def makers():
     """The models that made the newest job's rows."""
-    with Desk(load_settings()) as desk, desk.open(newest_job().id) as job:
-        return {model for _, _, _, model, _, _ in job.rows.finished() if model}
+    with Workspace(load_settings()) as workspace, workspace.open(newest_job().id) as job:
+        return {model for _, _, _, model, _, _ in job.data.rows.finished() if model}
 
 
 def test_without_the_hub_hy_mt2_runs_and_the_user_is_told(hub, capsys):
@@ -130,11 +129,8 @@ def test_an_interrupted_job_goes_on_with_its_model(hub, sentences, monkeypatch, 
             library.translate_file("a.txt", "b.txt", to="en")
     else:
         settings = load_settings()
-        with (
-            Desk(settings) as desk,
-            closing(Service(desk, Failover(models.translator_for(settings), settings))) as service,
-        ):
-            service.owner.worker.resume(job.id)
+        with closing(Service(settings, Failover(models.translator_for(settings), settings))) as service:
+            service.owner.resume(job.id)
             eventually(lambda: newest_job().state == "done", 60)
     assert newest_job().id == job.id
     assert makers() == ({OLDER, NEWER} if way == "another model" else {OLDER})
@@ -143,14 +139,7 @@ def test_an_interrupted_job_goes_on_with_its_model(hub, sentences, monkeypatch, 
 def test_an_interrupted_pipeline_goes_on_with_its_model(hub, unseen, monkeypatch):
     Path("p.json").write_text(graph(("en", "translate", {"column": "text", "to": "en", "batch": 50})))
     Path("a.csv").write_bytes(table(unseen))
-    run = PipelineWork.run
-
-    def interrupt(progress):
-        if progress.done:
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(PipelineWork, "run", lambda work, _=None: run(work, interrupt))
+    with interrupted(monkeypatch):
         assert duiyi("run", "p.json", "a.csv", "-o", "out.csv") == 130
     hub.release()
     assert duiyi("jobs", "resume", newest_job().id) == 0

@@ -17,8 +17,8 @@ from inference.serving.admission import Admission, Rate
 from webui.access.accounts import Accounts
 from webui.access.login import Logins
 from webui.access.origins import Origins
-from webui.api import paths
-from webui.api.errors import Refusal, answer_to, as_refusal
+from webui.http import paths
+from webui.http.errors import Refusal, answer_to, as_refusal
 
 logger = logging.getLogger(__name__)
 

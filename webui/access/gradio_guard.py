@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inference.core.errors import InputError
-from webui.api.bodies import parse_json
-from webui.api.errors import Refusal, answer_to
+from webui.http.bodies import parse_json
+from webui.http.errors import Refusal, answer_to
 
 _PREFIX = "/gradio_api/"
 # All that the page uses. Among the others are a proxy and a fetcher of URLs.

@@ -1,10 +1,6 @@
 """The login form, and the cookie that it gives."""
 
-import hashlib
 import secrets
-from html import escape
-from importlib.resources import files
-from string import Template
 from urllib.parse import parse_qsl
 
 from starlette.requests import ClientDisconnect, Request
@@ -13,12 +9,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from inference.core.errors import Overloaded, StorageError
 from inference.core.message import Message
+from inference.service.logins import LoginStore
 from inference.serving.admission import Rate
-from inference.store.home import Home
-from inference.store.sessions import Session, Sessions
 from webui.access.accounts import Accounts
-from webui.api.errors import Refusal, answer_to
-from webui.page.render import say
+from webui.http.errors import Refusal, answer_to
+from webui.templating import render
 
 _SESSION_SECONDS = 14 * 86_400
 _TRIES_A_MINUTE = 10
@@ -29,11 +24,10 @@ _TOO_OFTEN = Message("Too many wrong tries. Wait a minute.", "错误次数过多
 
 
 class Logins:
-    def __init__(self, accounts: Accounts, home: Home) -> None:
-        """`home` is a connection of its own, so that no request waits while a job writes."""
-        self._accounts, self._sessions = accounts, Sessions(home)
+    def __init__(self, accounts: Accounts, sessions: LoginStore) -> None:
+        self._accounts, self._sessions = accounts, sessions
         # Browsers share cookies between the ports of a host, and two servers must not log each other out.
-        self._cookie = f"duiyi-{hashlib.sha256(home.secret('sessions')).hexdigest()[:8]}"
+        self._cookie = f"duiyi-{sessions.server_id}"
         self._failures = Rate(_TRIES_A_MINUTE, 60, "wrong logins a minute")
 
     def user_of(self, request: Request) -> str | None:
@@ -85,7 +79,7 @@ class Logins:
         token, is_secure = secrets.token_urlsafe(32), request.scope["scheme"] == "https"
         try:
             self._end_session(request)
-            self._sessions.begin(token, Session(user, self._accounts.seal(user, token) or b""), _SESSION_SECONDS)
+            self._sessions.begin(token, user, self._accounts.seal(user, token) or b"", _SESSION_SECONDS)
         except StorageError as error:
             return self._form(then, name, error.message, 507)
         response = RedirectResponse(then, 303)
@@ -95,17 +89,7 @@ class Logins:
     def _form(
         self, then: str, name: str = "", problem: str = "", status: int = 401, headers: dict[str, str] | None = None
     ) -> Response:
-        has_names = bool(self._accounts.names)
-        page = Template(files(__package__).joinpath("login.html").read_text(encoding="utf-8")).substitute(
-            icon=files("webui.page").joinpath("static/icon.svg").read_text(encoding="utf-8"),
-            problem=f'<p role="alert">{say(problem)}</p>' * bool(problem),
-            then=then,
-            name=escape(name),
-            name_hidden="" if has_names else "hidden",
-            name_label=say(Message("Name", "用户名")),
-            secret_label=say(Message("Password or key", "密码或密钥") if has_names else Message("Key", "密钥")),
-            button=say(Message("Log in", "登录")),
-        )
+        page = render("login.html", then=then, name=name, problem=problem, has_names=bool(self._accounts.names))
         return HTMLResponse(
             page, status, {"WWW-Authenticate": "Bearer", "Cache-Control": "no-store", **(headers or {})}
         )

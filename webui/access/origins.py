@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 
 from inference.core.errors import InputError
 from inference.core.settings import Settings
-from webui.api.errors import Refusal
+from webui.http.errors import Refusal
 
 
 def _listed(setting: str) -> list[str]:

@@ -7,14 +7,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, Field
 
-from inference.pipelines.service import Pipelines
 from inference.service.service import Service
 from webui.access.accounts import Accounts
 from webui.api import deepl, deepl_documents, deepl_glossaries, libretranslate, openai, operations
-from webui.api.errors import EXPECTED, answer_to
-from webui.api.v1 import addresses, cache, glossaries, jobs, texts
-from webui.api.v1 import models as failover
-from webui.api.v1 import pipelines as pipeline_routes
+from webui.api.v1 import addresses, cache, glossaries, jobs, models, pipelines, texts
+from webui.http.errors import EXPECTED, answer_to
 
 _DESCRIPTION = """Translation, address matching and embeddings. `/api/v1` is Duiyi's own. The other groups serve the
 clients of LibreTranslate, DeepL and OpenAI, and report errors as those do.
@@ -31,7 +28,7 @@ class Error(BaseModel):
     error: Problem
 
 
-def create_api(service: Service, pipelines: Pipelines, accounts: Accounts) -> FastAPI:
+def create_api(service: Service, accounts: Accounts) -> FastAPI:
     app = FastAPIOffline(
         title="Duiyi",
         version=version("duiyi"),
@@ -42,10 +39,10 @@ def create_api(service: Service, pipelines: Pipelines, accounts: Accounts) -> Fa
         swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
         redirect_slashes=False,
     )
-    app.state.service, app.state.pipelines, app.state.accounts = service, pipelines, accounts
+    app.state.service, app.state.accounts = service, accounts
     app.state.file_links = libretranslate.file_links()
     refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "Refused"}}
-    for module in (addresses, texts, jobs, pipeline_routes, glossaries, failover, cache):
+    for module in (addresses, texts, jobs, pipelines, glossaries, models, cache):
         app.include_router(module.router, responses=refused)
     for module in (openai, libretranslate, deepl, deepl_documents, deepl_glossaries, operations):
         app.include_router(module.router, responses={"4XX": {"description": "Refused"}})

@@ -13,16 +13,17 @@ from starlette.requests import ClientDisconnect
 from inference import formats
 from inference.core.errors import InputError, Untranslated
 from inference.core.segment import UNTRANSLATED, Flag
+from inference.core.settings import Settings
 from inference.jobs.paths import naming, read_stream
+from inference.jobs.summary import JobSummary
+from inference.jobs.translate.job import TranslationJob
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
-from inference.pipelines.service import Pipelines
-from inference.service.runner import require_translator
 from inference.service.service import Service
 from inference.service.texts import Translated
 from inference.service.workspace import Workspace
-from inference.store.job_list import JobRecord
 from inference.translation.profile import Profile
-from webui.transfers import upload_name
+from webui.http.transfers import upload_name
 
 Value = TypeVar("Value")
 
@@ -32,11 +33,6 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def pipelines_of(request: Request) -> Pipelines:
-    pipelines: Pipelines = request.app.state.pipelines
-    return pipelines
-
-
 def workspace_of(request: Request) -> Workspace:
     if request.state.user is None:
         raise RuntimeError("A route has not asked who is calling")
@@ -44,11 +40,11 @@ def workspace_of(request: Request) -> Workspace:
 
 
 def profile_of(request: Request) -> Profile:
-    return require_translator(service_of(request).translator).profile
+    return service_of(request).required_translator().profile
 
 
 def model_name_of(request: Request) -> str:
-    return require_translator(service_of(request).translator).model_name
+    return service_of(request).required_translator().model_name
 
 
 def flag_as_json(flag: Flag | None) -> dict[str, Any] | None:
@@ -83,8 +79,8 @@ async def _hang_up(request: Request) -> None:
         pass
 
 
-def given(upload: object, max_file_mb: int, name: str = "") -> Upload:
-    """It reads the file, so it belongs on a thread."""
+def read_upload(upload: object, max_file_mb: int, name: str = "") -> Upload:
+    """A file of a form. It reads the file, so it belongs on a thread."""
     if not isinstance(upload, UploadFile):
         raise InputError("Send the file in a multipart form, in the field 'file'.")
     path, data = Path(upload_name(name or upload.filename or "")), read_stream(upload.file, max_file_mb)
@@ -94,23 +90,31 @@ def given(upload: object, max_file_mb: int, name: str = "") -> Upload:
     return Upload(path, data)
 
 
-async def ended(request: Request, job: str, seconds: float) -> JobRecord:
+async def ended(request: Request, job_id: str, seconds: float) -> JobSummary:
     """The job once it has ended, or as it is after so many seconds."""
-    deadline, pause, jobs = time.monotonic() + seconds, 0.02, workspace_of(request).desk.jobs
-    while (record := await service_of(request).compute(jobs.get, job)).is_active and time.monotonic() < deadline:
+    deadline, pause, workspace = time.monotonic() + seconds, 0.02, workspace_of(request)
+    while (
+        job := await service_of(request).compute(workspace.summary, job_id)
+    ).is_active and time.monotonic() < deadline:
         await asyncio.sleep(pause := min(pause * 1.5, 0.5))
-    return record
+    return job
 
 
-def failure_of(workspace: Workspace, record: JobRecord) -> str:
+def translate_upload(
+    workspace: Workspace,
+    upload: Upload,
+    settings: Settings,
+    source: str | None,
+    target: str,
+    glossaries: Sequence[str] = (),
+) -> str:
+    """Start the job for one file, and return its id."""
+    return workspace.submit(TranslationPlan.new(settings, source, target, (), glossaries), [upload])
+
+
+def failure_of(workspace: Workspace, summary: JobSummary) -> str:
     """Why a job of one file, which is no longer active, has no whole result. Empty if it has one."""
-    if record.state != "done":
-        return record.error or workspace.worker.storage_errors.get(record.id) or f"The job is {record.state}."
-    with workspace.desk.open(record.id) as job:
-        count, first = job.rows.untranslated()
-        if first and first.flag:
-            return (
-                f"{count:,} of its texts could not be translated, the first at {job.place(first.file, first.place)}. "
-                f"{first.flag.reason} They can be corrected in job {job.id}."
-            )
-        return next(iter(job.failures()), "")
+    if summary.state != "done":
+        return summary.error or f"The job is {summary.state}."
+    with workspace.open_as(TranslationJob, summary.id) as job:
+        return job.why_not_whole()

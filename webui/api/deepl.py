@@ -16,8 +16,8 @@ from inference.formats.markup.snippet import Markup
 from inference.service.texts import Texts
 from inference.translation.profile import Profile
 from inference.translation.text.detection import detect
-from webui.api.bodies import described, parameters
 from webui.api.calls import flag_as_json, profile_of, require_translated, service_of, workspace_of
+from webui.http.bodies import described, parameters
 
 router = APIRouter(prefix="/v2", tags=["DeepL"])
 

@@ -9,13 +9,11 @@ from pydantic import BaseModel, Field
 
 from inference import formats
 from inference.core.errors import InputError, NotFound
-from inference.jobs.progress import Progress
-from inference.service.workspace import Workspace
-from webui.api.bodies import described, parameters
-from webui.api.calls import ended, failure_of, given, profile_of, service_of, workspace_of
+from webui.api.calls import ended, failure_of, profile_of, read_upload, service_of, translate_upload, workspace_of
 from webui.api.deepl import LISTS, Options
-from webui.api.errors import Refusal
-from webui.transfers import job_result
+from webui.http.bodies import described, parameters
+from webui.http.errors import Refusal
+from webui.http.transfers import job_result
 
 router = APIRouter(prefix="/v2/document", tags=["DeepL"])
 
@@ -23,7 +21,7 @@ router = APIRouter(prefix="/v2/document", tags=["DeepL"])
 _WAIT_SECONDS = 3
 
 
-class Upload(Options):
+class NewDocument(Options):
     file: Any = Field(json_schema_extra={"type": "string", "format": "binary"})
     filename: str = ""
     output_format: str = Field("", description="Needed for a pdf, which comes back as docx, and an xls, as xlsx.")
@@ -33,41 +31,42 @@ class Handle(BaseModel):
     document_key: str
 
 
-def _key_of(workspace: Workspace, job: str) -> str:
-    return hmac.digest(workspace.desk.home.secret("documents"), job.encode(), "sha256").hex().upper()
-
-
-@router.post("", openapi_extra=described(Upload, "multipart/form-data"))
+@router.post("", openapi_extra=described(NewDocument, "multipart/form-data"))
 async def upload_document(request: Request) -> dict[str, str]:
-    asked, workspace = Upload.model_validate(await parameters(request, LISTS)), workspace_of(request)
+    asked, workspace = NewDocument.model_validate(await parameters(request, LISTS)), workspace_of(request)
     settings = asked.settings(workspace.settings, profile_of(request))
     target = profile_of(request).target(asked.target_lang)
 
     def submit() -> dict[str, str]:
-        file = given(asked.file, settings.max_file_mb, asked.filename)
-        own, result = (
+        file = read_upload(asked.file, settings.max_file_mb, asked.filename)
+        sent, result = (
             formats.extension_of(name)[1:] for name in (file.path.name, formats.converted_name(file.path.name))
         )
-        if (asked.output_format.lower() or own) != result:
-            raise InputError(f"A {own} file comes back as {result}. Ask for that: output_format={result}.")
-        job = workspace.translate_files([file], settings, asked.source_lang, target.code, (), asked.glossaries)
-        return {"document_id": job, "document_key": _key_of(workspace, job)}
+        if (asked.output_format.lower() or sent) != result:
+            raise InputError(f"A {sent} file comes back as {result}. Ask for that: output_format={result}.")
+        job = translate_upload(workspace, file, settings, asked.source_lang, target.code, asked.glossaries)
+        return {"document_id": job, "document_key": workspace.document_key(job)}
 
     return await run_in_threadpool(submit)
 
 
 async def _status(request: Request, job: str) -> dict[str, Any]:
     key, workspace = Handle.model_validate(await parameters(request)).document_key, workspace_of(request)
-    if not hmac.compare_digest(key.encode(), (await service_of(request).compute(_key_of, workspace, job)).encode()):
+    if not hmac.compare_digest(key.encode(), (await service_of(request).compute(workspace.document_key, job)).encode()):
         raise NotFound("There is no document with that id and key.")
-    record = await ended(request, job, _WAIT_SECONDS)
-    progress = Progress.of(record.progress)
-    if record.is_active:
+    summary = await ended(request, job, _WAIT_SECONDS)
+    progress = summary.progress
+    if summary.is_active:
         left = {} if progress.seconds_left is None else {"seconds_remaining": round(progress.seconds_left)}
-        return {"document_id": job, "status": "translating" if record.state == "running" else "queued", **left}
-    if failure := await run_in_threadpool(failure_of, workspace, record):
+        return {"document_id": job, "status": "translating" if summary.state == "running" else "queued", **left}
+    if failure := await run_in_threadpool(failure_of, workspace, summary):
         return {"document_id": job, "status": "error", "error_message": failure}
-    return {"document_id": job, "status": "done", "billed_characters": progress.characters, "flagged": progress.flagged}
+    return {
+        "document_id": job,
+        "status": "done",
+        "billed_characters": progress.counts["characters"],
+        "flagged": progress.flagged,
+    }
 
 
 @router.get("/{document_id}", include_in_schema=False)
@@ -85,4 +84,4 @@ async def document_result(document_id: str, request: Request) -> Response:
         raise InputError(status["error_message"])
     if status["status"] != "done":
         raise Refusal("unavailable", "The document is not finished yet.")
-    return await run_in_threadpool(job_result, workspace_of(request).desk, document_id)
+    return await run_in_threadpool(job_result, workspace_of(request), document_id)

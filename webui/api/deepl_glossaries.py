@@ -11,15 +11,15 @@ from inference.core.languages import known_language
 from inference.core.pair import Pair
 from inference.formats.pairs.entries import read_entries
 from inference.jobs.translate.terminology import checked_pairs
-from inference.store.glossaries import Dictionary, Glossaries
-from webui.api.bodies import described, parameters
+from inference.service.glossaries import UserGlossaries
 from webui.api.calls import profile_of, workspace_of
 from webui.api.deepl import code_of
+from webui.http.bodies import described, parameters
 
 router = APIRouter(tags=["DeepL"])
 
 
-async def _store(request: Request) -> Glossaries:
+async def _store(request: Request) -> UserGlossaries:
     return workspace_of(request).glossaries
 
 
@@ -27,7 +27,7 @@ async def _values(request: Request) -> dict[str, Any]:
     return await parameters(request)
 
 
-Store = Annotated[Glossaries, Depends(_store)]
+Store = Annotated[UserGlossaries, Depends(_store)]
 Values = Annotated[dict[str, Any], Depends(_values)]
 
 
@@ -62,35 +62,35 @@ class Multilingual(BaseModel):
         return [term for dictionary in self.dictionaries for term in dictionary.terms]
 
 
-def _dictionary(own: Dictionary) -> dict[str, Any]:
-    return {"source_lang": own[0].lower(), "target_lang": own[1].lower(), "entry_count": own.size}
+def _dictionary(source: str, target: str, size: int) -> dict[str, Any]:
+    return {"source_lang": source.lower(), "target_lang": target.lower(), "entry_count": size}
 
 
-def _multilingual(store: Glossaries, glossary_id: str) -> dict[str, Any]:
+def _multilingual(store: UserGlossaries, glossary_id: str) -> dict[str, Any]:
     glossary = store.get(glossary_id)
     return {
         "glossary_id": glossary.id,
         "name": glossary.name,
         # The client insists on the fraction of a second.
         "creation_time": datetime.fromtimestamp(glossary.created, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-        "dictionaries": list(map(_dictionary, store.dictionaries(glossary_id))),
+        "dictionaries": [_dictionary(*dictionary) for dictionary in store.dictionaries(glossary_id)],
     }
 
 
-def _bilingual(store: Glossaries, glossary_id: str) -> dict[str, Any] | None:
+def _bilingual(store: UserGlossaries, glossary_id: str) -> dict[str, Any] | None:
     found = _multilingual(store, glossary_id)
     dictionaries = found.pop("dictionaries")
     return {**found, **dictionaries[0], "ready": True} if len(dictionaries) == 1 else None
 
 
-def _require_dictionary(store: Glossaries, glossary_id: str, values: dict[str, Any]) -> tuple[str, str]:
+def _require_dictionary(store: UserGlossaries, glossary_id: str, values: dict[str, Any]) -> tuple[str, str]:
     codes = Languages.model_validate(values).codes
     if codes not in [own[:2] for own in store.dictionaries(store.get(glossary_id).id)]:
         raise NotFound("The glossary has no terms for these languages.")
     return codes
 
 
-def _tsv(store: Glossaries, glossary_id: str, codes: tuple[str, str] | None = None) -> str:
+def _tsv(store: UserGlossaries, glossary_id: str, codes: tuple[str, str] | None = None) -> str:
     terms = store.terms(glossary_id)
     return "\n".join(f"{own.source}\t{own.target or own.source}" for own in terms if codes in (None, own[:2]))
 
@@ -170,7 +170,7 @@ def get_dictionary(glossary_id: str, store: Store, values: Values) -> dict[str, 
 def replace_dictionary(glossary_id: str, store: Store, values: Values) -> dict[str, Any]:
     asked = Entries.model_validate(values)
     store.change(glossary_id, add=(terms := asked.terms), drop=[asked.codes])
-    return _dictionary(Dictionary(*asked.codes, len({term.source for term in terms})))
+    return _dictionary(*asked.codes, len({term.source for term in terms}))
 
 
 @router.delete("/v3/glossaries/{glossary_id}/dictionaries", status_code=204)

@@ -21,20 +21,21 @@ from inference.service.texts import Texts
 from inference.service.workspace import Workspace
 from inference.translation.profile import Profile
 from inference.translation.text.detection import detect
-from webui.api.bodies import described, parameters
 from webui.api.calls import (
     ended,
     failure_of,
     flag_as_json,
-    given,
     profile_of,
+    read_upload,
     require_translated,
     service_of,
+    translate_upload,
     unless_gone,
     workspace_of,
 )
-from webui.api.errors import Refusal
-from webui.transfers import job_result
+from webui.http.bodies import described, parameters
+from webui.http.errors import Refusal
+from webui.http.transfers import job_result
 
 router = APIRouter(tags=["LibreTranslate"])
 
@@ -173,20 +174,22 @@ async def translate_file(request: Request) -> dict[str, str]:
     settings, target = workspace.settings, profile_of(request).target(asked.target)
 
     def submit() -> str:
-        return workspace.translate_files([given(asked.file, settings.max_file_mb)], settings, asked.source, target.code)
+        return translate_upload(
+            workspace, read_upload(asked.file, settings.max_file_mb), settings, asked.source, target.code
+        )
 
     job = await run_in_threadpool(submit)
     try:
-        record = await unless_gone(request, ended(request, job, math.inf))
+        summary = await unless_gone(request, ended(request, job, math.inf))
     except ClientDisconnect:
         with suppress(InputError):  # it has just ended
-            await run_in_threadpool(workspace.desk.cancel, job)
+            await run_in_threadpool(workspace.cancel, job)
         raise
-    if failure := await run_in_threadpool(failure_of, workspace, record):
-        raise Refusal("unavailable" if record.state == "interrupted" else "invalid", failure)
+    if failure := await run_in_threadpool(failure_of, workspace, summary):
+        raise Refusal("unavailable" if summary.state == "interrupted" else "invalid", failure)
     token = str(uuid.uuid4())
     request.app.state.file_links[token] = workspace, job
-    name = quote(formats.converted_name(record.title), safe="")
+    name = quote(formats.converted_name(summary.title), safe="")
     return {"translatedFileUrl": f"{request.base_url}download_file/{token}.{name}"}
 
 
@@ -195,4 +198,4 @@ async def download_file(name: str, request: Request) -> Response:
     """It needs no key."""
     if not (link := request.app.state.file_links.get(name.partition(".")[0])):
         raise NotFound("There is no such file, or its link has expired.")
-    return await run_in_threadpool(job_result, link[0].desk, link[1])
+    return await run_in_threadpool(job_result, *link)

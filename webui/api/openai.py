@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from inference.core.errors import InputError
-from inference.engines.protocol import Output
-from webui.api.bodies import described, parameters
+from inference.service.service import Embedding
 from webui.api.calls import service_of
+from webui.http.bodies import described, parameters
 
 router = APIRouter(tags=["OpenAI"])
 
@@ -42,14 +42,14 @@ async def embeddings(request: Request) -> Response:
     return Response(body, media_type="application/json")
 
 
-def _body(outputs: Sequence[Output], encoding: str, model: str) -> bytes:
+def _body(outputs: Sequence[Embedding], encoding: str, model: str) -> bytes:
     data: list[dict[str, Any]] = []
     for index, output in enumerate(outputs):
-        vector = np.asarray(output.scores, "<f4")
+        vector = np.asarray(output.vector, "<f4")
         embedding = base64.b64encode(vector.tobytes()).decode() if encoding == "base64" else vector.tolist()
         data.append({"object": "embedding", "index": index, "embedding": embedding})
-        if output.cut_off:
+        if output.is_truncated:
             data[-1]["truncated"] = True
-    tokens = sum(output.read for output in outputs)
+    tokens = sum(output.tokens for output in outputs)
     usage = {"prompt_tokens": tokens, "total_tokens": tokens}
     return to_json({"object": "list", "model": model, "data": data, "usage": usage})

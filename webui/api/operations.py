@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from inference.core.metrics import REGISTRY
-from webui.api import paths
 from webui.api.calls import service_of
+from webui.http import paths
 
 router = APIRouter(tags=["Operations"])
 

@@ -1,16 +1,29 @@
-"""The `duiyi` command: which code runs, its log and its exit status. Heavy imports wait until a command needs them."""
+"""The `duiyi` command: which code runs, its log and its exit status."""
 
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
+from pkgutil import resolve_name
 
 from inference.core.errors import DuiyiError
 from inference.core.memory import collect_less_often
 from inference.core.privacy import close_home
 from inference.core.settings import Settings, load_settings
 from webui.cli.arguments import build_parser
+
+# The function of each command. They are given by name, so that heavy imports wait until a command needs them.
+_COMMANDS = {
+    "serve": "webui.server.serve:serve",
+    "doctor": "webui.cli.doctor:doctor",
+    "translate": "webui.cli.translate:translate",
+    **{name: f"webui.cli.addresses:{name}" for name in ("parse", "match", "dedupe", "link", "train")},
+    **{name: f"webui.cli.pipelines:{name}" for name in ("run", "pipelines")},
+    "jobs": "webui.cli.jobs:jobs",
+    "cache": "webui.cli.lists:cache",
+    **dict.fromkeys(("glossary", "corrections", "aliases"), "webui.cli.lists:stored_list"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,34 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         settings = load_settings({spec.name: getattr(arguments, spec.name, None) for spec in fields(Settings)})
         close_home(settings.data_folder)
-        if arguments.command == "serve":
-            from webui.server.serve import serve
-
-            return serve(settings)
-
-        if arguments.command == "doctor":
-            from webui.cli.doctor import doctor
-
-            return doctor(settings)
-
-        if arguments.command == "translate":
-            from webui.cli.translate import translate
-
-            return translate(arguments, settings)
-
-        if arguments.command in ("parse", "match", "dedupe", "link", "train", "aliases"):
-            from webui.cli import addresses as address_commands
-
-            return int(getattr(address_commands, arguments.command)(arguments, settings))
-
-        if arguments.command in ("run", "pipelines"):
-            from webui.cli import pipelines as pipeline_commands
-
-            return int(getattr(pipeline_commands, arguments.command)(arguments, settings))
-
-        from webui.cli.jobs import cache, jobs, pair_list
-
-        return {"jobs": jobs, "cache": cache}.get(arguments.command, pair_list)(arguments, settings)
+        return int(resolve_name(_COMMANDS[arguments.command])(arguments, settings))
     except DuiyiError as error:
         for line in (*getattr(error, "__notes__", ()), *str(error).split("\n")):
             print(f"duiyi: {line}", file=sys.stderr)

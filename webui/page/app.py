@@ -14,8 +14,9 @@ from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
 from inference.core.message import Message, printable
 from inference.core.privacy import make_private_folder
+from inference.core.stage import STAGE
 from inference.jobs.erasing import UPLOADS
-from inference.pipelines.service import Pipelines
+from inference.service.loading import Loading
 from inference.service.service import Service
 from webui.access.accounts import Accounts
 from webui.access.gradio_guard import GradioGuard
@@ -27,7 +28,7 @@ from webui.page.panels.parts import frame
 from webui.page.panels.routes import page_routes
 from webui.page.running import RunningJobs
 from webui.page.tabs import file, match, paste
-from webui.server.loading import Loading
+from webui.templating import macros
 
 _HOUR = 3600
 # For a paste that has just finished to reach its page.
@@ -42,15 +43,26 @@ def _open_linked_job(fragment: str) -> Any:
 
 
 def _account(request: gr.Request) -> str:
-    return render.account(request.state.user)
+    return str(macros("page").account(request.state.user))
+
+
+def _masthead(service: Service) -> dict[str, Any]:
+    return {"value": str(macros("page").masthead(service.loaded.model_name if service.loaded else ""))}
+
+
+def _footer(service: Service) -> dict[str, Any]:
+    return {"value": str(macros("page").footer(service.loaded)) if service.loaded else ""}
 
 
 def _notices(service: Service, loading: Loading) -> dict[str, Any]:
-    failover = service.loaded
-    shown = (
-        "".join(render.notice(warning, "warning") for warning in failover.warnings) if failover else loading.notice()
-    )
-    return {"value": shown, "visible": bool(shown)}
+    if failover := service.loaded:
+        shown = render.notices(failover.warnings, "warning")
+    elif failure := loading.failure:
+        cause = failure.message if isinstance(failure, DuiyiError) else repr(failure)
+        shown = render.notices([cause, Message("Duiyi has stopped.", "对译已停止运行。")])
+    else:
+        shown = macros("page").loading(STAGE.latest, loading.seconds)
+    return {"value": str(shown), "visible": bool(shown)}
 
 
 def build_page(
@@ -62,7 +74,7 @@ def build_page(
         title="Duiyi 对译", analytics_enabled=False, delete_cache=(_HOUR, 24 * _HOUR), fill_width=True
     ) as page:
         with gr.Row(elem_id="masthead"):
-            labels.live(gr.HTML, lambda: {"value": render.masthead(service.loaded)})
+            labels.live(gr.HTML, partial(_masthead, service))
             switch = gr.Radio(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
@@ -90,7 +102,7 @@ def build_page(
         if has_logins:
             page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
         if context:
-            labels.live(gr.HTML, lambda: {"value": render.footer(service.loaded) if service.loaded else ""})
+            labels.live(gr.HTML, partial(_footer, service))
             page.unload(context.pastes.leave)
         if notices and service.is_loading:
             labels.wait(switch, notices, lambda: service.is_loading)
@@ -102,17 +114,15 @@ def build_page(
 
 
 class Page:
-    def __init__(
-        self, service: Service, pipelines: Pipelines, accounts: Accounts, history: History, loading: Loading
-    ) -> None:
+    def __init__(self, service: Service, accounts: Accounts, history: History, loading: Loading) -> None:
         settings, translator, labels = service.settings, service.translator, Labels()
         # Gradio's own folder is one that all users of the machine share.
-        make_private_folder(uploads := service.owner.desk.home.folder.resolve() / UPLOADS)
+        make_private_folder(uploads := service.owner.folder.resolve() / UPLOADS)
         os.environ["GRADIO_TEMP_DIR"] = str(uploads)
         self.pastes = RunningJobs()
         context = Context(translator, settings, labels, self.pastes, service) if translator else None
         app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, exception_handlers={DuiyiError: _refuse})
-        app.include_router(page_routes(service, pipelines, history))
+        app.include_router(page_routes(service, history))
         # Plain font names, or the theme would fetch its fonts from another host.
         theme = gr.themes.Base(
             primary_hue="teal", neutral_hue="slate", font=[*_SYSTEM_FONTS, "sans-serif"], font_mono=["monospace"]
@@ -126,7 +136,7 @@ class Page:
             server_name=settings.host,
             theme=theme,
             css="".join(files("webui.page").joinpath("static", name).read_text(encoding="utf-8") for name in _STYLES),
-            favicon_path=str(files("webui.page").joinpath("static/icon.svg")),
+            favicon_path=str(files("webui.page").joinpath("templates/icon.svg")),
             max_file_size=settings.max_file_mb * 2**20,
             footer_links=[],
             show_error=False,

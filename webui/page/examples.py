@@ -6,6 +6,7 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.jobs.addresses.plan import AddressPlan
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
 from inference.pipelines.examples import contents
 from inference.service.workspace import Workspace
@@ -50,8 +51,8 @@ def translate_table(workspace: Workspace, profile: Profile, settings: Settings, 
     targets = targets or [profile.usual_target]
     source, lines = lines_for(profile, targets)
     table = "sku,title\n" + "".join(f"{number:04},{line}\n" for number, line in enumerate(lines, 1))
-    return workspace.translate_files(
-        [Upload(Path("example.csv"), table.encode())], settings, source, targets, ["title"]
+    return workspace.submit(
+        TranslationPlan.new(settings, source, targets, ["title"]), [Upload(Path("example.csv"), table.encode())]
     )
 
 
@@ -59,4 +60,4 @@ def any_job(workspace: Workspace, profile: Profile | None) -> str:
     if profile:
         return translate_table(workspace, profile, workspace.settings, [])
     kind, files, columns, _ = ORDERS
-    return workspace.match_files(files, AddressPlan.new(kind, workspace.settings, columns, ()))
+    return workspace.submit(AddressPlan.new(kind, workspace.settings, columns), files)

@@ -3,11 +3,8 @@
 import logging
 import threading
 import time
-from contextlib import suppress
 
-from inference.core.errors import DuiyiError
 from inference.core.history import SECONDS_APART, History, Moment
-from inference.jobs.erasing import remove_old_uploads
 from inference.service.service import Service
 from inference.serving.free_memory import MemoryKeeper
 from inference.serving.workers.pool import WorkerState
@@ -15,7 +12,6 @@ from inference.serving.workers.pool import WorkerState
 logger = logging.getLogger(__name__)
 
 _EXPIRY_SECONDS = 3600
-_UPLOAD_SECONDS = 24 * 3600
 # They rise whenever work is done.
 _WORK = ("duiyi_requests_total", "duiyi_stage_seconds_count")
 
@@ -37,15 +33,13 @@ class Housekeeper:
         while True:
             moment, workspaces = Moment.now(time.monotonic()), self._service.workspaces
             self._history.add(moment)
-            is_busy = moment.total("duiyi_requests_in_flight") or any(own.worker.is_busy for own in workspaces)
+            is_busy = moment.total("duiyi_requests_in_flight") or any(
+                workspace.runner.is_busy for workspace in workspaces
+            )
             self._memory.look(sum(map(moment.total, _WORK)), bool(is_busy), moment.time)
             if moment.time > next_expiry:
                 next_expiry = moment.time + _EXPIRY_SECONDS
-                # Gradio removes its own, but not those of a server that was killed.
-                remove_old_uploads(self._service.settings.data_folder, _UPLOAD_SECONDS)
-                for workspace in workspaces:
-                    with suppress(DuiyiError):
-                        workspace.desk.expire("page")
+                self._service.expire()
             if self._stop.wait(SECONDS_APART):
                 return
 

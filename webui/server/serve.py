@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import time
+from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -20,12 +21,7 @@ from inference.core.memory import freeze_heap
 from inference.core.privacy import Access
 from inference.core.settings import Settings
 from inference.core.storage import write_whole
-from inference.jobs.addresses.matchers import alias_table
-from inference.jobs.repository import any_desk
-from inference.jobs.translate.backgrounds import reference_text
-from inference.jobs.translate.terminology import glossary_file, require_target_languages
-from inference.pipelines.catalogue import Catalogue
-from inference.pipelines.service import Pipelines
+from inference.service.loading import Loading
 from inference.service.service import Service
 from inference.translation.models.failover import Failover
 from webui.access.accounts import Accounts
@@ -34,7 +30,6 @@ from webui.access.login import Logins
 from webui.access.origins import Origins
 from webui.access.protocol import BoundedHeaders
 from webui.server.housekeeping import Housekeeper
-from webui.server.loading import Loading
 from webui.server.logs import log_gradios_faults, set_up_log
 
 logger = logging.getLogger(__name__)
@@ -53,11 +48,12 @@ class Server(uvicorn.Server):
 
         log_gradios_faults()
         self._service, self._settings, self._url = service, service.settings, url
+        # Set once the models are loaded, and the page has taken their languages.
+        self.is_ready = False
         self.history, self.loading = History(MEASURES), Loading(service)
-        pipelines = Pipelines(service)
-        self._page = Page(service, pipelines, accounts, self.history, self.loading)
-        logins = Logins(accounts, service.another_connection())
-        api = create_api(service, pipelines, accounts)
+        self._page = Page(service, accounts, self.history, self.loading)
+        logins = Logins(accounts, service.logins)
+        api = create_api(service, accounts)
         self._gate = Gate(api, self._page.app, self._settings, accounts, origins, logins)
         super().__init__(
             uvicorn.Config(
@@ -88,6 +84,7 @@ class Server(uvicorn.Server):
             self._page.settle()
             freeze_heap()
             self._gate.settle(is_loaded=True)
+            self.is_ready = True
             self._say(f"Duiyi is ready at {self._url}")
             if self._settings.ready_file:
                 write_whole(Path(self._settings.ready_file), f"{self._url}\n".encode(), Access())
@@ -114,7 +111,7 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(settings: Settings) -> int:
+def serve(_: Namespace, settings: Settings) -> int:
     set_up_log(settings)
     if settings.user:
         raise InputError("--user is for the command line. To give the server users, name a file with --users.")
@@ -122,17 +119,12 @@ def serve(settings: Settings) -> int:
     _allow_many_connections()
     prometheus_client.disable_created_metrics()
     # The port is claimed first, so that a busy one is found before minutes of downloading.
-    with _claim(settings, accounts) as listener, any_desk(settings) as desk, ExitStack() as models:
+    with _claim(settings, accounts) as listener, ExitStack() as models:
         address, port = listener.getsockname()[:2]
         origins = Origins(settings, is_loopback=_is_loopback(address), has_accounts=accounts.are_required)
-        # A wrong file or plug-in folder is found now, not by the first user.
-        Catalogue(settings)
-        reference_text(settings)
-        require_target_languages(glossary_file(settings))
-        alias_table(settings, desk.home)
         translator = models.enter_context(closing(Failover(None, settings))) if settings.translation else None
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(address, f"[{address}]" if ":" in address else address)
-        with closing(Service(desk, translator)) as service:
+        with closing(Service(settings, translator)) as service:
             server = Server(service, accounts, origins, f"http://{host}:{port}")
             service.start(accounts.names)
             # uvicorn raises the signal again once it has stopped, which would end the process with caches unwritten.

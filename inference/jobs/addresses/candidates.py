@@ -19,6 +19,7 @@ from inference.store.address_rows import AddressRows, StoredAddress
 
 # The share of the time that goes on reading.
 _READ = 2 / 3
+_FAULT_NUMBERS = {fault: number for number, fault in FAULTS.items()}
 
 
 class Candidates:
@@ -44,7 +45,7 @@ class Candidates:
             if table is tables[0]:
                 count = len(addresses)
                 rows = [
-                    found.numbers[text] if text in found.numbers else -1 - FAULTS.index(found.faults[text])
+                    found.numbers[text] if text in found.numbers else _FAULT_NUMBERS[found.faults[text]]
                     for _, text in table
                 ]
             elif not found.addresses:

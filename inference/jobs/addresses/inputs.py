@@ -11,8 +11,7 @@ from inference.core.settings import Settings
 from inference.formats import extension_of, read_document
 from inference.formats.tables.csv_syntax import as_text
 from inference.formats.tables.opening import require_table
-from inference.jobs.paths import check_size, naming, read_file
-from inference.jobs.translate.reading import contained
+from inference.jobs.paths import check_size, contained, naming, read_file
 from inference.jobs.uploads import Upload
 from inference.matching.parsing.parse import parse
 

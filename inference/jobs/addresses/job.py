@@ -1,126 +1,156 @@
-"""One stored address job: its tables, its pairs, and the file that they make."""
+"""The job that matches pairs of addresses, de-duplicates a table, or links one to a reference."""
 
-import hashlib
-import io
-import logging
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from sqlite3 import Connection
+from typing import IO, Any
 
-from inference.core.errors import InputError, WrongState
-from inference.core.message import chinese, printable
-from inference.formats import converted_name, encoding_doubts, extension_of, to_readable
-from inference.formats.tables.columns import Columns
-from inference.formats.tables.opening import read_reference, require_table
-from inference.jobs.addresses.matchers import alias_table, matcher_for
-from inference.jobs.addresses.outcomes import Outcome, outcome_of
-from inference.jobs.addresses.plan import KINDS, AddressPlan, AddressProgress
-from inference.jobs.job import StoredJob
-from inference.jobs.paths import check_outputs, naming
-from inference.jobs.repository import Desk
-from inference.jobs.translate.reading import contained
+from inference.core.errors import InputError
+from inference.core.settings import Settings
+from inference.formats import converted_name, encoding_doubts, to_readable
+from inference.formats.tables.contents import read_sheets
+from inference.formats.tables.opening import require_table
+from inference.jobs.addresses import review
+from inference.jobs.addresses.data import TABLE, AddressData
+from inference.jobs.addresses.matchers import alias_table
+from inference.jobs.addresses.plan import AddressPlan
+from inference.jobs.addresses.work import AddressWork
+from inference.jobs.paths import check_outputs, contained, named_files, naming
+from inference.jobs.repository import JobRepository
+from inference.jobs.review_sheet import SheetLine
+from inference.jobs.reviewable import Correction, ReviewableJob
+from inference.jobs.runtime import Runtime
+from inference.jobs.tracker import Tracker
 from inference.jobs.uploads import Upload
-from inference.store.address_rows import AddressRows
+from inference.store.address_rows import StoredPair
 from inference.store.job_files import ORIGINAL, JobFiles
-from inference.store.job_list import JobRecord
 
-logger = logging.getLogger(__name__)
-
-TABLE, REFERENCE = 1, 2
 _ENDINGS = {"pairs": "matched", "dedupe": "deduped", "link": "linked"}
+_MATCHED = {"pairs": "exact", "dedupe": "repeat another", "link": "linked"}
 
 
-def output_name(kind: str, name: str) -> str:
-    own = Path(converted_name(name))
-    return f"{own.stem}.{_ENDINGS[kind]}{own.suffix}"
+def result_name(kind: str, name: str) -> str:
+    """The usual name of the result for a table called `name`."""
+    path = Path(converted_name(name))
+    return f"{path.stem}.{_ENDINGS[kind]}{path.suffix}"
 
 
-def submit(desk: Desk, inputs: Sequence[Upload], plan: AddressPlan, origin: str) -> str:
-    """A new job's id. Except from the page, an unfinished job for the same command and files is taken up."""
-    settings, contents = desk.settings, []
-    for given in inputs:
-        with naming(given.path.name):
-            require_table(given.path.name, plan.out or "" if given is inputs[0] else "")
-            contents.append(given.read(settings))
-    others = [Path(name).expanduser() for name in (settings.aliases, settings.match_model) if name]
-    check_outputs([Path(plan.out)] if plan.out else [], [*(given.path for given in inputs), *others])
-    aliases = alias_table(settings, desk.home)
-    digests = [
-        (given.path.absolute(), hashlib.sha256(data).digest()) for given, data in zip(inputs, contents, strict=True)
-    ]
-    fingerprint = "" if origin == "page" else hashlib.sha256(ascii((digests, plan, aliases)).encode()).hexdigest()
-    if fingerprint and (unfinished := desk.jobs.unfinished(fingerprint)):
-        logger.info("Going on with job %s", unfinished.id)
-        return unfinished.id
-    title = ", ".join(printable(given.path.name) for given in inputs)
-    with desk.new_job(origin, fingerprint, title, asdict(plan)) as (job, database):
-        files = JobFiles(database)
-        AddressRows(database).add_aliases(aliases)
-        for given, data in zip(inputs, contents, strict=True):
-            with naming(given.path.name), contained():
-                data, notes = to_readable(given.path.name, data)
-                notes += encoding_doubts(given.path.name, data, settings.encoding)
-            with database.transaction() as connection:
-                number = files.add_input(connection, given.path.absolute(), "file")
-                files.add_file(connection, number, converted_name(given.path.name), 0, "read")
-                files.write(connection, number, ORIGINAL, [data])
-                files.set_notes(connection, number, "read", notes if number == TABLE else [])
-    return job
+class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
+    plan_class = AddressPlan
+    data_class = AddressData
+    sheet = review.SHEET
 
+    @classmethod
+    def accept(
+        cls, plan: AddressPlan, uploads: Sequence[Upload], repository: JobRepository, runtime: Runtime
+    ) -> AddressPlan:
+        settings = repository.settings
+        if plan.kind == "pairs" and len(plan.columns) != 2:
+            raise InputError("Choose the two columns to compare.", "请选择要比较的两列。")
+        for upload, out in zip(uploads, (plan.out or "", ""), strict=False):
+            with naming(upload.path.name):
+                require_table(upload.path.name, out)
+        read = [*(upload.path for upload in uploads), *named_files(settings.aliases, settings.match_model)]
+        check_outputs(named_files(plan.out), read)
+        return replace(plan, aliases=alias_table(settings, repository.home))
 
-class AddressJob(StoredJob):
-    def __init__(self, desk: Desk, job: str) -> None:
-        self.desk = desk
-        super().__init__(desk.jobs, job)
-        self.rows = AddressRows(self.database)
+    @classmethod
+    def _receive_upload(
+        cls, connection: Connection, files: JobFiles, upload: Upload, plan: AddressPlan, settings: Settings
+    ) -> None:
+        """An xls file is stored as the xlsx that it comes back as."""
+        name = upload.path.name
+        with naming(name):
+            data = upload.read(settings)
+        with naming(name), contained():
+            data, notes = to_readable(name, data)
+            notes += encoding_doubts(name, data, plan.settings["encoding"])
+        number = files.add_single_file(connection, upload.path.absolute(), converted_name(name), [data])
+        files.set_notes(connection, number, "read", notes if number == TABLE else [])
 
-    def _read_plan(self, record: JobRecord) -> None:
-        if record.kind not in KINDS:
-            raise InputError(f"Job {self.id} is not an address job.", f"任务 {self.id} 不是地址任务。")
-        self.plan = AddressPlan.of(record.plan)
-        self.settings = self.desk.settings.changed(**self.plan.settings)
+    def _holds(self, number: int, upload: Upload) -> bool:
+        name = upload.path.name
+        if converted_name(name) == name:
+            return super()._holds(number, upload)
+        # A conversion does not give the same bytes twice, so the cells are compared.
+        with naming(name), contained():
+            stored = read_sheets(converted_name(name), self.data.files.read(number, ORIGINAL))
+            return stored == read_sheets(name, upload.read(self.data.settings))
+
+    def _work(self, tracker: Tracker) -> list[Path]:
+        return AddressWork(self.data, tracker).run()
 
     @property
-    def name(self) -> str:
-        return self.files.files()[TABLE].name
+    def has_begun(self) -> bool:
+        return bool(self.data.rows.pair_count())
 
-    def records(self, file: int = TABLE) -> Columns:
-        name = self.files.files()[file].name
-        columns = self.plan.columns if file == TABLE else self.plan.reference_columns
-        with naming(name), contained():
-            data = self.files.read(file, ORIGINAL)
-            return read_reference(name, data, columns, self.plan.columns, self.settings.encoding)
+    def counts(self) -> dict[str, int]:
+        progress = self.data.progress
+        return {"rows": progress.total, **{name: progress.counts[name] for name in ("matched", "not_addresses")}}
 
-    def require_done(self) -> None:
-        if self.record.state != "done":
-            raise WrongState("The job has not finished, so it has no result yet.", "任务尚未完成，还没有结果。")
+    @property
+    def threshold(self) -> float:
+        return self.data.settings.threshold
 
     def set_threshold(self, threshold: object) -> None:
-        self.require_done()
-        self.settings = self.settings.changed(threshold=threshold)
-        self.plan = replace(self.plan, settings={**self.plan.settings, "threshold": self.settings.threshold})
-        self.desk.jobs.set_plan(self.id, asdict(self.plan))
-        self.settle()
+        self.data.require_done()
+        checked = self.data.settings.changed(threshold=threshold).threshold
+        self.data.save_plan(replace(self.plan, settings=self.plan.settings | {"threshold": checked}))
+        self.data.settle()
 
-    def outcome(self) -> Outcome:
-        """From the scores, the threshold and the decisions as they are now. It needs no model."""
-        outcome = outcome_of(
-            self.plan.kind, self.rows, matcher_for(self.settings, self.rows.aliases(), with_model=False)
-        )
-        self.rows.set_doubtful((edge.a, edge.b) for edge in outcome.doubtful)
-        return outcome
+    def pairs(self, which: str, start: int, count: int) -> tuple[int, list[StoredPair]]:
+        """How many pairs are "doubtful", still "open", "exact" or there at "all", and some of them."""
+        return self.data.rows.listing(which, self.threshold, start, count)
 
-    def settle(self) -> Outcome:
-        """Bring the review list and the counts up to date."""
-        outcome = self.outcome()
-        self.desk.jobs.set_progress(self.id, asdict(outcome.counted(AddressProgress.of(self.record.progress))))
-        return outcome
+    def histogram(self) -> list[int]:
+        """How many pairs score in each of so many equal steps from 0 to 1."""
+        return self.data.rows.histogram()
 
-    def result(self, outcome: Outcome, name: str = "", *, in_chinese: bool = False) -> bytes:
-        """The table with its new columns, in the format that `name` has."""
-        records, output = self.records(), io.BytesIO()
-        with contained():
-            records.write_with(
-                output, outcome.columns, outcome.values(chinese if in_chinese else str), extension_of(name or self.name)
-            )
-        return output.getvalue()
+    def flagged(self, start: int, count: int) -> tuple[int, list[dict[str, Any]]]:
+        total, pairs = self.pairs("open", start, count)
+        rows = [
+            {
+                "row": str(pair.id),
+                "place1": pair.a_place,
+                "address1": pair.a_text,
+                "place2": pair.b_place,
+                "address2": pair.b_text,
+                "score": pair.score,
+                "reason": pair.reason,
+            }
+            for pair in pairs
+        ]
+        return total, rows
+
+    def findings(self, most: int) -> list[str]:
+        progress = self.data.progress
+        figures = f"{progress.counts['matched']} {_MATCHED[self.plan.kind]}"
+        if without_address := progress.counts["not_addresses"]:
+            figures += f", {without_address} hold no address"
+        summary = f"{progress.total} rows in {progress.seconds:.1f} s: {figures}. Pairs to check: {progress.flagged}."
+        return [*(f"  {note.reason}" for note in self.notes(most)), summary]
+
+    def _result_name(self) -> str:
+        self.data.require_done()
+        return result_name(self.plan.kind, self.data.name)
+
+    def _write_result(self, file: IO[bytes], name: str, *, in_chinese: bool) -> None:
+        require_table(self.data.name, name if Path(name).suffix else "")
+        self.data.write_result(file, name, in_chinese=in_chinese)
+
+    def _checked(self, correction: Correction) -> review.Decision:
+        if correction.is_same is None and not correction.is_undo:
+            raise InputError("Say of each pair whether it is the same: true or false.")
+        return review.find_pair(self.data, correction.row), correction.is_same
+
+    def _apply(self, changes: Sequence[review.Decision]) -> int:
+        review.decide(self.data, changes)
+        return len(changes)
+
+    def _sheet_rows(self, say: Callable[[str], str]) -> Iterable[tuple[Sequence[str], str]]:
+        self.data.require_done()
+        return review.sheet_rows(self.data, say)
+
+    def _change_in(self, row: SheetLine) -> review.Decision | None:
+        return review.decision_in(self.data, row)

@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
 from inference.core.message import Message, sentences
 from inference.formats.tables.table import Figure
-from inference.jobs.addresses.plan import AddressProgress
+from inference.jobs.progress import Progress
 from inference.matching.comparing.scores import DOUBTFUL, verdict_of
 from inference.matching.grouping.distinct import fullness
 from inference.matching.grouping.groups import Edge, group, group_numbers
@@ -62,9 +61,12 @@ class Outcome(ABC):
         doubted = {address for edge in self.doubtful for address in edge[:2]}
         return (address in doubted for address in self._row_addresses)
 
-    def counted(self, progress: AddressProgress) -> AddressProgress:
-        rows, faults = len(self._row_addresses), sum(address < 0 for address in self._row_addresses)
-        return replace(progress, rows=rows, matched=self._matched(), not_addresses=faults, flagged=len(self.doubtful))
+    def count_into(self, progress: Progress) -> None:
+        progress.total = progress.done = len(self._row_addresses)
+        progress.flagged = len(self.doubtful)
+        # Rows that repeat another, are linked, or are an exact pair.
+        progress.counts["matched"] = self._matched()
+        progress.counts["not_addresses"] = sum(address < 0 for address in self._row_addresses)
 
     def _conflict(self, a: int, b: int) -> bool:
         return self._matcher.conflict(self._address(a), self._address(b))
@@ -131,7 +133,7 @@ class _Groups(Outcome):
 
         for address in self._row_addresses:
             if address < 0:
-                yield Figure(next(spare)), "", "", say(FAULTS[-address - 1])
+                yield Figure(next(spare)), "", "", say(FAULTS[address])
                 continue
             number, own = groups[address], addresses[address]
             head, score, size = heads.get(number, address), 1.0, sizes[number]
@@ -172,7 +174,7 @@ class _Links(Outcome):
         for address in self._row_addresses:
             best, is_linked, doubtful = self._links.get(address, Link(None))
             if not best:
-                yield "", _score(0), "different", say(_NO_LINK if address >= 0 else FAULTS[-address - 1])
+                yield "", _score(0), "different", say(_NO_LINK if address >= 0 else FAULTS[address])
             elif is_linked:
                 place = places[best.b]
                 verdict = "exact" if best.decision else verdict_of(best.score, self._matcher.threshold)

@@ -1,31 +1,32 @@
-"""What an address job is to do, and how far it has come. Both are stored with it."""
+"""What an address job is to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.settings import Settings
-from inference.jobs.stored_fields import StoredFields
+from inference.jobs.plan import Plan, absolute
+from inference.jobs.request import JobRequest
 
-KINDS = {
+TASKS = {
     "pairs": Message("Match pairs", "成对比较"),
     "dedupe": Message("De-duplicate", "去重"),
     "link": Message("Link", "关联"),
 }
-_SETTINGS = ("level", "threshold", "match_model", "match_labels", "rerank", "encoding")
 
 
-@dataclass(frozen=True)
-class AddressPlan(StoredFields):
-    kind: str
+@dataclass(frozen=True, kw_only=True)
+class AddressPlan(Plan):
+    """Its kind is one of `TASKS`."""
+
+    SETTINGS = ("level", "threshold", "match_model", "match_labels", "rerank", "encoding")
+
     # For pairs, the two columns. Otherwise the columns that together hold one address.
     columns: list[str]
     reference_columns: list[str]
-    settings: dict[str, Any]
-    # Where the result is written, besides being kept for download.
-    out: str | None = None
 
     @classmethod
     def new(
@@ -36,19 +37,27 @@ class AddressPlan(StoredFields):
         reference_columns: Sequence[str] = (),
         out: Path | None = None,
     ) -> Self:
-        own = {name: getattr(settings, name) for name in _SETTINGS}
-        if settings.match_model and (model := Path(settings.match_model).expanduser()).exists():
-            own["match_model"] = str(model.absolute())
-        return cls(kind, list(columns), list(reference_columns), own, str(out.absolute()) if out else None)
+        return cls(
+            kind=kind,
+            columns=list(columns),
+            reference_columns=list(reference_columns),
+            settings=cls.settings_from(with_absolute_model(settings)),
+            out=absolute(out),
+        )
+
+    @classmethod
+    def requested(cls, request: JobRequest, settings: Settings) -> Self:
+        request.require(reference=request.kind == "link")
+        if len(request.files) != 1:
+            raise InputError("An address job takes one file, and for pairs two columns.")
+        return cls.new(request.kind, settings, request.columns, request.reference_columns)
+
+    @property
+    def label(self) -> str:
+        return TASKS[self.kind]
 
 
-@dataclass
-class AddressProgress(StoredFields):
-    share: float = 0.0
-    rows: int = 0
-    # Rows that repeat another, are linked, or are an exact pair.
-    matched: int = 0
-    not_addresses: int = 0
-    # Pairs that wait for a person.
-    flagged: int = 0
-    seconds: float = 0.0
+def with_absolute_model(settings: Settings) -> Settings:
+    """The settings with the full path of their matcher's file or folder, so that a job finds it from any folder."""
+    model = Path(settings.match_model).expanduser()
+    return replace(settings, match_model=str(model.absolute())) if settings.match_model and model.exists() else settings

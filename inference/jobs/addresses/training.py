@@ -10,8 +10,7 @@ from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.formats.tables.opening import read_columns
 from inference.jobs.addresses.matchers import alias_table, matcher_for
-from inference.jobs.paths import naming, read_file
-from inference.jobs.translate.reading import contained
+from inference.jobs.paths import contained, naming, read_file
 from inference.matching.comparing.evidence import Evidence
 from inference.matching.comparing.scores import VERDICTS
 from inference.matching.models.labels import plain, verdict_named

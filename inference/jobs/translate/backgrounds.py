@@ -9,7 +9,8 @@ from inference.core.catalogue import Family
 from inference.core.errors import InputError, TooLarge
 from inference.core.settings import Settings
 from inference.core.tags import without_tags
-from inference.jobs.paths import Stamped, naming
+from inference.formats import read_document
+from inference.jobs.paths import Stamped, contained, naming
 from inference.jobs.uploads import Upload
 from inference.translation.text.windows import Entry, chunks_of, estimated_tokens, windows
 
@@ -20,9 +21,6 @@ _KEPT_FREE = 2048
 
 def text_of_file(given: Upload, settings: Settings) -> str:
     """Of any format that can be translated."""
-    from inference.formats import read_document
-    from inference.jobs.translate.reading import contained
-
     with naming(given.path.name), contained():
         data = given.read(settings)
         lines, size = [], 0

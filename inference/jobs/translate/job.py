@@ -1,118 +1,237 @@
-"""One stored job: its files, rows and outputs, and what can be said about it."""
+"""The job that translates files, zips and folders."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Connection
+from typing import IO, Any
 
-from inference.core.errors import InputError, WrongState
-from inference.core.message import prefixed, printable
+from inference.core.errors import DuiyiError, InputError, Untranslated, WrongState
+from inference.core.message import Message, prefixed
 from inference.core.segment import Flag, Note
-from inference.jobs.job import StoredJob
-from inference.jobs.progress import Progress
+from inference.core.settings import Settings
+from inference.formats.naming import require_fitting_name
+from inference.jobs.plan import model_settings
+from inference.jobs.repository import JobRepository
+from inference.jobs.review_sheet import SheetLine
+from inference.jobs.reviewable import Correction, ReviewableJob
+from inference.jobs.runtime import Runtime
+from inference.jobs.tracker import Tracker
+from inference.jobs.translate import review, trees
+from inference.jobs.translate.data import TranslationData
+from inference.jobs.translate.glossaries import chosen_terms, targets_without_terms
+from inference.jobs.translate.job_model import first_model, translator_for_job
 from inference.jobs.translate.outputs import Outputs
-from inference.jobs.translate.plan import Plan
-from inference.jobs.translate.report import Flagged, Report
-from inference.store.job_files import File
-from inference.store.job_list import JobList, JobRecord
-from inference.store.job_rows import JobRows, Status
+from inference.jobs.translate.plan import TranslationPlan
+from inference.jobs.translate.report import Report, nothing_translated
+from inference.jobs.translate.terminology import require_target_languages
+from inference.jobs.translate.work import TranslationWork
+from inference.jobs.uploads import Upload
+from inference.store.job_database import JobDatabase
+from inference.store.job_files import JobFiles, Output
+from inference.store.job_rows import ReviewRow
+
+_NO_TERMS = Message("The glossary file has no terms for this language pair.", "术语表文件中没有这个语言对的术语。")
 
 
-class Download(NamedTuple):
-    name: str
-    is_partial: bool
-    write: Callable[[IO[bytes]], None]
+class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Change]):
+    plan_class = TranslationPlan
+    data_class = TranslationData
+    sheet = review.SHEET
+    may_translate = always_translates = has_partial_results = True
 
+    @classmethod
+    def accept(
+        cls, plan: TranslationPlan, uploads: Sequence[Upload], repository: JobRepository, runtime: Runtime
+    ) -> TranslationPlan:
+        settings, source, targets = repository.settings, plan.source, plan.targets
+        if runtime.is_server:
+            profile = runtime.required_translator().profile
+            source = language.code if (language := profile.source(source)) else ""
+            targets = [profile.target(code).code for code in targets]
+            # If a command resumes the job, it needs the model that runs here, which may be the fallback.
+            plan = replace(plan, model_settings=model_settings(replace(settings, model=profile.name)))
+        terms = chosen_terms(repository.home, settings, plan.glossaries, source, targets)
+        if len(targets) > 1:
+            require_target_languages(terms)
+        return replace(
+            plan,
+            terms=[pair for pair in terms if pair.target_language in ("", *plan.targets)],
+            without_terms=targets_without_terms(terms, plan.source, plan.targets),
+        )
 
-class FileJob(StoredJob):
-    def __init__(self, jobs: JobList, job: str) -> None:
-        super().__init__(jobs, job)
-        self.rows = JobRows(self.database)
+    @classmethod
+    def receive(
+        cls, database: JobDatabase, plan: TranslationPlan, uploads: Sequence[Upload], settings: Settings
+    ) -> None:
+        super().receive(database, plan, uploads, settings)
+        with database.transaction() as connection:
+            notes = [Note("glossary", code, _NO_TERMS) for code in plan.without_terms]
+            JobFiles(database).set_notes(connection, 0, "glossary", notes)
 
-    def _read_plan(self, record: JobRecord) -> None:
-        if not record.is_translation:
-            raise InputError(f"Job {self.id} is not a translation.", f"任务 {self.id} 不是翻译任务。")
-        self.plan = Plan.of(record.plan)
+    @classmethod
+    def _receive_upload(
+        cls, connection: Connection, files: JobFiles, upload: Upload, plan: TranslationPlan, settings: Settings
+    ) -> None:
+        trees.receive(connection, files, upload, settings, Path(plan.out) if plan.out else None)
+
+    def _holds(self, number: int, upload: Upload) -> bool:
+        out = Path(self.plan.out) if self.plan.out else None
+        return trees.is_stored(self.data.files, number, upload, self.data.settings, out)
+
+    def _work(self, tracker: Tracker) -> list[Path]:
+        data, work = self.data, TranslationWork(self.data, tracker)
+        # Before the model is loaded, so that bad input is refused quickly.
+        work.read()
+        usual = self.runtime.required_translator() if self.runtime.is_server else self.runtime.translator
+        with translator_for_job(data.settings, first_model(data), usual) as translator:
+            written = work.translate(translator)
+        if self.runtime.is_server:
+            # Nobody is at a terminal to see them.
+            with data.database.transaction() as connection:
+                data.files.set_notes(connection, 0, "delivery", data.delivery.notes)
+        if failure := data.common_failure():
+            # It is a failure, and not a copy of its input.
+            self._deliver_report(tracker)
+            raise _error_for(failure)(prefixed(data.record.title, nothing_translated(failure)))
+        return written
 
     @property
-    def progress(self) -> Progress:
-        progress, counts = Progress.of(self.record.progress), self.rows.flag_counts()
-        progress.flagged = counts[Status.OPEN] + counts[Status.RETRY]
-        return progress
+    def has_begun(self) -> bool:
+        """Whether a model has started on it. One in a language that the model lacks would only be refused again."""
+        failure = self.data.common_failure()
+        is_refused = failure and _error_for(failure) is InputError
+        return bool(self.data.progress.model) and not is_refused
 
-    def outputs(self) -> Outputs:
-        return Outputs(self.database, self.plan, self.files.outputs())
+    def retry_flagged(self, *, keep_outputs: bool = False) -> int:
+        """With `keep_outputs`, the next run leaves alone the files that a command has written."""
+        data = self.data
+        with data.repository.lock(self.id):
+            if count := data.rows.retry_flagged():
+                if keep_outputs and data.record.state == "done":
+                    data.save_plan(replace(self.plan, delivers=False, report=None))
+                data.repository.set_state(self.id, "interrupted")
+            return count
 
-    def download(self) -> Download:
-        """Files whose rows have changed are rebuilt. Before the job is done, the name says so."""
-        outputs, is_partial = self.outputs(), self.record.state != "done"
-        available = outputs.available()
-        if not available:
-            raise WrongState("This job has nothing to download.", "该任务没有可下载的文件。")
-        name = "unfinished-" * is_partial + outputs.download_name(available)
-        return Download(name, is_partial, partial(outputs.write_download, available))
+    def counts(self) -> dict[str, int]:
+        progress = self.data.progress
+        origins = {origin: progress.counts[origin] for origin in ("translated", "cached", "skipped")}
+        return {"segments": progress.total, **origins}
 
-    @cached_property
-    def labels(self) -> Mapping[int, str]:
-        """Each file's name, with that of its zip or folder where the job has several."""
-        inputs = self.files.inputs()
-        return {
-            file.id: printable(
-                f"{inputs[file.input].path.name}/" * (len(inputs) > 1 and inputs[file.input].kind != "file") + file.name
-            )
-            for file in self.files.files().values()
-        }
+    def rows(self, search: str, start: int, count: int) -> tuple[int, list[ReviewRow]]:
+        """How many rows hold `search`, and some of them: first those that were flagged, then the others."""
+        total, rows = self.data.rows.listing(search, start, count)
+        return total, [row._replace(place=self.data.place(row.file, row.place)) for row in rows]
 
-    @cached_property
-    def _is_one_file(self) -> bool:
-        return [input.kind for input in self.files.inputs().values()] == ["file"]
-
-    def place(self, file: int, place: str) -> str:
-        return place if self._is_one_file and place else ": ".join(filter(None, (self.labels.get(file), place)))
-
-    def failures(self) -> list[str]:
-        """Why each file that could not be translated could not. The others go on."""
-        errors = [(file.id, file.error) for file in self.files.files().values() if file.error]
-        return [
-            *(
-                prefixed(printable(input.path.name), input.error)
-                for input in self.files.inputs().values()
-                if input.error
-            ),
-            *(prefixed(self.labels[file], error) for file, error in (*errors, *self.files.build_errors())),
-        ]
-
-    def wholly_failed(self) -> list[tuple[str, File, Flag]]:
-        """Each language and file in which every row has failed, with the commonest cause."""
-        if not self.rows.untranslated()[0]:
-            return []
-        return [
-            (language, file, failure)
-            for language in self.plan.targets
-            for file in self.files.files().values()
-            if (failure := self.rows.common_failure(language, file.first, file.end))
-        ]
-
-    def common_failure(self) -> Flag | None:
-        """Why every row of the job has failed, if that is so."""
-        failures = [self.rows.common_failure(language, 0, 2**62) for language in self.plan.targets]
-        return failures[0] if all(failures) else None
-
-    def notes(self, limit: int = -1) -> list[Note]:
-        return [Note(self.place(file, note.place), note.source, note.reason) for file, note in self.files.notes(limit)]
-
-    def report(self) -> Report:
-        flagged = [
-            Flagged(
-                self.place(row.file, row.place),
-                row.source,
-                row.flag.code,
-                row.flag.reason,
-                row.translation,
-                row.language,
-            )
-            for row in self.rows.flagged()
+    def flagged(self, start: int, count: int) -> tuple[int, list[dict[str, Any]]]:
+        rows = [
+            {
+                "row": row.name,
+                "place": self.data.place(row.file, row.place),
+                "language": row.language,
+                "source": row.source,
+                "translation": row.translation,
+                "model": row.model or None,
+                "code": row.flag.code,
+                "reason": row.flag.reason,
+            }
+            for row in self.data.rows.flagged(start, count)
             if row.flag
         ]
-        report = Report.of(self.progress, flagged, self.notes())
-        report.failed = [str(failure) for failure in self.failures()]
-        return report
+        return self.data.progress.flagged, rows
+
+    def findings(self, most: int) -> list[str]:
+        report = self.report()
+        lines = [f"  {row.place} [{row.language}] {row.code}: {row.reason}" for row in report.flagged[:most]]
+        for note in report.notes[:most]:
+            lines.append(
+                "  " + ": ".join(filter(None, (note.place, note.source and repr(note.source[:40]), note.reason)))
+            )
+        if max(len(report.flagged), len(report.notes)) > most:
+            lines.append("  ... --report FILE lists them all.")
+        lines.append(
+            f"{report.segments} segments in {report.seconds:.1f} s on {report.engine}: {report.translated} translated, "
+            f"{report.cached} cached, {report.skipped} skipped, {len(report.flagged)} flagged."
+        )
+        return lines
+
+    def failures(self) -> list[str]:
+        return self.data.failures()
+
+    def exit_status(self) -> int:
+        if not self.failures():
+            return 0
+        causes = [_error_for(cause) for _, _, cause in self.data.wholly_failed()]
+        return (Untranslated if Untranslated in causes else InputError).exit_status
+
+    def why_not_whole(self) -> str:
+        """For a client that cannot show flags: why the result still holds some of its source. Empty if it does not."""
+        count, first = self.data.rows.untranslated()
+        if first and first.flag:
+            place = self.data.place(first.file, first.place)
+            return (
+                f"{count:,} of its texts could not be translated, the first at {place}. "
+                f"{first.flag.reason} They can be corrected in job {self.id}."
+            )
+        return next(iter(self.failures()), "")
+
+    def report(self) -> Report:
+        return self.data.report()
+
+    def report_json(self) -> bytes:
+        return self.report().to_json().encode()
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self._built_outputs()[1])
+
+    def _built_outputs(self) -> tuple[Outputs, list[Output]]:
+        """All outputs, and those that can be made. Files whose rows have changed are built again."""
+        outputs = self.data.outputs()
+        return outputs, outputs.available()
+
+    def _result_name(self) -> str:
+        outputs, available = self._built_outputs()
+        if not available:
+            raise WrongState("This job has nothing to download.", "该任务没有可下载的文件。")
+        name = outputs.download_name(available)
+        return name if self.data.record.state == "done" else f"unfinished-{name}"
+
+    def _write_result(self, file: IO[bytes], name: str, *, in_chinese: bool) -> None:
+        outputs, available = self._built_outputs()
+        outputs.write_download(available, file)
+        self._refresh_flag_count()
+
+    def save(self, wanted: str | None) -> list[Path]:
+        name = self._result_name()
+        path = self.data.output_path(wanted, name)
+        if name.endswith(".zip") and path.suffix.lower() != ".zip" and (path.is_file() or not path.exists()):
+            raise InputError(f"This job's files come as a zip, so name the output {path.stem}.zip, or a folder.")
+        require_fitting_name(path.name, name)
+        return super().save(wanted)
+
+    def _refresh_flag_count(self) -> None:
+        """Bring the count in the list of jobs up to date. A running job keeps its own."""
+        record, progress = self.data.record, self.data.progress
+        if not record.is_active and record.progress.get("flagged") != progress.flagged:
+            self.data.save_progress(progress)
+
+    def _checked(self, correction: Correction) -> review.Change:
+        row = review.row_named(self.data, correction.row)
+        return row, review.checked(row, correction.translation or "")
+
+    def _apply(self, changes: Sequence[review.Change]) -> int:
+        count = review.apply(self.data, changes)
+        self._refresh_flag_count()
+        return count
+
+    def _sheet_rows(self, say: Callable[[str], str]) -> Iterable[tuple[Sequence[str], str]]:
+        return review.sheet_rows(self.data, say)
+
+    def _change_in(self, row: SheetLine) -> review.Change | None:
+        return review.change_in(self.data, row)
+
+
+def _error_for(cause: Flag) -> type[DuiyiError]:
+    """Whose fault it is that every row has failed: the input's, or the model's."""
+    return InputError if cause.code == "unsupported_language" else Untranslated

@@ -14,7 +14,7 @@ from inference.core.catalogue import PREDECESSORS
 from inference.core.errors import DuiyiError, ModelError
 from inference.core.message import chinese
 from inference.core.settings import Settings
-from inference.jobs.translate.job import FileJob
+from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.models import load_with_fallback, loaded_translator, translator_for
 from inference.translation.translator import Translator
 
@@ -26,11 +26,11 @@ _borrowed: dict[str, Translator] = {}
 _borrowers: Counter[str] = Counter()
 
 
-def first_model(job: FileJob) -> dict[str, str]:
+def first_model(data: TranslationData) -> dict[str, str]:
     """The settings that name the job's model. They are empty if it has none yet, or if an endpoint ran it."""
-    stored = job.plan.model_settings
+    stored = data.plan.model_settings
     rows_by_model: Counter[str] = Counter()
-    for _, _, _, model, rows, _ in job.rows.finished():
+    for _, _, _, model, rows, _ in data.rows.finished():
         rows_by_model[model] += rows
     makers = [model for model, _ in rows_by_model.most_common() if model]
     if not makers or stored.get("endpoint"):

@@ -14,6 +14,7 @@ from inference.core.settings import Settings
 from inference.jobs.progress import Progress
 from inference.jobs.translate.backgrounds import in_context, reference_text, within_context
 from inference.jobs.translate.briefs import open_brief, unused_settings
+from inference.jobs.translate.counting import count_segments, credit_model
 from inference.jobs.translate.report import Flagged, Report, nothing_translated
 from inference.jobs.translate.terminology import glossary_file
 from inference.serving.batching.inbox import Inbox
@@ -40,9 +41,8 @@ class LinesJob:
         self.home: Home | None = None
         self.terms: Sequence[Pair] = ()
         self.background = ""
-        self.progress = Progress(
-            translator.model_name, translator.engine_label, len(lines), characters=sum(map(len, lines))
-        )
+        self.progress = Progress(total=len(lines), model=translator.model_name, engine=translator.engine_label)
+        self.progress.counts["characters"] = sum(map(len, lines))
 
     def _items(self) -> Iterator[Item]:
         numbered = in_context(enumerate(self.lines), itemgetter(1), self.settings, self._reference)
@@ -64,14 +64,14 @@ class LinesJob:
                     self._take(result)
                 self.progress.seconds = time.monotonic() - started
                 yield batch
-        if self.progress.flagged and self.progress.skipped == len(self.lines):
+        if self.progress.flagged and self.progress.counts["skipped"] == len(self.lines):
             raise InputError(self.report.flagged[0].reason)
 
     def _take(self, result: Result) -> None:
         earlier, self.results[result.number] = self.results[result.number], result
         if not earlier:
-            self.progress.count(result.origin, 1, len(self.lines[result.number]))
-            self.progress.credit(result.maker)
+            count_segments(self.progress, result.origin, 1, len(self.lines[result.number]))
+            credit_model(self.progress, result.maker)
         self.progress.flagged += bool(result.flag) - bool(earlier and earlier.flag)
 
     def require_a_result(self) -> None:

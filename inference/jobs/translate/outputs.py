@@ -15,8 +15,8 @@ from inference.formats.naming import names_a_format, require_fitting_name
 from inference.jobs.delivery import Delivery, access_to
 from inference.jobs.paths import check_outputs, unused_name
 from inference.jobs.translate.building import adds_columns, build
-from inference.jobs.translate.plan import Plan
-from inference.jobs.uploads import file_chunks
+from inference.jobs.translate.plan import TranslationPlan
+from inference.jobs.translate.trees import file_chunks
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import ORIGINAL, File, Input, JobFiles, Output
 
@@ -28,7 +28,7 @@ def _by_input(files: Iterable[File]) -> dict[int, list[File]]:
     return grouped
 
 
-def name_outputs(inputs: Mapping[int, Input], files: Iterable[File], plan: Plan) -> list[Output]:
+def name_outputs(inputs: Mapping[int, Input], files: Iterable[File], plan: TranslationPlan) -> list[Output]:
     """NAME.LANG.EXT. `out` is the output itself if there is only one, and it is not a folder that a file goes into."""
     members = _by_input(files)
     planned = [
@@ -71,7 +71,7 @@ def _require_folder_name(out: Path) -> None:
 
 
 class Outputs:
-    def __init__(self, database: JobDatabase, plan: Plan, outputs: Sequence[Output]) -> None:
+    def __init__(self, database: JobDatabase, plan: TranslationPlan, outputs: Sequence[Output]) -> None:
         self._database, self._plan, self._files = database, plan, JobFiles(database)
         self.all = outputs
         self._inputs, self._members = self._files.inputs(), _by_input(self._files.files().values())

@@ -1,69 +1,91 @@
-"""What a job is to do. It is stored with the job, so that the job goes on as it began."""
+"""What a translation job is to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 from inference.core.errors import InputError
 from inference.core.keys import seal_of
-from inference.core.languages import known_language
+from inference.core.languages import all_languages, known_language
+from inference.core.message import Message
 from inference.core.settings import Settings
-from inference.jobs.stored_fields import StoredFields
-from inference.jobs.translate.backgrounds import reference_text
-
-_JOB_SETTINGS = ("quality", "cache", "replace", "encoding", "context", "context_tokens", "style", "bilingual")
-_MODEL_SETTINGS = ("model", "family", "precision", "engine", "hub", "endpoint", "attention")
+from inference.jobs.plan import Plan, absolute, model_settings, not_in_json
+from inference.jobs.request import JobRequest
+from inference.jobs.translate.backgrounds import reference_text, text_of_file
 
 
-@dataclass(frozen=True)
-class Plan(StoredFields):
+@dataclass(frozen=True, kw_only=True)
+class TranslationPlan(Plan):
+    SETTINGS = (
+        "quality",
+        "cache",
+        "replace",
+        "encoding",
+        "context",
+        "context_tokens",
+        "style",
+        "bilingual",
+        "background_text",
+    )
+
+    kind: str = "translate"
     # Language codes. An empty source is detected.
     source: str
     targets: list[str]
     columns: list[str]
-    settings: dict[str, Any]
-    model_settings: dict[str, Any] = field(default_factory=dict)
-    # Whether outputs are written to the user's folders as well as kept for download, and if so where.
+    # Whether outputs are written to the user's folders as well as kept for download. With no `out`, that is beside
+    # their inputs.
     delivers: bool = False
-    out: str | None = None
     out_is_folder: bool = False
-    report: str | None = None
-    # By which the endpoint's key is known again; None if that was not recorded. It is left out of the plan's text,
-    # which is its fingerprint, so that a command with a renewed key still takes its job up.
-    key_seal: str | None = field(default=None, repr=False)
+    # The ids of the named glossaries, and the target languages for which they and the glossary file have nothing.
+    glossaries: Sequence[str] = not_in_json(())
+    without_terms: Sequence[str] = not_in_json(())
 
     @classmethod
     def new(
-        cls, settings: Settings, source: str | None, targets: str | Sequence[str], columns: Sequence[str] = ()
+        cls,
+        settings: Settings,
+        source: str | None,
+        targets: str | Sequence[str],
+        columns: Sequence[str] = (),
+        glossaries: Sequence[str] = (),
     ) -> Self:
         is_detected = source is None or str(source).strip().lower() in ("", "auto")
         return cls(
-            "" if is_detected else known_language(source).code,
-            list(dict.fromkeys(known_language(name).code for name in split_languages(targets))),
-            list(columns),
-            {name: getattr(settings, name) for name in _JOB_SETTINGS} | {"background_text": reference_text(settings)},
-            model_settings(settings),
+            source="" if is_detected else known_language(source).code,
+            targets=list(dict.fromkeys(known_language(name).code for name in split_languages(targets))),
+            columns=list(columns),
+            settings=cls.settings_from(settings) | {"background_text": reference_text(settings)},
+            model_settings=model_settings(settings),
             key_seal=seal_of(settings.endpoint, settings.endpoint_key),
+            glossaries=glossaries,
         )
+
+    @classmethod
+    def requested(cls, request: JobRequest, settings: Settings) -> Self:
+        request.require()
+        if request.background:
+            settings = settings.changed(background_text=text_of_file(request.background, settings))
+        return cls.new(settings, request.source, request.targets, request.columns, request.glossaries)
 
     def delivered_to(self, out: object | None, report: str | None = None) -> Self:
-        """With no `out`, outputs go beside their inputs."""
-        return replace(
-            self,
-            delivers=True,
-            out=None if out is None else str(Path(str(out)).absolute()),
-            out_is_folder=str(out).endswith(("/", "\\")),
-            report=report and str(Path(report).absolute()),
+        is_folder = str(out).endswith(("/", "\\"))
+        return replace(self, delivers=True, out=absolute(out), out_is_folder=is_folder, report=absolute(report or None))
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.delivers
+
+    @property
+    def label(self) -> str:
+        languages = [all_languages()[code] for code in self.targets]
+        return Message(
+            ", ".join(language.english for language in languages), "、".join(language.chinese for language in languages)
         )
 
-
-def model_settings(settings: Settings) -> dict[str, Any]:
-    """Those that say which model it is, wherever the job is resumed."""
-    model = {name: getattr(settings, name) for name in _MODEL_SETTINGS}
-    if settings.model and not settings.endpoint and Path(settings.model).is_dir():
-        model["model"] = str(Path(settings.model).absolute())
-    return model
+    @property
+    def short_label(self) -> str:
+        return ",".join(self.targets)
 
 
 def split_languages(names: str | Sequence[str]) -> list[str]:

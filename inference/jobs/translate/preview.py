@@ -9,9 +9,9 @@ from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.formats.archive import Member
 from inference.formats.tables.headers import fold
-from inference.jobs.paths import check_size, naming
-from inference.jobs.translate.reading import contained
-from inference.jobs.uploads import Upload, contents, is_translatable
+from inference.jobs.paths import check_size, contained, naming
+from inference.jobs.translate.trees import contents, is_translatable
+from inference.jobs.uploads import Upload
 
 _ROWS = 5
 _SHOWN = 3

@@ -1,43 +1,25 @@
 """From a stored file to its stored segments."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import islice
 
 from inference import formats
-from inference.core.errors import DuiyiError, InputError
+from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.segment import Note
 from inference.formats.document import Document
 from inference.formats.tables.headers import fold
-from inference.jobs.translate.plan import Plan
+from inference.jobs.paths import contained
+from inference.jobs.translate.plan import TranslationPlan
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import CONVERTED, ORIGINAL, File, JobFiles
 from inference.store.job_rows import JobRows
-
-logger = logging.getLogger(__name__)
 
 _MAX_NOTES = 1000
 _ONE_LANGUAGE = Message("Only documents and subtitles can be bilingual.", "只有文档和字幕可以输出双语。")
 
 
-@contextmanager
-def contained() -> Iterator[None]:
-    """Whatever one file does to its reader, the other files go on."""
-    try:
-        yield
-    except DuiyiError:
-        raise
-    except Exception as error:
-        if type(error).__module__ == "sqlite3":
-            raise
-        logger.debug("A format failed", exc_info=True)
-        cause = f"{type(error).__name__}: {error}"[:200]
-        raise InputError(f"Duiyi cannot handle this file ({cause}).", f"无法处理这个文件（{cause}）。") from error
-
-
-def open_stored(files: JobFiles, file: File, plan: Plan) -> Document:
+def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:
     name = formats.converted_name(file.name)
     return formats.read_document(
         name, files.read(file.id, ORIGINAL if name == file.name else CONVERTED), plan.settings["encoding"]
@@ -52,7 +34,7 @@ def _own_columns(document: Document, wanted: Sequence[str], *, is_alone: bool) -
     return list(wanted) if is_alone else [name for name in wanted if fold(name) in names] or list(wanted)
 
 
-def store_segments(database: JobDatabase, file: File, plan: Plan, *, is_alone: bool) -> File:
+def store_segments(database: JobDatabase, file: File, plan: TranslationPlan, *, is_alone: bool) -> File:
     files, rows = JobFiles(database), JobRows(database)
     try:
         with contained():

@@ -45,7 +45,7 @@ class Report:
 
     @classmethod
     def of(cls, progress: Progress, flagged: list[Flagged], notes: list[Note]) -> Self:
-        counts = (progress.done, progress.translated, progress.cached, progress.skipped)
+        counts = (progress.done, progress.counts["translated"], progress.counts["cached"], progress.counts["skipped"])
         notes = notes + [
             Note(
                 "model",

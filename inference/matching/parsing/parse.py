@@ -21,8 +21,8 @@ TOO_LONG = Message(
     f"This is not an address: it is over {MAX_CHARACTERS} characters long.",
     f"这不是地址：超过了 {MAX_CHARACTERS} 个字符。",
 )
-# Stored jobs refer to these by their places.
-FAULTS = (EMPTY, NOT_AN_ADDRESS, TOO_LONG)
+# By the number that a job stores in place of a row's address. A number never changes its meaning.
+FAULTS: dict[int, str] = {-1: EMPTY, -2: NOT_AN_ADDRESS, -3: TOO_LONG}
 _CHINESE = re.compile(f"[{HAN}]")
 _PLACEHOLDER = re.compile(
     "^(?:暂?无|没有|未知|未填写?|不详|待定|待补充|同上|测试|自提|自取|到店|门店自提|上门自提|见备注)"

@@ -7,6 +7,8 @@ from itertools import groupby
 
 
 class Kind(IntEnum):
+    """What a name stands for. Trained matchers hold these numbers, so they never change."""
+
     TOWN = 0
     ROAD = 1
     # Wide places, which an address may well leave out.

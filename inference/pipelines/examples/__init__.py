@@ -1,9 +1,14 @@
 """Pipelines to start from, each with a small file to run it on."""
 
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
+from inference.core.errors import InputError
 from inference.core.message import Message
+from inference.core.privacy import Access
+from inference.core.storage import write_whole
+from inference.jobs.paths import naming
 
 
 class Example(NamedTuple):
@@ -26,3 +31,15 @@ EXAMPLES = {
 
 def contents(name: str) -> bytes:
     return files(__package__).joinpath(name).read_bytes()
+
+
+def copy_example(name: str, folder: Path) -> list[Path]:
+    """Write an example's files, the pipeline and its sample first. Another file of such a name is never replaced."""
+    paths = [folder / file for file in EXAMPLES[name].names]
+    for path in paths:
+        if path.exists() and (not path.is_file() or path.read_bytes() != contents(path.name)):
+            raise InputError(f"{path} exists. Name another folder with -o.")
+    for path in paths:
+        with naming(path.name):
+            write_whole(path, contents(path.name), Access())
+    return paths

@@ -23,6 +23,7 @@ _VOICES = {
 class Speak(Node):
     """Speaks a column with a Piper voice."""
 
+    type = "speak"
     column: str = option(help="The text to speak.")
     language: str = option("en", "The text's language.", choices=list(_VOICES))
     voice: str = option("", "The voice of another language, which then has an accent.", choices=list(_VOICES))
@@ -49,6 +50,7 @@ class Speak(Node):
 class SoundTrack(Node):
     """Lays spoken cues into one wav file. A cue that runs long delays the next."""
 
+    type = "sound_track"
     needs_all_rows = True
 
     column: str = option("_sound", "The samples.")

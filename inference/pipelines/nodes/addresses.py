@@ -13,8 +13,7 @@ from inference.jobs.addresses.candidates import Candidates
 from inference.jobs.addresses.matchers import matcher_for
 from inference.jobs.addresses.outcomes import outcome_of
 from inference.jobs.addresses.work import joined
-from inference.jobs.paths import naming
-from inference.jobs.translate.reading import contained
+from inference.jobs.paths import contained, naming
 from inference.matching.parsing.parse import FAULTS, parse
 from inference.pipelines.context import Context
 from inference.pipelines.node import Node, Row, option
@@ -42,6 +41,7 @@ class _OnAddresses(Node):
 
 
 class ParseAddress(_OnAddresses):
+    type = "parse_address"
     title = Message("Parse address", "拆分地址")
     summary = Message("Writes the parts of a Chinese address.", "写入地址的省、市、区、道路、门牌等部分。")
 
@@ -105,12 +105,13 @@ class _Matching(_OnAddresses):
                 for column, value in zip(columns, values, strict=True):
                     row[column] = (int if value.isdecimal() else float)(value) if isinstance(value, Figure) else value
                 if address < 0:
-                    self._flag_fault(row, FAULTS[-address - 1])
+                    self._flag_fault(row, FAULTS[address])
                 elif is_doubtful:
                     row.flag("doubtful", values[-1], self.column[0])
 
 
 class Dedupe(_Matching):
+    type = "dedupe"
     title = Message("De-duplicate", "地址去重")
     summary = Message("Groups the rows that have the same address.", "把地址相同的行归为一组。")
 
@@ -119,6 +120,7 @@ class Dedupe(_Matching):
 
 
 class Link(_Matching):
+    type = "link"
     title = Message("Link", "关联地址")
     summary = Message(
         "Finds each address in the reference table that is given with the file.", "在随文件提供的参照表中查找每个地址。"

@@ -84,6 +84,7 @@ class _Condition(Node):
 
 
 class Filter(_Condition):
+    type = "filter"
     title = Message("Filter", "筛选")
     summary = Message("Leaves rows out of the output.", "把部分行排除在结果之外。")
 
@@ -102,6 +103,7 @@ class Filter(_Condition):
 
 
 class Route(_Condition):
+    type = "route"
     title = Message("Route", "分流")
     summary = Message(
         "Sends rows that meet the condition along yes, and the others along no.", "符合条件的行走 yes，其余的走 no。"

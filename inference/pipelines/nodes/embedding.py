@@ -11,6 +11,7 @@ from inference.pipelines.nodes.text import COLUMN
 
 
 class Embed(Node):
+    type = "embed"
     title = Message("Embed", "文本向量")
     summary = Message(
         "Writes a text's vector, or how near it is in meaning to another column.",

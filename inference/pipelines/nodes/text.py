@@ -25,6 +25,7 @@ _TAG = re.compile(r"</?[A-Za-z][\w:-]*+(?:\s[^<>]*+)?/?>")
 
 
 class Clean(Node):
+    type = "clean"
     title = Message("Clean text", "清理文本")
     summary = Message(
         "Removes stray spaces and invisible characters, and makes wide letters and digits plain.",
@@ -60,6 +61,7 @@ class Clean(Node):
 
 
 class Detect(Node):
+    type = "detect"
     title = Message("Detect language", "检测语言")
     summary = Message("Writes the code of the text's language, or nothing.", "写入文本的语言代码；无法判断则留空。")
 

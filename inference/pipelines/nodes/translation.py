@@ -82,6 +82,7 @@ def _take(row: Row, column: str, result: Result) -> None:
 
 
 class Translate(AtTheModel):
+    type = "translate"
     title = Message("Translate", "翻译")
     summary = Message(
         "Translates a column, with your glossary and corrections.", "翻译一列，并使用术语表和已保存的修正。"
@@ -134,6 +135,7 @@ class Translate(AtTheModel):
 
 
 class Refine(AtTheModel):
+    type = "refine"
     title = Message("Refine", "融合译文")
     summary = Message(
         "Merges several translations into one, with the prompt of Hunyuan-MT-Chimera.",
@@ -181,6 +183,7 @@ class Refine(AtTheModel):
 
 
 class Check(Node):
+    type = "check"
     title = Message("Check", "检查译文")
     summary = Message(
         "Flags a translation with lost placeholders, changed numbers, omissions or the wrong language.",

@@ -43,7 +43,9 @@ class Verdict:
 def load_checked(builder: Loader, profile: Profile, home: Path) -> tuple[Engine, Verdict]:
     """The verdict is kept, so later loads of the same files on the same software skip the check."""
     builds = builder.builds()
-    identity = repr((profile.revision, profile.family.name, builder.environment, builds))
+    identity = json.dumps(
+        [profile.revision, profile.family.name, builder.environment, [str(build) for build in builds]]
+    )
     path = home / "checks" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
     if builder.environment and (verdict := _read(path, builds)):
         try:

@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from webui.api.bodies import JsonRoute
 from webui.api.calls import service_of, workspace_of
 from webui.api.v1.shared import Asked, Level
+from webui.http.bodies import JsonRoute
 
 router = APIRouter(tags=["Addresses"], route_class=JsonRoute)
 

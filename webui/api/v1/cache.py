@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Request
 
-from webui.api.bodies import JsonRoute
 from webui.api.calls import service_of
-from webui.api.errors import Refusal
+from webui.http.bodies import JsonRoute
+from webui.http.errors import Refusal
 
 router = APIRouter(prefix="/api/v1/cache", tags=["Models"], route_class=JsonRoute)
 

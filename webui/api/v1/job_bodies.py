@@ -1,14 +1,15 @@
 """What the routes of jobs take and give."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import UploadFile
 from pydantic import BaseModel, Field
 
+from inference.service.kinds import KINDS
 from webui.api.v1.shared import Asked, Flag, Level, Note, Quality
 
-Kind = Literal["translate", "dedupe", "link", "pairs", "pipeline"]
+Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
 
 
 class NewJob(Asked):

@@ -5,12 +5,11 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from inference.service.runner import require_translator
 from inference.translation.models.canary import Comparison
 from inference.translation.models.failover import Failover
-from webui.api.bodies import JsonRoute
 from webui.api.calls import service_of
-from webui.api.errors import Refusal
+from webui.http.bodies import JsonRoute
+from webui.http.errors import Refusal
 
 router = APIRouter(prefix="/api/v1/models", tags=["Models"], route_class=JsonRoute)
 
@@ -54,7 +53,7 @@ class Models(BaseModel):
 def _failover(request: Request, *, to_change: bool = False) -> Failover:
     if to_change and request.state.user:
         raise Refusal("forbidden", "Only the owner, who has --api-key, may change the models.")
-    return require_translator(service_of(request).translator)
+    return service_of(request).required_translator()
 
 
 def _mirrored(comparison: Comparison) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from inference.pipelines.graph.checks import NamedColumns
 from inference.pipelines.graph.problems import GraphError
 from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.graph.schema import graph_schema
-from webui.api.bodies import JsonRoute
-from webui.api.calls import pipelines_of
+from webui.api.calls import service_of
 from webui.api.v1.shared import Asked
+from webui.http.bodies import JsonRoute
 
 router = APIRouter(prefix="/api/v1/pipelines", tags=["Pipelines"], route_class=JsonRoute)
 
@@ -34,17 +34,17 @@ class Checked(BaseModel):
 @router.get("/schema")
 def pipeline_schema(request: Request) -> dict[str, Any]:
     """The JSON Schema of a pipeline's file, with this server's plug-ins."""
-    return graph_schema(kind.node_class for kind in pipelines_of(request).catalogue.kinds().values())
+    return graph_schema(kind.node_class for kind in service_of(request).catalogue.kinds().values())
 
 
 @router.post("/check", response_model=Checked)
 def check_pipeline(asked: Check, request: Request) -> object:
     """To run one, send it to /api/v1/jobs in the field `pipeline`."""
-    pipelines, columns = pipelines_of(request), None if asked.columns is None else NamedColumns(asked.columns)
+    service, columns = service_of(request), None if asked.columns is None else NamedColumns(asked.columns)
     try:
         return {
             "problems": [],
-            "adds": read_graph(asked.pipeline, pipelines.catalogue, pipelines.permits, columns).shown,
+            "adds": read_graph(asked.pipeline, service.catalogue, service.permits, columns).shown,
         }
     except GraphError as error:
         return {"problems": [{"line": own.line, "message": own.message} for own in error.problems], "adds": []}

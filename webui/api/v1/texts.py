@@ -17,10 +17,10 @@ from inference.core.languages import all_languages
 from inference.formats.markup.snippet import Markup
 from inference.jobs.translate.briefs import unused_settings
 from inference.service.texts import Texts, Translated
-from webui.api.bodies import JsonRoute
 from webui.api.calls import flag_as_json, model_name_of, profile_of, service_of, unless_gone, workspace_of
-from webui.api.errors import as_refusal
 from webui.api.v1.shared import Asked, Flag, Note, Quality
+from webui.http.bodies import JsonRoute
+from webui.http.errors import as_refusal
 
 router = APIRouter(prefix="/api/v1", tags=["Translation"], route_class=JsonRoute)
 

@@ -1,24 +1,20 @@
-"""What the panels share: their frame, their messages, and small pieces of HTML."""
+"""What the panels share: their frame, what they are asked, and what they answer."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from html import escape
 from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import gradio as gr
 from pydantic import BaseModel, Field
 
-from inference.core.message import Message
-from webui.page import examples
-from webui.page.render import notice, say
+from inference.core.errors import DuiyiError
+from webui.page.render import notice
+from webui.templating import macros, say
 
 PAGE_ROWS = 50
-_REGIONS = ("message", "head", "notes", "tools", "rows")
-OFFLINE = Message(
-    "The server does not answer. Jobs go on when it is back, and this page follows by itself.",
-    "服务器没有响应。服务器恢复后任务会继续，本页也会自动更新。",
-)
-_UNSAVED = Message("Some edits are not saved. Go on without them?", "有修改尚未保存，仍要继续吗？")
 
 
 class Asked(BaseModel):
@@ -56,55 +52,47 @@ class Answer:
     problem: str = ""
 
 
+class Page(NamedTuple):
+    """The rows of a long list that are shown."""
+
+    start: int
+    total: int
+    rows: Sequence[Any]
+
+    @property
+    def previous(self) -> int:
+        return max(self.start - PAGE_ROWS, 0)
+
+    @property
+    def next(self) -> int:
+        return self.start + PAGE_ROWS
+
+    @property
+    def span(self) -> str:
+        return f"{self.start + 1:,}–{self.start + len(self.rows):,}" if self.rows else "0"
+
+
+class Panel(ABC):
+    def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
+        """Do what was asked, and draw what has changed."""
+        try:
+            message = self._act(asked, upload)
+        except DuiyiError as error:
+            if asked.action == "save":
+                return Answer(problem=say(error.message))
+            message = notice(error.message)
+        answer = Answer({} if asked.action == "refresh" else {"message": message})
+        self._draw(asked, answer)
+        return answer
+
+    @abstractmethod
+    def _act(self, asked: Asked, upload: Path | None) -> str:
+        """Carry out the action, and return a notice if there is something to say."""
+
+    @abstractmethod
+    def _draw(self, asked: Asked, answer: Answer) -> None: ...
+
+
 def frame(name: str) -> None:
-    regions = "".join(f'<div data-region="{region}"></div>' for region in _REGIONS)
-    fixed = f'<div class="when-offline">{notice(OFFLINE, "warning")}</div>'
-    fixed += f'<div class="unsaved" hidden>{say(_UNSAVED)}</div>'
     script = files("webui.page").joinpath("static/panel.js").read_text(encoding="utf-8")
-    gr.HTML(f'<div class="panel-frame" data-panel="{name}">{fixed}{regions}</div>', js_on_load=script, elem_id=name)
-
-
-def button(label: str, action: str, *, kind: str = "", question: str = "", **values: object) -> str:
-    data = "".join(f' data-{name}="{escape(str(value))}"' for name, value in values.items())
-    asked = f'<span class="question" hidden>{say(question)}</span>' if question else ""
-    return f'<button type="button" class="act {kind}" data-action="{action}"{data}>{say(label)}{asked}</button>'
-
-
-EXAMPLE = button(examples.LABEL, "example")
-
-
-def link(label: str, url: str, kind: str = "") -> str:
-    return f'<a class="act {kind}" href="{escape(url)}" download>{say(label)}</a>'
-
-
-def links_by_language(label: str, url: str, kind: str = "") -> str:
-    """To a file whose prose follows the page's language."""
-    return link(label, url, f"{kind} only-en") + link(label, f"{url}?language=zh", f"{kind} only-zh")
-
-
-def upload_button(label: str, extensions: str) -> str:
-    return f'{button(label, "upload")}<input type="file" accept="{extensions}" hidden>'
-
-
-def search_box() -> str:
-    return f'<label class="search">{say(Message("Search", "搜索"))}<input type="search" maxlength="500"></label>'
-
-
-def text_area(name: str, text: str, label: str) -> str:
-    # A parser drops a line break right after the tag, so it gets one to drop.
-    rows = min(len(text) // 45 + text.count("\n") + 1, 10)
-    return f'<textarea name="{name}" dir="auto" rows="{rows}" aria-label="{escape(label)}">\n{escape(text)}</textarea>'
-
-
-def editable_table(kind: str, headers: Sequence[str], rows: Sequence[str], start: int, total: int) -> str:
-    head = "".join(f"<th>{say(header)}</th>" for header in headers)
-    shown = f"{start + 1:,}–{start + len(rows):,}" if rows else "0"
-    turns = [
-        button(Message("‹ Previous", "‹ 上一页"), "show", start=max(start - PAGE_ROWS, 0)) * (start > 0),
-        f'<span class="count">{say(Message(f"{shown} of {total:,}", f"第 {shown} 条，共 {total:,} 条"))}</span>',
-        button(Message("Next ›", "下一页 ›"), "show", start=start + PAGE_ROWS) * (start + PAGE_ROWS < total),
-    ]
-    return (
-        f'<section class="listing editable {kind}"><div class="scroll"><table><thead><tr>{head}</tr></thead>'
-        f'<tbody>{"".join(rows)}</tbody></table></div><div class="bar pager">{"".join(turns)}</div></section>'
-    )
+    gr.HTML(str(macros("parts").frame(name)), js_on_load=script, elem_id=name)

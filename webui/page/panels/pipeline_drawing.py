@@ -1,7 +1,6 @@
 """A graph as a picture: nodes in rows from the top down, over the lines of their edges."""
 
 from collections.abc import Mapping
-from html import escape
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from inference.core.message import Message
 from inference.pipelines.graph.draft import Draft
 from inference.pipelines.graph.model import Edge
-from webui.page.render import say
+from webui.templating import macros
 
 _WIDTH, _GAP, _ROW_GAP, _LANE, _MARGIN, _TOP = 150, 16, 38, 18, 4, 16
 _ARROW = "m-4 -6l4 6 4 -6"
@@ -21,8 +20,23 @@ Spot = str | tuple[Edge, int]
 
 
 class Card(NamedTuple):
-    html: str
+    """What a node shows below its name."""
+
+    title: str
     classes: str = ""
+    # Markup.
+    details: str = ""
+
+
+class _Picture(NamedTuple):
+    width: int
+    height: int
+    # An SVG path and its class.
+    lines: list[tuple[str, str]]
+    # Words, and the left and top of their middle.
+    labels: list[tuple[list[str], float, float]]
+    # A name, its card, and its width, height, left and top.
+    nodes: list[tuple[str, Card, tuple[int, int, int, int]]]
 
 
 def _rows(draft: Draft) -> tuple[dict[str, int], list[Edge], list[Edge]]:
@@ -63,7 +77,7 @@ def _centres(rows: Mapping[str, int], paths: Mapping[Edge, list[Spot]]) -> dict[
 
 
 def drawing(draft: Draft, cards: Mapping[str, Card], height: int, counts: Mapping[tuple[str, str], int]) -> str:
-    """`counts` has the rows that took each branch of a node."""
+    """The markup of a graph. `counts` has the rows that took each branch of a node."""
     if not cards:
         return ""
     rows, down, back = _rows(draft)
@@ -72,16 +86,21 @@ def drawing(draft: Draft, cards: Mapping[str, Card], height: int, counts: Mappin
         for edge in down
     }
     centres = _centres(rows, paths)
-    left = min(own - _WIDTH / 2 * isinstance(spot, str) for spot, own in centres.items()) - _MARGIN
-    x = {spot: round(own - left) for spot, own in centres.items()}
-    right = max(own + _WIDTH // 2 * isinstance(spot, str) for spot, own in x.items())
+    # An edge that passes through a row has no width.
+    reach = {spot: _WIDTH // 2 if isinstance(spot, str) else 0 for spot in centres}
+    left = min(centre - reach[spot] for spot, centre in centres.items()) - _MARGIN
+    x = {spot: round(centre - left) for spot, centre in centres.items()}
+    right = max(centre + reach[spot] for spot, centre in x.items())
     pitch, lines, labels = height + _ROW_GAP, [], []
 
     def label(edge: Edge, across: float, top: float) -> None:
-        parts = [say(_FALLBACK if edge.line < 0 else BRANCHES.get(edge.when, edge.when))]
-        parts += [f"{counts[edge.source, edge.when]:,}"] if (edge.source, edge.when) in counts else []
-        if text := " ".join(filter(None, (*parts, f"≤{edge.times}×" * bool(edge.times)))):
-            labels.append(f'<span class="on-edge" style="left:{across:.0f}px;top:{top:.0f}px">{text}</span>')
+        words = [_FALLBACK if edge.line < 0 else BRANCHES.get(edge.when, edge.when)]
+        if (edge.source, edge.when) in counts:
+            words.append(f"{counts[edge.source, edge.when]:,}")
+        if edge.times:
+            words.append(f"≤{edge.times}×")
+        if any(words):
+            labels.append((list(filter(None, words)), across, top))
 
     for edge, path in paths.items():
         top = _TOP + rows[edge.source] * pitch + height
@@ -90,8 +109,10 @@ def drawing(draft: Draft, cards: Mapping[str, Card], height: int, counts: Mappin
         for upper, lower in pairwise(path):
             middle = top + _ROW_GAP / 2
             line += f"C{x[upper]} {middle} {x[lower]} {middle - 6} {x[lower]} {top + _ROW_GAP - 6}v6"
-            line, top = line + f"v{height}" * (not isinstance(lower, str)), top + pitch
-        lines.append((line + _ARROW, "fallback" * (edge.line < 0)))
+            if not isinstance(lower, str):
+                line += f"v{height}"
+            top += pitch
+        lines.append((line + _ARROW, "fallback" if edge.line < 0 else ""))
     for at, edge in enumerate(back):
         # Through the gaps between rows, so that it passes behind no node.
         start, end = _TOP + rows[edge.source] * pitch + height, _TOP + rows[edge.target] * pitch
@@ -99,14 +120,10 @@ def drawing(draft: Draft, cards: Mapping[str, Card], height: int, counts: Mappin
         line = f"M{x[edge.source] + side} {start}v10H{lane}V{end - 14}H{x[edge.target] + side}v14"
         lines.append((line + _ARROW, "back"))
         label(edge, lane, (start + end) / 2)
-    width = right + _MARGIN + (34 + _LANE * len(back)) * bool(back)
-    size = f"width:{width}px;height:{(max(rows.values()) + 1) * pitch - _ROW_GAP + 2 * _TOP}px"
-    svg = "".join(f'<path class="{kind}" d="{line}"/>' for line, kind in lines)
-    nodes = "".join(
-        f'<button type="button" class="node {card.classes}" data-node="{escape(name)}" style="width:{_WIDTH}px;'
-        f'height:{height}px;left:{x[name] - _WIDTH // 2}px;top:{_TOP + rows[name] * pitch}px">{card.html}</button>'
-        for name, card in cards.items()
-    )
-    return (
-        f'<div class="drawing"><div style="{size}"><svg style="{size}">{svg}</svg>{"".join(labels)}{nodes}</div></div>'
-    )
+    width = right + _MARGIN + (34 + _LANE * len(back) if back else 0)
+    nodes = [
+        (name, card, (_WIDTH, height, x[name] - _WIDTH // 2, _TOP + rows[name] * pitch)) for name, card in cards.items()
+    ]
+    whole_height = (max(rows.values()) + 1) * pitch - _ROW_GAP + 2 * _TOP
+    html: str = macros("pipelines").drawing(_Picture(width, whole_height, lines, labels, nodes))
+    return html

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from html import escape
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
 import gradio as gr
+from markupsafe import Markup
 from pydantic import BaseModel, Field
 
 from inference.core.errors import DuiyiError, InputError
-from inference.core.message import Message
 from inference.jobs.uploads import Upload
 from inference.pipelines import examples
+from inference.pipelines.checking import open_upload
 from inference.pipelines.graph.checks import NamedColumns
 from inference.pipelines.graph.draft import Draft
 from inference.pipelines.graph.model import Step
@@ -23,21 +23,15 @@ from inference.pipelines.graph.problems import GraphError, Problem
 from inference.pipelines.graph.reading import read_graph, sound_steps
 from inference.pipelines.graph.source import graph_text
 from inference.pipelines.inputs import TEXT
-from inference.pipelines.job import open_given
-from inference.pipelines.service import Pipelines
+from inference.pipelines.plan import PipelinePlan
+from inference.service.service import Service
 from inference.service.workspace import Workspace
 from webui.page import render
-from webui.page.panels.parts import OFFLINE, button
 from webui.page.panels.pipeline_drawing import Card, drawing
-from webui.page.panels.pipeline_form import choices_of, graph_form, node_form
-from webui.page.render import say
+from webui.page.panels.pipeline_form import graph_form, node_form
+from webui.templating import macros
 
 _HEIGHT = 56
-_REGIONS = ("start", "files", "message", "drawing", "form", "preview", "text")
-_EMPTY = Message(
-    "A pipeline takes each row through several steps. Start from an example, or choose a file and add a node.",
-    "流程会让文件的每一行依次经过多个步骤。可以从示例开始，也可以先选择文件，再添加节点。",
-)
 
 
 class Edit(BaseModel):
@@ -64,27 +58,25 @@ class Edited:
 
 
 def frame() -> None:
-    regions = "".join(f'<div data-region="{region}"></div>' for region in _REGIONS)
-    pickers = "".join(f'<input type="file" data-picks="{name}" hidden>' for name in ("open", "file", "reference"))
-    fixed = f'<div class="when-offline">{render.notice(OFFLINE, "warning")}</div>{pickers}'
     script = files("webui.page").joinpath("static/pipelines.js").read_text(encoding="utf-8")
-    gr.HTML(f'<div class="panel-frame editor">{fixed}{regions}</div>', js_on_load=script, elem_id="pipelines")
+    gr.HTML(str(macros("editor").frame()), js_on_load=script, elem_id="pipelines")
 
 
 class Editor:
-    def __init__(self, pipelines: Pipelines, workspace: Workspace, edit: Edit) -> None:
-        self._pipelines, self._workspace, self._edit = pipelines, workspace, edit
-        self._kinds, self._edited = pipelines.catalogue.kinds(), Edited({})
+    def __init__(self, service: Service, workspace: Workspace, edit: Edit) -> None:
+        self._service, self._workspace, self._edit = service, workspace, edit
+        self._kinds, self._edited = service.catalogue.kinds(), Edited({})
 
     def answer(self, uploads: Sequence[Upload] = ()) -> Edited:
-        edit, edited, message = self._edit, self._edited, ""
+        edit, edited, message = self._edit, self._edited, Markup()
         try:
             self._act(uploads)
         except GraphError as error:
-            message = "".join(render.notice(problem.placed) for problem in error.problems) * (edit.action == "run")
+            if edit.action == "run":
+                message = render.notices(problem.placed for problem in error.problems)
         except DuiyiError as error:
             message = render.notice(error.message)
-        message += "".join(render.notice(fault, "warning") for fault in self._pipelines.catalogue.faults())
+        message += render.notices(self._service.catalogue.faults(), "warning")
         edited.regions |= {"message": message, **self._drawn()}
         edited.state = edit.model_dump(include={"graph", "node", "columns", "file", "reference", "sample"})
         return edited
@@ -112,7 +104,7 @@ class Editor:
             if not (inputs := [*self._sample(), *uploads]) or not edit.file:
                 raise InputError("Choose a file first.", "请先选择文件。")
             workspace = self._workspace
-            self._edited.job = self._pipelines.start(workspace, edit.graph, inputs, workspace.settings)
+            self._edited.job = workspace.submit(PipelinePlan.new(workspace.settings, edit.graph), inputs)
         elif edit.action in ("add", "remove", "set", "connect", "disconnect"):
             draft = Draft(edit.graph)
             self._change(draft)
@@ -120,7 +112,7 @@ class Editor:
 
     def _look(self, inputs: Sequence[Upload]) -> None:
         for given in inputs[:1]:
-            opened = open_given(given, self._workspace.settings)
+            opened = open_upload(given, self._workspace.settings)
             self._edit.file, self._edit.columns = given.path.name, list(opened.names)
             self._edited.regions["preview"] = render.preview(given.path.name, opened.preview(5), has_header=True)
 
@@ -159,7 +151,7 @@ class Editor:
         return name
 
     def _steps(self, draft: Draft) -> dict[str, Step]:
-        return sound_steps(draft.tree, self._pipelines.catalogue, self._pipelines.permits)
+        return sound_steps(draft.tree, self._service.catalogue, self._service.permits)
 
     def _drawn(self) -> dict[str, str]:
         edit, draft = self._edit, Draft("")
@@ -169,54 +161,30 @@ class Editor:
                 draft = Draft(edit.graph)
             if edit.graph.strip():
                 columns = NamedColumns(edit.columns) if edit.file else None
-                read_graph(edit.graph, self._pipelines.catalogue, self._pipelines.permits, columns)
+                read_graph(edit.graph, self._service.catalogue, self._service.permits, columns)
         except InputError as error:
             problems = error.problems if isinstance(error, GraphError) else [Problem(1, error.message)]
         edit.node = edit.node if edit.node in draft.nodes else ""
-        summary = say(Message("The pipeline's file", "流程文件"))
+        html, kinds = macros("editor"), self._kinds
+        is_example = any(
+            edit.graph == graph_text(examples.contents(known.graph)) for known in examples.EXAMPLES.values()
+        )
+        needs_reference = any(entry["type"] == "link" for entry in draft.nodes.values())
         return {
-            "start": self._start(),
-            "files": self._files(draft),
-            "drawing": self._graph(draft, {own.node for own in problems}) + "".join(map(_problem, problems)),
+            "start": html.start(examples.EXAMPLES, edit.graph, edit.graph and not is_example),
+            "files": html.files(edit, needs_reference, draft.nodes),
+            "drawing": html.graph(self._drawing(draft, {problem.node for problem in problems}), kinds, problems),
             "form": self._form(draft) if draft.nodes else "",
-            "text": f'<details><summary>{summary}</summary><textarea spellcheck="false" aria-label="YAML">\n'
-            f"{escape(edit.graph)}</textarea></details>",
+            "text": html.text(edit.graph),
         }
 
-    def _start(self) -> str:
-        question = Message("Replace the pipeline that is shown?", "要替换当前的流程吗？")
-        is_own = self._edit.graph and all(
-            self._edit.graph != graph_text(examples.contents(own.graph)) for own in examples.EXAMPLES.values()
-        )
-        asked = question if is_own else ""
-        buttons = [button(own.title, "example", question=asked, option=name) for name, own in examples.EXAMPLES.items()]
-        others = button(Message("New", "新建"), "new", kind="quiet", question=asked)
-        others += button(Message("Open…", "打开…"), "pick", kind="quiet", picks="open")
-        others += button(Message("Download the pipeline", "下载流程文件"), "save", kind="quiet") * bool(
-            self._edit.graph
-        )
-        label = f'<span class="count">{say(Message("Examples:", "示例："))}</span>'
-        return f'<div class="bar">{label}{"".join(buttons)}<span class="apart"></span>{others}</div>'
-
-    def _files(self, draft: Draft) -> str:
-        edit = self._edit
-        chosen = button(Message("Choose a file…", "选择文件…"), "pick", picks="file") + f"<b>{say(edit.file)}</b>"
-        if any(entry["type"] == "link" for entry in draft.nodes.values()):
-            chosen += button(Message("Choose the reference…", "选择参照表…"), "pick", picks="reference")
-            chosen += f"<b>{say(edit.reference)}</b>"
-        run = button(Message("Run", "运行"), "run", kind="primary") * bool(draft.nodes)
-        return f'<div class="bar">{chosen}{run}</div>'
-
-    def _graph(self, draft: Draft, faulty: set[str]) -> str:
+    def _drawing(self, draft: Draft, faulty: set[str]) -> str:
         cards = {}
         for name, entry in draft.nodes.items():
             title = kind.node_class.title if (kind := self._kinds.get(entry["type"])) else entry["type"]
-            classes = f"{'chosen' * (name == self._edit.node)} {'faulty' * (name in faulty)}"
-            cards[name] = Card(f"<b>{say(name)}</b><small>{say(title)}</small>", classes)
-        listed = [(name, kind.node_class.title) for name, kind in self._kinds.items()]
-        choices = choices_of([("", Message("+ Add a node", "+ 添加节点")), *listed])
-        adding = f'<select class="add" aria-label="Add a node">{choices}</select>'
-        return (drawing(draft, cards, _HEIGHT, {}) or f'<p class="empty">{say(_EMPTY)}</p>') + adding
+            classes = {"chosen": name == self._edit.node, "faulty": name in faulty}
+            cards[name] = Card(title, " ".join(style for style, applies in classes.items() if applies))
+        return drawing(draft, cards, _HEIGHT, {})
 
     def _form(self, draft: Draft) -> str:
         name, steps = self._edit.node, self._steps(draft)
@@ -226,9 +194,4 @@ class Editor:
             return graph_form(draft, written)
         kind, columns = self._kinds.get(draft.nodes[name]["type"]), [*self._edit.columns[:200], *written]
         node = kind.node_class if kind else None
-        return node_form(draft, name, node, columns if self._edit.file else (), self._pipelines.permits)
-
-
-def _problem(problem: Problem) -> str:
-    opening = button(problem.node, "select", kind="title", node=problem.node) + " " if problem.node else ""
-    return f'<div class="notice error" role="alert">{opening}{say(problem.placed)}</div>'
+        return node_form(draft, name, node, columns if self._edit.file else (), self._service.permits)

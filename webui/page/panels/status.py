@@ -6,16 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from inference.core.errors import DuiyiError, WrongState
 from inference.core.history import KEPT, SECONDS_APART, History, Measure, Span
 from inference.core.message import Message
-from inference.engines.attention import Tuning
 from inference.service.service import Service
-from inference.translation.models.failover import Failover
-from webui.page.panels import models
 from webui.page.panels.backgrounds import backgrounds_view
-from webui.page.panels.parts import EXAMPLE, Answer, Asked, button
-from webui.page.render import notice, say
+from webui.page.panels.parts import Answer, Asked, Panel
+from webui.page.render import notice
+from webui.templating import macros
 
 _WIDTH, _HEIGHT = 300, 80
 # A figure beside a chart is the newest of so many points that has one.
@@ -100,72 +97,58 @@ _CHARTS = (
 )
 MEASURES = {f"{chart.title} {name}": measure for chart in _CHARTS for name, measure in chart.lines.items()}
 _MINUTES = KEPT * SECONDS_APART // 60
-_ABOUT = Message(f"The whole server, over the last {_MINUTES} minutes.", f"整个服务最近 {_MINUTES} 分钟的情况。")
-_CLEAR = Message("Forget every cached translation? Corrections stay.", "清空所有缓存的译文？已保存的修正会保留。")
+_DIFFERENCES_SHOWN = 20
 
 
-class StatusPanel:
+class StatusPanel(Panel):
     def __init__(self, history: History, service: Service, user: str) -> None:
-        self._history, self._service, self._user = history, service, user
-        self._failover, self._method = service.loaded, Tuning.of(service.settings).name
+        self._history, self._service, self._user, self._failover = history, service, user, service.loaded
 
-    def answer(self, asked: Asked, upload: Path | None = None) -> Answer:
-        regions, failover = {}, self._failover
-        if failover and asked.action in ("promote", "dismiss") and not self._user:
-            regions["message"] = _change(failover, asked.action)
-        if asked.action == "clear" and not self._user:
-            regions["message"] = self._clear_cache()
-        links = f'<a href="docs" target="_blank">{say(Message("API docs", "API 文档"))}</a>'
-        links += ' · <a href="metrics" target="_blank">Prometheus</a>'
-        charts = (
-            f'<p class="small">{say(_ABOUT)} {links}</p><div class="charts">{"".join(map(self._chart, _CHARTS))}</div>'
-        )
+    def _act(self, asked: Asked, upload: Path | None) -> str:
+        failover = self._failover
+        if self._user:  # only the owner changes what is everyone's
+            return ""
+        if asked.action == "clear":
+            self._service.clear_cache()
+            return notice(Message("The cache is empty.", "缓存已清空。"), "success")
+        if failover and asked.action == "dismiss":
+            failover.dismiss()
+        if failover and asked.action == "promote":
+            failover.promote()
+            name = failover.profile.name
+            promoted = Message(
+                f"{name} now serves. Reload the page for its languages. "
+                "To keep it after a restart, make it the --model.",
+                f"现由 {name} 提供服务。刷新页面可看到它支持的语言；要在重启后保留，请把它设为 --model。",
+            )
+            return notice(promoted, "success")
+        return ""
+
+    def _draw(self, asked: Asked, answer: Answer) -> None:
+        failover, is_owner, models = self._failover, not self._user, macros("models")
         canary = failover.canary if failover else None
         # The buttons have a region to themselves, so that they are not drawn again under a click.
-        regions["head"] = models.models_view(failover) if failover else ""
-        clear = "" if self._user else button(Message("Clear the cache", "清空缓存"), "clear", question=_CLEAR)
-        regions["notes"] = models.canary_actions(canary, is_owner=not self._user) if canary else ""
-        regions["notes"] += f'<div class="bar">{"" if canary else EXAMPLE}{clear}</div>'
-        regions["tools"] = models.comparison_view(canary.comparison(), self._user) if canary else ""
-        backgrounds = (
-            backgrounds_view(self._history.latest, self._method, failover.first.batcher.trace) if failover else ""
-        )
-        return Answer(regions | {"rows": backgrounds + charts})
+        regions = {"head": "", "notes": macros("status").buttons(not canary, is_owner), "tools": ""}
+        regions["rows"] = macros("status").charts(list(map(self._chart, _CHARTS)), _MINUTES, _WIDTH, _HEIGHT)
+        if failover:
+            regions["head"] = models.members(failover)
+            regions["rows"] = backgrounds_view(self._history.latest, self._service.attention()) + regions["rows"]
+        if canary:
+            found = canary.comparison()
+            differences = [difference for difference in reversed(found.differences) if difference.user == self._user]
+            regions["notes"] = models.canary_actions(canary, is_owner) + regions["notes"]
+            regions["tools"] = models.comparison(found, differences[:_DIFFERENCES_SHOWN])
+        answer.regions |= regions
 
-    def _clear_cache(self) -> str:
-        try:
-            self._service.clear_cache()
-        except DuiyiError as error:
-            return notice(error.message)
-        return notice(Message("The cache is empty.", "缓存已清空。"), "success")
-
-    def _chart(self, chart: _Chart) -> str:
+    def _chart(self, chart: _Chart) -> tuple[str, str, list[tuple[str, str, str]]]:
+        """A chart's title, the top of its scale, and each line's name, newest figure and path."""
         series = {name: self._history[f"{chart.title} {name}"] for name in chart.lines}
         top = _round_up(max((value or 0 for values in series.values() for value in values), default=0))
-        lines = legend = ""
-        for number, (name, values) in enumerate(series.items()):
+        lines: list[tuple[str, str, str]] = []
+        for name, values in series.items():
             newest = next((value for value in reversed(values[-_RECENT:]) if value is not None), None)
-            # The first line is drawn last, so that a flat one beside it does not hide it.
-            lines = f'<path class="line-{number}" d="{_path(values, top)}"/>{lines}'
-            legend += f'<li><i class="line-{number}"></i>{say(name)} <b>{_figure(newest)}</b></li>'
-        return (
-            f'<figure><figcaption>{say(chart.title)}<span class="top">0 – {_figure(top)}</span></figcaption>'
-            f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">{lines}</svg>'
-            f"<ul>{legend}</ul></figure>"
-        )
-
-
-def _change(failover: Failover, action: str) -> str:
-    try:
-        (failover.promote if action == "promote" else failover.dismiss)()
-    except WrongState as error:
-        return notice(error.message)
-    name = failover.profile.name
-    promoted = Message(
-        f"{name} now serves. Reload the page for its languages. To keep it after a restart, make it the --model.",
-        f"现由 {name} 提供服务。刷新页面可看到它支持的语言；要在重启后保留，请把它设为 --model。",
-    )
-    return notice(promoted, "success") if action == "promote" else ""
+            lines.append((name, _figure(newest), _path(values, top)))
+        return chart.title, _figure(top), lines
 
 
 def _round_up(value: float) -> float:
@@ -178,7 +161,7 @@ def _figure(value: float | None) -> str:
 
 
 def _path(values: Sequence[float | None], top: float) -> str:
-    """With a gap where there is no value. The `h0` makes a lone point a dot."""
+    """An SVG path, with a gap where there is no value. The `h0` makes a lone point a dot."""
     steps, is_drawing = [], False
     for at, value in enumerate(values, KEPT - len(values)):
         if value is not None:

@@ -8,12 +8,14 @@ import gradio as gr
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
+from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.preview import preview
 from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from webui.page import examples, render
 from webui.page.controls import Context, with_background, workspace_of
 from webui.page.labels import QUIET
+from webui.templating import macros
 
 _KINDS = (
     "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
@@ -31,7 +33,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         elem_id="file-upload",
         elem_classes="upload",
     )
-    kinds = f'<p class="small">{_KINDS}</p>'
+    kinds = str(render.small(_KINDS))
     shown = gr.HTML(kinds, elem_id="file-preview")
     with gr.Row(visible=False, elem_classes="columns") as column_row:
         columns = add(
@@ -65,14 +67,9 @@ def build(context: Context, tabs: gr.Tabs) -> None:
 
     def show_uploads(paths: list[str] | None, chosen: list[str] | None) -> dict[Any, Any]:
         found = preview([Path(path) for path in paths or ()], context.settings)
-        html = "".join(map(render.notice, found.errors))
-        html += "".join(render.preview(name, rows, has_header=has_header) for name, rows, has_header in found.samples)
-        if found.files > len(found.samples) + len(found.errors):
-            count = Message(f"{found.files:,} files in all.", f"共 {found.files:,} 个文件。")
-            html += f'<p class="small">{render.say(count)}</p>'
         names = list(found.columns.values())
         return {
-            shown: html or kinds,
+            shown: str(macros("page").uploads(found)) or kinds,
             status: "",
             column_row: gr.update(visible=bool(names)),
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
@@ -92,7 +89,8 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             [Upload(Path(path)) for path in values[uploads]],
             with_background(settings, values[background]),
         )
-        job = workspace.translate_files(files, settings, values[source], values[targets] or (), values[columns] or ())
+        plan = TranslationPlan.new(settings, values[source], values[targets] or (), values[columns] or ())
+        job = workspace.submit(plan, files)
         workspace.note_upload(job, values[background])
         return job
 

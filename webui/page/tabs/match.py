@@ -9,7 +9,7 @@ import gradio as gr
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.addresses.inputs import PASTED_COLUMNS, look_at, pasted_pairs
-from inference.jobs.addresses.plan import KINDS, AddressPlan
+from inference.jobs.addresses.plan import TASKS, AddressPlan
 from inference.jobs.uploads import Upload
 from inference.service.service import Service
 from webui.page import examples, render
@@ -23,7 +23,7 @@ _OPEN_JOB = """(job) => {
     location.hash = `match=${job}`;
     document.getElementById("match").scrollIntoView({ behavior: "smooth" });
 }"""
-_FILE_KINDS = '<p class="small">csv, tsv, txt, xlsx, xls, ods</p>'
+_FILE_KINDS = str(render.small("csv, tsv, txt, xlsx, xls, ods"))
 # From the page's values: the kind of job, its files, and the columns of each.
 Request = tuple[str, Sequence[Upload], Sequence[str], Sequence[str]]
 
@@ -66,7 +66,7 @@ class _Tab:
 
         def compare(a: str | None, b: str | None, level: str, request: gr.Request) -> str:
             try:
-                matcher = workspace_of(self._service, request).matcher(level)
+                matcher = workspace_of(self._service, request).matchers.current(level)
                 return side_by_side(matcher, *((a or "", b or "") if a or b else examples.ADDRESSES))
             except DuiyiError as error:
                 return render.notice(error.message)
@@ -100,7 +100,7 @@ class _Tab:
         self._start("pasted", {text}, lambda values: request(values[text] or ""), example)
 
     def files(self) -> None:
-        kinds = [(KINDS[kind], kind) for kind in ("dedupe", "link", "pairs")]
+        kinds = [(TASKS[kind], kind) for kind in ("dedupe", "link", "pairs")]
         kind = self._add(gr.Radio, label=Message("Task", "任务"), choices=kinds, value="dedupe", elem_id="match-kind")
         with gr.Row():
             with gr.Column():
@@ -119,8 +119,6 @@ class _Tab:
                     if len(paths) > 1
                     else InputError("Upload a file first.", "请先上传文件。")
                 )
-            if values[kind] == "pairs" and len(chosen) != 2:
-                raise InputError("Choose the two columns to compare.", "请选择要比较的两列。")
             return values[kind], [Upload(Path(path)) for path in paths], chosen, values[reference_columns] or ()
 
         self._start("file", {kind, table, columns, reference, reference_columns}, request, examples.ORDERS)
@@ -170,7 +168,7 @@ class _Tab:
                     plan = AddressPlan.new(
                         kind, self._settings.changed(level=values[self._level]), columns, reference_columns
                     )
-                    return "", workspace_of(self._service, caller).match_files(files, plan)
+                    return "", workspace_of(self._service, caller).submit(plan, files)
                 except DuiyiError as error:
                     return render.notice(error.message), ""
 

@@ -1,6 +1,7 @@
 """The Paste tab: many lines in, as many lines out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,12 +9,13 @@ import gradio as gr
 
 from inference.core.errors import Cancelled, DuiyiError, InputError, Untranslated
 from inference.core.message import Message
-from inference.jobs.translate.lines import INTERACTIVE_LINES, LinesJob
-from inference.service.stored_lines import StoredLines
+from inference.jobs.translate.lines import LinesJob
+from inference.service.stored_lines import StoredLines, start_lines
 from inference.translation.text.detection import detect
 from webui.page import examples, render
 from webui.page.controls import Context, with_background, workspace_of
 from webui.page.labels import QUIET
+from webui.templating import macros
 
 MAX_CHARACTERS = 1_000_000
 
@@ -39,6 +41,24 @@ def _lines(text: str) -> list[str]:
             f"超过了 {MAX_CHARACTERS:,} 个字符。请存为 .txt 文件，在“文件”页上传。",
         )
     return re.split(r"\r\n|\n|\r", text)
+
+
+def _status(job: LinesJob, *, running: bool) -> str:
+    sources = Counter(result.source for result in job.results if result and result.source)
+    found = [language for language, _ in sources.most_common(2)]
+    names = Message(
+        ", ".join(language.english for language in found), "、".join(language.chinese for language in found)
+    )
+    detected = [(names, Message("detected", "检测到"))] if found and not job.source else []
+    html: str = macros("parts").translation_status(job.progress, running, detected)
+    return html
+
+
+def _results(job: LinesJob) -> str:
+    numbered = enumerate(zip(job.lines[: render.ROWS_SHOWN], job.results, strict=False), 1)
+    lines = [(str(number), line, result.text if result else "…") for number, (line, result) in numbered if line.strip()]
+    html: str = macros("page").pasted_results(job.report, lines, len(job.lines), render.ROWS_SHOWN)
+    return html
 
 
 def build(context: Context) -> None:
@@ -79,8 +99,8 @@ def build(context: Context) -> None:
     def view(job: LinesJob, *, running: bool, notice: str = "") -> dict[Any, Any]:
         return buttons(running=running) | {
             output: "\n".join(job.translations),
-            status: notice + render.lines_status(job, running=running),
-            listing: render.findings(job.report) + render.side_by_side(job),
+            status: notice + _status(job, running=running),
+            listing: _results(job),
             download: gr.update(interactive=not running and job.progress.done > 0),
         }
 
@@ -97,18 +117,14 @@ def build(context: Context) -> None:
         try:
             workspace = workspace_of(context.service, request)
             settings = with_background(workspace.settings.changed(quality=level, style=manner, context=before), guide)
-            lines = _lines(pasted or "")
-            kind = StoredLines if len(lines) > INTERACTIVE_LINES else LinesJob
-            job = kind(context.translator, settings, lines, from_code, to_code)
-            job.home = workspace.desk.home
-            if isinstance(job, StoredLines):
-                workspace.note_upload(job.submit(workspace), guide)
+            job = start_lines(workspace, settings, _lines(pasted or ""), from_code, to_code, guide)
         except DuiyiError as error:
             yield {status: render.notice(error.message)}
             return
         try:
             for _ in context.pastes.follow(job, request):
-                yield view(job, running=True, notice=render.notice(_STORED, "success") * isinstance(job, StoredLines))
+                is_stored = isinstance(job, StoredLines)
+                yield view(job, running=True, notice=render.notice(_STORED, "success") if is_stored else "")
             job.require_a_result()
         except Cancelled as error:
             yield view(job, running=False, notice=render.notice(error.message, "warning"))

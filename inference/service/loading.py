@@ -4,12 +4,8 @@ import logging
 import threading
 import time
 
-from inference.core.errors import DuiyiError
-from inference.core.message import Message
-from inference.core.stage import STAGE
 from inference.jobs.translate.models import load_members
 from inference.service.service import Service
-from webui.page import render
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +22,7 @@ class Loading(threading.Thread):
     def run(self) -> None:
         settings, failover = self._service.settings, self._service.translator
         try:
-            self._service.owner.matcher(settings.level).match(*_WARM_UP)
+            self._service.owner.matchers.current(settings.level).match(*_WARM_UP)
             if failover and not failover.loaded.is_set():
                 failover.take(*load_members(settings, is_server=True))
                 for role, member in failover.members.items():
@@ -37,16 +33,6 @@ class Loading(threading.Thread):
         except Exception as error:
             self.failure = error
 
-    def notice(self) -> str:
-        if self.failure:
-            cause = self.failure.message if isinstance(self.failure, DuiyiError) else repr(self.failure)
-            return render.notice(cause) + render.notice(Message("Duiyi has stopped.", "对译已停止运行。"))
-        taken = render.say(render.duration(round(time.monotonic() - self._since)))
-        meanwhile = Message(
-            "You can paste text or choose files meanwhile. The Match tab works already.",
-            "等待期间可以先粘贴文字或选择文件，“地址匹配”现在就能使用。",
-        )
-        return (
-            f'<div class="notice loading" role="status"><b>{render.say(STAGE.latest)}…</b> {taken}'
-            f"<br>{render.say(meanwhile)}</div>"
-        )
+    @property
+    def seconds(self) -> int:
+        return round(time.monotonic() - self._since)

@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from inference.core.errors import (
+    Busy,
     DuiyiError,
     InputError,
     NotFound,
@@ -21,8 +22,7 @@ from inference.core.errors import (
     WrongState,
 )
 from inference.core.message import printable
-from inference.store.job_list import Busy
-from webui.api.paths import dialect_of
+from webui.http.paths import dialect_of
 
 _STATUS = {
     **{"no_key": 401, "wrong_key": 401, "forbidden": 403, "not_found": 404, "wrong_method": 405, "timeout": 408},

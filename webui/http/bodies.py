@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 from starlette.datastructures import FormData, MutableHeaders
 
-from webui.api.errors import Refusal
+from webui.http.errors import Refusal
 
 Model = TypeVar("Model", bound=BaseModel)
 

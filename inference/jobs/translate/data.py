@@ -1,0 +1,99 @@
+"""What a translation job has stored: its files, rows and outputs, and what can be said about them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from inference.core.message import prefixed, printable
+from inference.core.segment import Flag, Note
+from inference.jobs.data import JobData
+from inference.jobs.progress import Progress
+from inference.jobs.repository import JobRepository
+from inference.jobs.translate.outputs import Outputs
+from inference.jobs.translate.plan import TranslationPlan
+from inference.jobs.translate.report import Flagged, Report
+from inference.store.job_files import File
+from inference.store.job_rows import JobRows, Status
+
+
+class TranslationData(JobData[TranslationPlan]):
+    plan_class = TranslationPlan
+
+    def __init__(self, repository: JobRepository, job_id: str) -> None:
+        super().__init__(repository, job_id)
+        self.rows = JobRows(self.database)
+
+    @property
+    def progress(self) -> Progress:
+        """With the flagged rows counted afresh, since corrections change them."""
+        progress, counts = super().progress, self.rows.flag_counts()
+        progress.flagged = counts[Status.OPEN] + counts[Status.RETRY]
+        return progress
+
+    def outputs(self) -> Outputs:
+        return Outputs(self.database, self.plan, self.files.outputs())
+
+    @cached_property
+    def labels(self) -> Mapping[int, str]:
+        """Each file's name, with that of its zip or folder where the job has several."""
+        inputs = self.files.inputs()
+        labels = {}
+        for file in self.files.files().values():
+            holder = inputs[file.input]
+            is_named = len(inputs) > 1 and holder.kind != "file"
+            labels[file.id] = printable(f"{holder.path.name}/{file.name}" if is_named else file.name)
+        return labels
+
+    @cached_property
+    def _is_one_file(self) -> bool:
+        return [given.kind for given in self.files.inputs().values()] == ["file"]
+
+    def place(self, file: int, place: str) -> str:
+        return place if self._is_one_file and place else ": ".join(filter(None, (self.labels.get(file), place)))
+
+    def failures(self) -> list[str]:
+        """Why each file that could not be translated could not. The others go on."""
+        errors = [(file.id, file.error) for file in self.files.files().values() if file.error]
+        return [
+            *(
+                prefixed(printable(given.path.name), given.error)
+                for given in self.files.inputs().values()
+                if given.error
+            ),
+            *(prefixed(self.labels[file], error) for file, error in (*errors, *self.files.build_errors())),
+        ]
+
+    def wholly_failed(self) -> list[tuple[str, File, Flag]]:
+        """Each language and file in which every row has failed, with the commonest cause."""
+        if not self.rows.untranslated()[0]:
+            return []
+        return [
+            (language, file, failure)
+            for language in self.plan.targets
+            for file in self.files.files().values()
+            if (failure := self.rows.common_failure(language, file.first, file.end))
+        ]
+
+    def common_failure(self) -> Flag | None:
+        """Why every row of the job has failed, if that is so."""
+        failures = [self.rows.common_failure(language, 0, 2**62) for language in self.plan.targets]
+        return failures[0] if all(failures) else None
+
+    def notes(self, limit: int = -1) -> list[Note]:
+        return [Note(self.place(file, note.place), note.source, note.reason) for file, note in self.files.notes(limit)]
+
+    def report(self) -> Report:
+        flagged = [
+            Flagged(
+                self.place(row.file, row.place),
+                row.source,
+                row.flag.code,
+                row.flag.reason,
+                row.translation,
+                row.language,
+            )
+            for row in self.rows.flagged()
+            if row.flag
+        ]
+        report = Report.of(self.progress, flagged, self.notes())
+        report.failed = [str(failure) for failure in self.failures()]
+        return report

@@ -1,0 +1,117 @@
+"""A user's stored lists: terms, corrections and aliases. They are read, changed, imported and exported alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from inference.core.errors import InputError
+from inference.core.pair import Pair
+from inference.core.privacy import Access
+from inference.core.settings import Settings
+from inference.jobs.addresses.alias_files import aliases_as_csv, read_aliases
+from inference.jobs.delivery import Delivery
+from inference.jobs.paths import check_outputs
+from inference.jobs.translate import terminology
+from inference.matching.parsing.aliases import Alias, checked
+from inference.store.aliases import AliasList
+from inference.store.home import Home
+from inference.store.pairs import Corrections, PairList, Terms
+
+
+class StoredList(ABC):
+    """An entry is a `Pair`. That of an alias has its two names, and no languages."""
+
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home, self._max_file_mb = home, settings.max_file_mb
+
+    @property
+    @abstractmethod
+    def revision(self) -> str:
+        """It changes whenever the list does."""
+
+    @abstractmethod
+    def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, Pair]]]:
+        """How many entries hold `text`, and some of them with their numbers, the newest first."""
+
+    @abstractmethod
+    def save(self, entries: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None) -> int:
+        """Add entries, and return how many. `source` and `target` are the languages of those that name none."""
+
+    @abstractmethod
+    def delete(self, number: int) -> None: ...
+
+    @abstractmethod
+    def import_file(self, path: Path, source: str = "", target: str = "") -> int: ...
+
+    @abstractmethod
+    def export(self, name: str) -> bytes:
+        """Every entry, in the format that `name` has."""
+
+    def export_to(self, path: Path) -> None:
+        check_outputs([path], [self._home.path])
+        Delivery(self._home).write(path, self.export(path.name), Access())
+
+
+class _PairEntries(StoredList):
+    def __init__(self, home: Home, settings: Settings, store: PairList) -> None:
+        super().__init__(home, settings)
+        self._store = store
+
+    @property
+    def revision(self) -> str:
+        return self._store.revision
+
+    def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, Pair]]]:
+        return self._store.search(text, start, count)
+
+    def save(self, entries: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None) -> int:
+        return terminology.save_pairs(self._store, entries, source, target, replacing=replacing)
+
+    def delete(self, number: int) -> None:
+        self._store.delete(number)
+
+    def import_file(self, path: Path, source: str = "", target: str = "") -> int:
+        return self.save(terminology.load_pairs(path, self._max_file_mb), source, target)
+
+    def export(self, name: str) -> bytes:
+        return terminology.export_pairs(self._store, name)
+
+
+class _AliasEntries(StoredList):
+    def __init__(self, home: Home, settings: Settings) -> None:
+        super().__init__(home, settings)
+        self._store = AliasList(home)
+
+    @property
+    def revision(self) -> str:
+        return self._store.revision
+
+    def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, Pair]]]:
+        total, rows = self._store.search(text, start, count)
+        return total, [(number, Pair("", "", name, same_as)) for number, name, same_as in rows]
+
+    def save(self, entries: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None) -> int:
+        self._store.save([checked(Alias(entry.source, entry.target)) for entry in entries], replacing=replacing)
+        return len(entries)
+
+    def delete(self, number: int) -> None:
+        self._store.save((), replacing=number)
+
+    def import_file(self, path: Path, source: str = "", target: str = "") -> int:
+        aliases = read_aliases(path, self._max_file_mb)
+        self._store.save(aliases)
+        return len(aliases)
+
+    def export(self, name: str) -> bytes:
+        if Path(name).suffix.lower() not in ("", ".csv"):
+            raise InputError(f"Aliases are written as csv, so name the file {Path(name).stem}.csv.")
+        return aliases_as_csv(self._store.all())
+
+
+def stored_lists(home: Home, settings: Settings) -> dict[str, StoredList]:
+    """By the name of each one's command."""
+    return {
+        "glossary": _PairEntries(home, settings, Terms(home)),
+        "corrections": _PairEntries(home, settings, Corrections(home)),
+        "aliases": _AliasEntries(home, settings),
+    }

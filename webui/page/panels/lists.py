@@ -1,0 +1,101 @@
+"""The panel of a stored list, to read, change, import and export: terms and corrections, or aliases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from inference.core.languages import all_languages
+from inference.core.message import Message
+from inference.core.pair import Pair
+from inference.service.workspace import Workspace
+from webui.page import examples
+from webui.page.panels.parts import PAGE_ROWS, Answer, Asked, Page, Panel
+from webui.page.render import notice
+from webui.templating import macros
+
+_SOURCE, _TRANSLATION = Message("Source", "原文"), Message("Translation", "译文")
+
+
+class ListView(NamedTuple):
+    """How the page words one of `Workspace.lists`."""
+
+    name: str
+    title: str
+    hint: str
+    imports: Sequence[str]
+    exports: Sequence[str] = ("csv",)
+    source: str = _SOURCE
+    target: str = _TRANSLATION
+    has_languages: bool = True
+    example: Sequence[Pair] = ()
+
+
+TERMS = ListView(
+    "glossary",
+    Message("Terms", "术语"),
+    Message(
+        "Terms apply wherever they occur. Leave the translation empty for a name that is never translated.",
+        "术语在任何位置出现都会生效。译文留空表示该名称不翻译。",
+    ),
+    imports=("csv", "xlsx", "tbx"),
+    example=examples.TERMS,
+)
+CORRECTIONS = ListView(
+    "corrections",
+    Message("Corrections", "修正记录"),
+    Message(
+        "A correction is used in place of the model whenever its whole source comes up again.",
+        "整条原文再次出现时，直接使用修正后的译文，不再调用模型。",
+    ),
+    imports=("tmx", "csv"),
+    exports=("csv", "tmx"),
+)
+ALIASES = ListView(
+    "aliases",
+    Message("Aliases", "别名"),
+    Message(
+        "An alias ties two names that no text can, such as 望京SOHO and 望京街10号. Start either with its city "
+        "or district to limit it to there. Pairs that you accept add their own.",
+        "别名用来关联从字面无法判断的两个名称，如“望京SOHO”和“望京街10号”。在名称前写上城市或区县，可限定适用范围。"
+        "人工确认为相同的地址也会自动加入。",
+    ),
+    imports=("csv", "xlsx"),
+    source=Message("Name", "名称"),
+    target=Message("Is the same place as", "等同于"),
+    has_languages=False,
+)
+
+
+class ListPanel(Panel):
+    def __init__(self, workspace: Workspace, views: Sequence[ListView], usual_target: str) -> None:
+        self._lists, self._views, self._usual_target = workspace.lists, views, usual_target
+
+    def _shown(self, asked: Asked) -> ListView:
+        return next((view for view in self._views if view.name == asked.list), self._views[0])
+
+    def _act(self, asked: Asked, upload: Path | None) -> str:
+        shown = self._shown(asked)
+        entries, languages = self._lists[shown.name], (asked.source_language, asked.target_language)
+        if upload:
+            count = entries.import_file(upload, *languages)
+            return notice(Message(f"Entries saved: {count:,}.", f"已保存 {count:,} 条。"), "success")
+        if asked.action == "save":
+            entries.save([Pair("", "", asked.source, asked.target)], *languages, replacing=asked.number)
+        elif asked.action == "example":
+            entries.save(shown.example)
+        elif asked.action == "delete" and asked.number:
+            entries.delete(asked.number)
+        return ""
+
+    def _draw(self, asked: Asked, answer: Answer) -> None:
+        shown, html = self._shown(asked), macros("lists")
+        entries = self._lists[shown.name]
+        version = f"{shown.name} {entries.revision}"
+        answer.view = {"list": shown.name, "search": asked.search, "start": asked.start, "version": version}
+        if asked.action != "refresh" or version != asked.version:
+            page = Page(asked.start, *entries.search(asked.search, asked.start, PAGE_ROWS))
+            answer.regions |= {
+                "head": html.head(shown, self._views, all_languages().values(), self._usual_target),
+                "tools": html.tools(shown),
+                "rows": html.rows(shown, page, shown.example and not page.total and not asked.search),
+            }
