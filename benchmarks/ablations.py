@@ -46,9 +46,9 @@ def main():
     for name in [*WITHOUT, *reversed(WITHOUT)] * (6 if arguments.full else 2):
         with WITHOUT[name][1]():
             rates[name].append(measure(lambda name=name: run_alone(engines[name], prompts, OUTPUT), len(rows)).rate)
-    for name, own in rates.items():
-        gain = median(map(truediv, rates["nothing"], own))
-        print(f"without {name:24} {median(own):6.2f}/s  it gains {gain:.2f}x")
+    for name, measured_rates in rates.items():
+        gain = median(map(truediv, rates["nothing"], measured_rates))
+        print(f"without {name:24} {median(measured_rates):6.2f}/s  it gains {gain:.2f}x")
     harness.Targets().finish(arguments.json)
 
 

@@ -32,10 +32,10 @@ def int8_rate():
 
 def operations_a_row(folder, prompts, lengths):
     """Of the weights' products alone, with the instruction computed once."""
-    own = json.loads((folder / "config.json").read_text())
+    config = json.loads((folder / "config.json").read_text())
     shared = next(at for at, tokens in enumerate(zip(*prompts, strict=False)) if len(set(tokens)) > 1)
-    hidden, heads = own["hidden_size"], own["num_attention_heads"]
-    attention = 2 * own.get("head_dim", hidden // heads) * (heads + own["num_key_value_heads"])
-    layers = own["num_hidden_layers"] * hidden * (attention + 3 * own["intermediate_size"])
+    hidden, heads = config["hidden_size"], config["num_attention_heads"]
+    attention = 2 * config.get("head_dim", hidden // heads) * (heads + config["num_key_value_heads"])
+    layers = config["num_hidden_layers"] * hidden * (attention + 3 * config["intermediate_size"])
     tokens = fmean(map(len, prompts)) - shared + fmean(lengths) - 1
-    return 2 * (layers * tokens + hidden * own["vocab_size"] * fmean(lengths))
+    return 2 * (layers * tokens + hidden * config["vocab_size"] * fmean(lengths))

@@ -13,9 +13,9 @@ from benchmarks.support.harness import in_own_process, measure, sample
 from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
-from inference.engines.attention import make_method
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
+from inference.engines.decoder.approximate.choosing import make_method
 from inference.engines.protocol import Decoding, Prompt, run_alone
 
 SPARSE = ("esa", "gsa", "hash")
@@ -58,7 +58,7 @@ def shared_context(model, rows, reuses):
     engine = load(model, kv_reuse=reuses)
     chunks, used = chunks_of(engine, rows, 4000)
     prompts = prompts_behind(chunks, sample(used, 64))[:: 1 if reuses else 16]
-    return measure(lambda: [own.tokens for own in run_alone(engine, prompts, OUTPUT)], len(prompts))
+    return measure(lambda: [output.tokens for output in run_alone(engine, prompts, OUTPUT)], len(prompts))
 
 
 def watched(engine, forced=None):
@@ -105,11 +105,11 @@ def bytes_in(thing):
 
 def bytes_besides(engine):
     """What a sparse method holds for the running requests, besides the KV cache."""
-    states = [own.state for own in engine._running.values() if own.state.is_sparse]
+    states = [running.state for running in engine._running.values() if running.state.is_sparse]
     views = [choice.view for state in states for choice in state.layers.values()]
-    views += [own.result().view for own in getattr(engine.method, "_ahead", {}).values()]
+    views += [future.result().view for future in getattr(engine.method, "_ahead", {}).values()]
     return bytes_in(
-        [views, [(own.means, own.summaries) for own in map(getattr(engine.method, "grid_of", None), states[:1])]]
+        [views, [(grid.means, grid.summaries) for grid in map(getattr(engine.method, "grid_of", None), states[:1])]]
     )
 
 
@@ -165,7 +165,7 @@ def show_alone(title, engine, prompts, notes):
     """The methods take turns on each prompt. Gives how many times as fast as dense attention each is."""
     names, cache = ("dense", *SPARSE), engine.method.runner.cache
     rounds = [{name: decode(engine, name, [prompt]) for name in names} for prompt in prompts]
-    rates = {name: median(own[name][0] for own in rounds) for name in names}
+    rates = {name: median(one_round[name][0] for one_round in rounds) for name in names}
     background = cache.nbytes // cache.size * engine.prepare(prompts[0], OUTPUT).background
     print(f"\n{title}: tokens a second for one text, and MB of keys and values")
     for name, rate in rates.items():
@@ -179,7 +179,7 @@ def show_alone(title, engine, prompts, notes):
 
 def short_prompts(model, rows):
     """Rates with nothing shared, as it is by default, and with a method that has nothing to do. They take turns."""
-    engines = [load(model, precision="auto", **own) for own in ({"kv_reuse": False}, {}, {"attention": "esa"})]
+    engines = [load(model, precision="auto", **options) for options in ({"kv_reuse": False}, {}, {"attention": "esa"})]
     prompts, rates = [Prompt(INSTRUCTION, row["en"]) for row in rows], [[], [], []]
     for at in (0, 1, 2, 2, 1, 0):
         rates[at].append(measure(lambda at=at: run_alone(engines[at], prompts, OUTPUT), len(prompts)).rate)

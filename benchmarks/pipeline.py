@@ -18,8 +18,8 @@ from inference.core.memory import collect_less_often
 from inference.core.settings import load_settings
 from inference.jobs.runtime import Runtime
 from inference.jobs.uploads import Upload
-from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
+from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.node import Row
@@ -46,7 +46,7 @@ LONG_EDGES = [("tidy", "language", None), ("language", "some", None), ("some", "
 
 
 def text_of(nodes, edges=None):
-    listed = {"edges": [dict(zip(("from", "to", "when"), own, strict=True)) for own in edges]} if edges else {}
+    listed = {"edges": [dict(zip(("from", "to", "when"), edge, strict=True)) for edge in edges]} if edges else {}
     return json.dumps({"version": 1, "nodes": nodes, **listed})
 
 
@@ -122,8 +122,8 @@ def sameness(folder, texts):
 
 def is_same(one, other):
     """A cosine may fall either side of its last digit."""
-    unguarded = [own.removeprefix("'") for own in one[:2]]
-    return unguarded == [own.removeprefix("'") for own in other[:2]] and abs(float(one[2]) - float(other[2])) < 0.0015
+    unguarded = [cell.removeprefix("'") for cell in one[:2]]
+    return unguarded == [cell.removeprefix("'") for cell in other[:2]] and abs(float(one[2]) - float(other[2])) < 0.0015
 
 
 def one_node(folder, texts, rounds):
@@ -138,7 +138,7 @@ def one_node(folder, texts, rounds):
     seconds = [0, 0]
     for at in (0, 1, 1, 0) * rounds:
         seconds[at] += 1 / measure(columns[at], 1).rate
-    return [2 * rounds * len(texts) / own for own in seconds]
+    return [2 * rounds * len(texts) / taken for taken in seconds]
 
 
 def long_table(folder, rows):

@@ -22,7 +22,7 @@ from inference.core.languages import all_languages
 from inference.core.settings import QUALITIES, load_settings
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.codec import Codec
-from inference.engines.parallel.placement import size_of
+from inference.engines.placement import size_of
 from inference.engines.protocol import Decoding
 from inference.engines.weights import quietly
 from inference.jobs.translate.lines import LinesJob

@@ -35,7 +35,7 @@ def _run():
     translator, lines = _loaded["translator"], [row["en"] for row in _loaded["rows"]]
     _loaded["generated"].clear()
     rate = measure(LinesJob(translator, _loaded["settings"], lines, "en", "de").run_to_end, len(lines)).rate
-    assert len(_loaded["generated"]) >= 0.95 * len(lines) and not any(own.restarts for own in translator.workers)
+    assert len(_loaded["generated"]) >= 0.95 * len(lines) and not any(worker.restarts for worker in translator.workers)
     return rate
 
 
@@ -88,7 +88,7 @@ def on_cores(model, everything, targets):
     one, independent, replicas = map(fmean, zip(*turns, strict=True))
     show("one process", one, one, first.engine)
     show("two independent processes", independent, one)
-    show("two replicas", replicas, one, f"by round: {', '.join(f'{own[2] / own[1]:.0%}' for own in turns)} of those")
+    show("two replicas", replicas, one, f"by round: {', '.join(f'{turn[2] / turn[1]:.0%}' for turn in turns)} of those")
     # Afterwards, since an idle cluster would slow the other columns too.
     with contextlib.closing(LocalCluster()) as cluster:
         ray = duiyi("two Ray nodes", one_core | {"cluster": cluster.address}, rows, one, ROUNDS)

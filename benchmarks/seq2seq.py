@@ -82,7 +82,9 @@ def main():
         column("sorted, greedy in fp32", in_own_process(run_generate, rows, 1, True))
         in_own_process(first_load, home)
         run_bare = partial(in_own_process, run_ctranslate2, rows, home)
-        run_fast, run_balanced = (partial(in_own_process, run_duiyi, rows, own, home) for own in ("fast", "balanced"))
+        run_fast, run_balanced = (
+            partial(in_own_process, run_duiyi, rows, quality, home) for quality in ("fast", "balanced")
+        )
         bare, fast, balanced = in_turns(3, run_bare, run_fast, run_balanced)
         column("CTranslate2 int8, greedy", bare)
         column("Duiyi fast, greedy", fast)

@@ -46,10 +46,10 @@ def serial_embeddings(plain, duiyi, fresh, targets):
         call(server, embeddings(texts[:5]))
     call(plain, embeddings(texts[:200])).show("plain")
     call(plain, embeddings(texts[:200], "/v1/embeddings?clean_up=true")).show("plain, cleaning up every tenth call")
-    own = call(duiyi, embeddings(texts)).show("Duiyi")
-    targets.at_most("serial embeddings: P99 over the median", 2, own.ms(99) / own.ms(50))
-    targets.at_most("serial embeddings: slowest, ms", 200, own.ms(100))
-    return own.failures
+    ours = call(duiyi, embeddings(texts)).show("Duiyi")
+    targets.at_most("serial embeddings: P99 over the median", 2, ours.ms(99) / ours.ms(50))
+    targets.at_most("serial embeddings: slowest, ms", 200, ours.ms(100))
+    return ours.failures
 
 
 def _locust(server, texts, seconds):
@@ -69,38 +69,38 @@ def shoppers(plain, duiyi, fresh, targets, full):
     distinct, chance = list(itertools.islice(fresh, USERS * TITLES * 2 // 3)), random.Random(0)
     texts = distinct + chance.choices(distinct, k=USERS * TITLES - len(distinct))
     chance.shuffle(texts)
-    own, _ = _locust(duiyi, texts, 3600)
-    own.show("Duiyi, a third repeats")
+    ours, _ = _locust(duiyi, texts, 3600)
+    ours.show("Duiyi, a third repeats")
     unique, _ = _locust(duiyi, list(itertools.islice(fresh, USERS * TITLES)), 3600 if full else 40)
     unique.show("Duiyi, no repeats" + ", sampled" * (not full))
     # It would take an hour. A call that is unanswered at the end counts with its wait so far, so this P95 is a floor.
     call(plain, translations(distinct[:1]))
-    baseline, waits = _locust(plain, texts, max(3.2 * own.ms(95) / 1000, 30) * (3 if full else 1))
+    baseline, waits = _locust(plain, texts, max(3.2 * ours.ms(95) / 1000, 30) * (3 if full else 1))
     baseline.show("plain, sampled: the answered calls")
     floor = Calls(baseline.seconds + waits).ms(95)
     print(f"With the {len(waits)} unanswered calls, its P95 is at least {floor:,.0f} ms")
     print(f"No repeats: {unique.rate / baseline.rate:.1f} times the rate, P95 {1 - unique.ms(95) / floor:.0%} lower")
-    targets.at_least("Locust: times the throughput", 17.5, own.rate / baseline.rate)
-    targets.at_least("Locust: P95 lower by at least, %", 65, 100 * (1 - own.ms(95) / floor))
-    return own.failures + unique.failures + USERS * TITLES - len(own.seconds) - own.failures
+    targets.at_least("Locust: times the throughput", 17.5, ours.rate / baseline.rate)
+    targets.at_least("Locust: P95 lower by at least, %", 65, 100 * (1 - ours.ms(95) / floor))
+    return ours.failures + unique.failures + USERS * TITLES - len(ours.seconds) - ours.failures
 
 
 def built_in_matcher(plain, duiyi, pairs, targets):
     for server in (plain, duiyi):
         call(server, matches(pairs[-50:]))
     call(plain, matches(pairs), CLIENTS, 5).show("plain")
-    own = call(duiyi, matches(pairs), CLIENTS, 10).show("Duiyi")
-    targets.at_least("built-in /match: requests a second", 1000, own.rate)
-    targets.at_most("built-in /match: P99, ms", 50, own.ms(99))
-    return own.failures
+    ours = call(duiyi, matches(pairs), CLIENTS, 10).show("Duiyi")
+    targets.at_least("built-in /match: requests a second", 1000, ours.rate)
+    targets.at_most("built-in /match: P99, ms", 50, ours.ms(99))
+    return ours.failures
 
 
 def pair_model(plain, duiyi, pairs, targets):
     call(plain, matches(pairs[-2:], "/match/model"))
     baseline = call(plain, matches(pairs, "/match/model"), CLIENTS, 10).show("plain")
-    own = call(duiyi, matches(pairs), CLIENTS, 15).show("Duiyi")
-    targets.at_least("/match with a pair model: times the throughput", 3, own.rate / baseline.rate)
-    return own.failures
+    ours = call(duiyi, matches(pairs), CLIENTS, 15).show("Duiyi")
+    targets.at_least("/match with a pair model: times the throughput", 3, ours.rate / baseline.rate)
+    return ours.failures
 
 
 def paste_during_a_job(plain, duiyi, sentences, targets, full):
@@ -161,7 +161,7 @@ def _save_pair_model(folder, characters):
     torch.manual_seed(0)
     labels = dict(enumerate(("different", "partial", "exact")))
     BertForSequenceClassification(BertConfig(vocab_size=21_128, id2label=labels)).save_pretrained(folder)
-    pieces = [*characters, *(f"##{own}" for own in characters if own.isascii())]
+    pieces = [*characters, *(f"##{char}" for char in characters if char.isascii())]
     (folder / "vocab.txt").write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *pieces]), "utf-8")
 
 

@@ -140,7 +140,7 @@ def endpoint(monkeypatch):
     """It translates word for word, until its `fault` says otherwise."""
     from tests.support.endpoints import scripted_endpoint
 
-    monkeypatch.setattr("inference.engines.remote.endpoint._FIRST_PAUSE", 0.02)
+    monkeypatch.setattr("inference.engines.remote.endpoint.FIRST_PAUSE", 0.02)
     with scripted_endpoint() as server:
         yield server
 

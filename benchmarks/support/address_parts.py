@@ -33,8 +33,8 @@ def load_cpca():
 def by_cpca(texts):
     rows = load_cpca().transform(texts)[["省", "市", "区"]].fillna("").values.tolist()
     return [
-        dict(zip(_DIVISIONS, (own, own if city in ("市辖区", "县") else city, rest), strict=True))
-        for own, city, rest in rows
+        dict(zip(_DIVISIONS, (province, province if city in ("市辖区", "县") else city, rest), strict=True))
+        for province, city, rest in rows
     ]
 
 
@@ -49,10 +49,10 @@ def heirs(history):
             return {row["name"]}
         codes = [code for code in row["new_codes"].split(";") if code and "[" not in code] or [row["code"]]
         later = (
-            own
+            division
             for code in codes
-            for own in by_code[code]
-            if own["from_year"] <= row["to_year"] < (own["to_year"] or "9")
+            for division in by_code[code]
+            if division["from_year"] <= row["to_year"] < (division["to_year"] or "9")
         )
         return set().union(*map(current, later))
 
@@ -88,7 +88,7 @@ def coverage(divisions, history):
         line = [row]
         while line[0]["parent_code"] in by_code:
             line.insert(0, by_code[line[0]["parent_code"]])
-        names = (own["name"] for own in line if own["name"] not in ("市辖区", "县"))
+        names = (division["name"] for division in line if division["name"] not in ("市辖区", "县"))
         return parse_once("".join(dict.fromkeys(names)) + "青禾路1号").parts()
 
     for row in divisions:
@@ -104,5 +104,7 @@ def coverage(divisions, history):
     for row, names in heirs(history):
         if row["level"] == "县级" and row["to_year"] > "2000" and names and row["name"] not in names:
             address = parse_once(row["province"] + row["prefecture"].replace("直辖", "") + row["name"] + "青禾路1号")
-            results["names retired since 2001"].append(any(own.name in names for own in address.area.candidates))
-    return {name: (sum(own), len(own)) for name, own in results.items()}
+            results["names retired since 2001"].append(
+                any(candidate.name in names for candidate in address.area.candidates)
+            )
+    return {name: (sum(outcomes), len(outcomes)) for name, outcomes in results.items()}

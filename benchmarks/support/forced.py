@@ -9,7 +9,7 @@ from inference.engines.builds import Builder
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.codec import Codec
 from inference.engines.parallel.cluster import Cluster
-from inference.engines.parallel.placement import Placement, place
+from inference.engines.placement import Placement, place
 from inference.engines.protocol import Decoding
 from inference.serving.workers.launch import PoolBuilder, survey
 from inference.translation.models.self_check import probes

@@ -76,7 +76,7 @@ def in_turns(rounds, *runs):
     for number in range(rounds):
         for run in reversed(runs) if number % 2 else runs:
             found[run].append(run())
-    return [replace(own[0], rate=median(measured.rate for measured in own)) for own in found.values()]
+    return [replace(runs[0], rate=median(measured.rate for measured in runs)) for runs in found.values()]
 
 
 def _peak_memory():

@@ -36,8 +36,10 @@ def write_gguf(folder, path, *, quantised=True):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")  # its name for single digits and then GPT-2's words
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if own in special else gguf.TokenType.NORMAL for own in tokens])
-    writer.add_token_merges([own if isinstance(own, str) else " ".join(own) for own in tokenizer["model"]["merges"]])
+    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_merges(
+        [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
@@ -48,11 +50,11 @@ def write_gguf(folder, path, *, quantised=True):
         if is_llama and (count := heads.get(name.split(".")[-2])):
             # llama.cpp's Llama rotates neighbouring channels, where transformers pairs the two halves of a head.
             weight = weight.unflatten(0, (count, 2, -1)).transpose(1, 2).flatten(0, 2)
-        own, values = names.get_name(name, try_suffixes=[".weight"]), weight.float().numpy()
+        gguf_name, values = names.get_name(name, try_suffixes=[".weight"]), weight.float().numpy()
         if values.ndim == 1 or not quantised:
-            writer.add_tensor(own, values)
+            writer.add_tensor(gguf_name, values)
         else:
-            writer.add_tensor(own, gguf.quantize(values, kind), raw_dtype=kind)
+            writer.add_tensor(gguf_name, gguf.quantize(values, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -44,9 +44,9 @@ class LocalCluster:
 
     def kill(self, process):
         """With all that it started, as when a machine loses power."""
-        for own in [process, *process.children(recursive=True)]:
+        for member in [process, *process.children(recursive=True)]:
             with contextlib.suppress(psutil.NoSuchProcess):
-                own.kill()
+                member.kill()
 
     def close(self):
         self.kill(psutil.Process(self._process.pid))

@@ -31,11 +31,13 @@ def perplexity(rows, precision):
         sentences = [builder.codec.tokenizer.encode(row["en"]) for row in rows[start : start + 16]]
         slots = [runner.cache.take(len(tokens)) for tokens in sentences]
         places = [
-            (tokens, own, at) for tokens, own in zip(sentences, slots, strict=True) for at in range(1, len(tokens))
+            (tokens, sentence_slots, at)
+            for tokens, sentence_slots in zip(sentences, slots, strict=True)
+            for at in range(1, len(tokens))
         ]
-        logits = runner.run([Chunk(tokens[at - 1 : at], own[:at]) for tokens, own, at in places])
+        logits = runner.run([Chunk(tokens[at - 1 : at], sentence_slots[:at]) for tokens, sentence_slots, at in places])
         wanted = torch.tensor([tokens[at] for tokens, _, at in places])
         losses += torch.nn.functional.cross_entropy(logits, wanted, reduction="none").tolist()
-        for own in slots:
-            runner.cache.give_back(own)
+        for slot in slots:
+            runner.cache.give_back(slot)
     return math.exp(sum(losses) / len(losses))

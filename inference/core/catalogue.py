@@ -163,7 +163,7 @@ def _as_mixture(family: Family) -> Family:
 
 
 def served_family(name: str, stated: Family | None) -> Family:
-    """Of a model that is known only by its name."""
+    """The family of a model that is known only by its name."""
     family = stated or _family_named_in(name) or FAMILIES["chat"]
     is_mixture = family.name != "chat" and re.search(r"30b|a3b", name, re.IGNORECASE)
     return _as_mixture(family) if is_mixture else family

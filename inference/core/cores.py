@@ -27,6 +27,9 @@ def cpu_threads(settings: Settings) -> int:
 
 
 def on_passing_thread(load: Callable[[], Value]) -> Value:
-    """For loading a model. Each thread that runs torch keeps OpenMP workers, which would slow the batcher's."""
+    """Load a model on a thread that then ends.
+
+    Each thread that runs torch keeps OpenMP workers, which would slow the batcher's.
+    """
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(load).result()

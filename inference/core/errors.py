@@ -93,5 +93,5 @@ class Cancelled(DuiyiError):
 
 
 def first_line(error: BaseException) -> str:
-    """Of another library's error, whose message may be empty or run to pages."""
+    """The first line of another library's error, whose message may be empty or run to pages."""
     return (str(error).strip().splitlines() or [repr(error)])[0]

@@ -27,7 +27,9 @@ class Moment(NamedTuple):
         return cls(time, samples)
 
     def total(self, name: str, **labels: str) -> float:
-        return sum(value for own, value in self.samples.get(name, ()) if labels.items() <= own.items())
+        return sum(
+            value for sample_labels, value in self.samples.get(name, ()) if labels.items() <= sample_labels.items()
+        )
 
 
 class Span(NamedTuple):
@@ -45,7 +47,7 @@ class Span(NamedTuple):
         return self.rise(f"{name}_sum", **labels) / count if count else None
 
     def quantile(self, name: str, share: float) -> float | None:
-        """As Prometheus does it: along a straight line within the bucket."""
+        """A quantile of a histogram, found as Prometheus does it: along a straight line within the bucket."""
         counts: dict[float, float] = {}
         for moment, sign in ((self.after, 1), (self.before, -1)):
             for labels, value in moment.samples.get(f"{name}_bucket", ()):
@@ -62,7 +64,10 @@ Measure = Callable[[Span], float | None]
 
 
 class History:
-    """Only the drawn values are kept, so that the garbage collector has nothing to walk."""
+    """The recent values of some measures.
+
+    Only the drawn values are kept, so that the garbage collector has nothing to walk.
+    """
 
     def __init__(self, measures: dict[str, Measure]) -> None:
         self._measures = measures

@@ -25,7 +25,7 @@ def is_same_endpoint(one: str, other: str) -> bool:
 
 
 def seal_of(endpoint: str, key: str) -> str:
-    """By which the two can be recognised together, without keeping the key."""
+    """A digest by which an endpoint and its key can be recognised together, without keeping the key."""
     return hashlib.sha256(ascii((_plain(endpoint), key)).encode()).hexdigest() if endpoint and key else ""
 
 

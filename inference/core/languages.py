@@ -12,7 +12,7 @@ from inference.core.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """There is one of each, so they are compared by identity."""
+    """A language in one script. There is one of each, so they are compared by identity."""
 
     code: str
     english: str

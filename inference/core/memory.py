@@ -10,7 +10,10 @@ def collect_less_often() -> None:
 
 
 def freeze_heap() -> None:
-    """For a server. Its libraries and models never die, and walking them would stall every request for 0.2 s."""
+    """Exempt all that a server has loaded from garbage collection.
+
+    Its libraries and models never die, and walking them would stall every request for 0.2 s.
+    """
     gc.collect()
     gc.freeze()
     atexit.register(gc.unfreeze)  # or Triton's bindings report their objects as leaks

@@ -19,7 +19,7 @@ def chinese(text: str) -> str:
 
 
 def sentences(*texts: str) -> Message:
-    """Those that are not empty, one after another."""
+    """The texts that are not empty, one after another."""
     return Message(" ".join(filter(None, texts)), "".join(map(chinese, texts)))
 
 

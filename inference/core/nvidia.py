@@ -39,7 +39,7 @@ TORCH_BUILDS = (
 
 
 def cards() -> list[Card]:
-    """Empty where no driver answers."""
+    """This machine's NVIDIA cards, or none where no driver answers."""
     for fields in ("name,driver_version,compute_cap", "name,driver_version"):
         command = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"]
         try:

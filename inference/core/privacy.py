@@ -66,7 +66,7 @@ def _without_group(mode: int) -> int:
 
 
 def make_private_folder(folder: Path) -> None:
-    """With any parents that are missing."""
+    """Create a folder that only its owner can enter, with any parents that are missing."""
     for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
         missing.mkdir(0o700, exist_ok=True)
 

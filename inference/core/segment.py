@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from inference.core.message import Message
+
 # With one of these flags the attempt is worse than no translation, so the source text is kept.
 UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "refusal", "repeated", "model"})
 # With one of these, for whatever reason, a text or a piece of it still holds its source.
@@ -10,7 +12,10 @@ UNTRANSLATED = UNUSABLE | {"unsupported_language", "too_long", "recut"}
 
 
 def is_a_failure(code: str, rows: int) -> bool:
-    """Of a task whose rows have all failed. A lone one with a fault of its own is flagged, as it is among others."""
+    """Whether a task whose rows have all failed is itself a failure.
+
+    A lone one with a fault of its own is flagged, as it is among others.
+    """
     return rows > 1 or code in ("model", "failed", "repeated", "unsupported_language")
 
 
@@ -20,6 +25,10 @@ class Flag:
 
     code: str
     reason: str
+
+    @classmethod
+    def of(cls, code: str, english: str, chinese: str) -> "Flag":
+        return cls(code, Message(english, chinese))
 
 
 class Segment(NamedTuple):

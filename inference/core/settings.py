@@ -172,7 +172,10 @@ class Settings:
 
     @property
     def user_folder(self) -> Path:
-        """Each user's jobs and lists are in a database of their own, so that no query can cross over."""
+        """The folder of this user's data.
+
+        Each user's jobs and lists are in a database of their own, so that no query can cross over.
+        """
         if self.user and not re.fullmatch(r"\w([\w.@-]{0,62}\w)?", self.user):
             raise InputError(f"'{self.user[:70]}' cannot be a user's name. Use up to 64 letters, digits and . _ - @")
         return self.data_folder / "user-data" / self.user.lower() if self.user else self.data_folder
@@ -239,7 +242,7 @@ def _parse(spec: Field[Any], value: object, label: str) -> object:
         wanted = (
             f"a whole number from {low}"
             + (f" to {high}" if high else " up")
-            + "".join(f", or {own}" for own in choices)
+            + "".join(f", or {choice}" for choice in choices)
         )
     elif spec.type is float:
         if text.replace(".", "", 1).isdecimal() and low <= float(text) <= high:

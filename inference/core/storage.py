@@ -55,7 +55,10 @@ def write_whole(path: Path, data: bytes, access: Access) -> None:
 
 @contextmanager
 def whole_folder(folder: Path) -> Iterator[Path]:
-    """Gives an empty draft of a private folder. If another process makes the same folder first, that one stays."""
+    """Yield an empty draft of a private folder, which appears under its name once it is whole.
+
+    If another process makes the same folder first, that one stays.
+    """
     try:
         make_private_folder(folder.parent)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as holder:
@@ -69,4 +72,4 @@ def whole_folder(folder: Path) -> Iterator[Path]:
 
 
 def nearest_existing(path: Path) -> Path:
-    return next(own for own in (path.absolute(), *path.absolute().parents) if os.path.lexists(own))
+    return next(candidate for candidate in (path.absolute(), *path.absolute().parents) if os.path.lexists(candidate))

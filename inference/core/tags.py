@@ -35,7 +35,7 @@ def without_tags(text: str) -> str:
 
 
 def is_sound(text: str) -> bool:
-    """Every tag is there once, and pairs are nested and hold something."""
+    """Whether every tag is there once, and pairs are nested and hold something."""
     seen: set[str] = set()
     pending: list[tuple[str, int]] = []
     words = end = 0

@@ -10,7 +10,7 @@ _TOLERANCES = {"fp32": (1e-3, 1e-3), "bf16": (0.2, 0.1), "fp16": (0.2, 0.1), "in
 
 
 def require_agreement(expected: torch.Tensor, found: torch.Tensor, precision: str) -> None:
-    """Both are logits, [positions, vocabulary]."""
+    """Raise `Mismatch` unless two sets of logits, [positions, vocabulary], are close enough for their precision."""
     if not (torch.isfinite(found).all() and torch.isfinite(expected).all()):
         raise Mismatch("its logits overflow")
     expected, found = (logits.float() - logits.float().mean(-1, keepdim=True) for logits in (expected, found))

@@ -15,7 +15,7 @@ from inference.engines import cublas, devices, memory
 from inference.engines.checkpoint import Checkpoint, weight_files
 from inference.engines.codec import Codec
 from inference.engines.decoder import loading as decoder
-from inference.engines.parallel.placement import Placement
+from inference.engines.placement import Placement
 from inference.engines.plain import PlainEngine
 from inference.engines.protocol import FUSED, Build, Engine, Prompt
 from inference.engines.weights import load_weights, quietly
@@ -31,7 +31,11 @@ class Builder:
     @property
     def environment(self) -> str | None:
         placement = self.placement
-        found = [torch.__version__, transformers.__version__, *sorted({own.hardware for own in placement.devices})]
+        found = [
+            torch.__version__,
+            transformers.__version__,
+            *sorted({device.hardware for device in placement.devices}),
+        ]
         found.append(devices.cpu_kind())
         if placement.is_sharded:
             library = "accelerate" if placement.mode == "accelerate" else "deepspeed"

@@ -81,7 +81,10 @@ def fingerprint(folder: Path) -> str:
 
 
 def cache_revision(folder: Path, settings: Settings) -> str:
-    """For cache keys. Those in Redis must be the same for every machine's copy, so they rest on the contents."""
+    """A model's revision for cache keys.
+
+    Those in Redis must be the same for every machine's copy, so they rest on the contents.
+    """
     if not settings.redis:
         return revision_of(folder)
     patterns = (*_SMALL_FILES, _WEIGHT_FILES[not _has(folder, _WEIGHT_FILES[0])])
@@ -134,7 +137,10 @@ def missing_file(folder: Path) -> str | None:
 
 
 def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
-    """A complete copy on disk is used without asking the hub, so that later starts need no network."""
+    """The folder of a hub's model, downloaded if need be.
+
+    A complete copy on disk is used without asking the hub, so that later starts need no network.
+    """
     for weights in _WEIGHT_FILES:
         try:
             folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=True)

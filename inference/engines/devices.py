@@ -76,7 +76,7 @@ def capability_of(device: torch.device) -> int:
 
 
 def choose_device(settings: Settings) -> torch.device:
-    """For a model that runs on one."""
+    """The device for a model that runs on only one."""
     allowed = listed(settings)
     return max(allowed, key=free_bytes) if len(allowed) > 1 else allowed[0]
 
@@ -95,7 +95,7 @@ def describe(devices: Sequence[torch.device], settings: Settings) -> list[Device
 
 
 class Surveyor:
-    """For a child process."""
+    """What a child process runs to describe the devices."""
 
     describe = staticmethod(describe)
 
@@ -110,7 +110,10 @@ def half_precision(device: torch.device) -> str:
 
 
 def side_by_side(threads: int, *, is_cpu: bool) -> int:
-    """Independent batches beat threads that share one; past four, they only multiply working memory."""
+    """How many batches run at once on so many threads.
+
+    Independent batches beat threads that share one; past four, they only multiply working memory.
+    """
     return min(threads, 4) if is_cpu else 1
 
 
@@ -126,7 +129,10 @@ def use_threads(threads: int, *, is_asked: bool) -> None:
 
 
 def use_one_thread_here() -> None:
-    """For a helper thread. With OpenMP workers of its own, it would slow every step of the thread that it helps."""
+    """Keep torch to one thread in a helper thread.
+
+    With OpenMP workers of its own, it would slow every step of the thread that it helps.
+    """
     torch.get_num_threads()  # torch sets a thread up on first use, which would undo the limit
     threadpool_limits(1, "openmp")
 
@@ -144,7 +150,7 @@ def discard(tensor: torch.Tensor) -> None:
 
 @contextlib.contextmanager
 def naming_out_of_memory() -> Iterator[None]:
-    """Each library and device reports it in its own way."""
+    """Turn a want of memory into Duiyi's own error. Each library and device reports it in its own way."""
     try:
         yield
     except (MemoryError, torch.OutOfMemoryError) as error:

@@ -30,10 +30,10 @@ def _missing_module(folder: Path) -> str | None:
         return missing_file(folder)  # the library gives a plain encoder mean pooling
     try:
         for module in json.loads((folder / "modules.json").read_text(encoding="utf-8")):
-            own, kind = folder / module["path"], module["type"].rpartition(".")[2]
-            if kind == "Transformer" and (missing := missing_file(own)):
+            module_folder, kind = folder / module["path"], module["type"].rpartition(".")[2]
+            if kind == "Transformer" and (missing := missing_file(module_folder)):
                 return missing
-            if kind != "Normalize" and not own.is_dir():
+            if kind != "Normalize" and not module_folder.is_dir():
                 return str(module["path"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return "a readable modules.json"
@@ -83,10 +83,10 @@ class EmbeddingEngine:
         return Request(tokens, decoding, len(tokens), text=prompt.text)
 
     def add(self, request: Request) -> None:
-        """Nothing is held between steps."""
+        """Do nothing, since nothing is held between steps."""
 
     def cancel(self, request: Request) -> None:
-        """Nothing is held between steps."""
+        """Do nothing, since nothing is held between steps."""
 
     def step(self, requests: Sequence[Request]) -> Ended:
         ended: Ended = []

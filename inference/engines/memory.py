@@ -19,7 +19,10 @@ def host_bytes() -> int:
 
 
 def keep_freed_memory() -> None:
-    """By default glibc hands each large tensor back to the kernel, and the next step faults it in page by page."""
+    """Have the allocator keep what is freed.
+
+    By default glibc hands each large tensor back to the kernel, and the next step faults it in page by page.
+    """
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         mallopt(trim_threshold, 256 * 2**20)
@@ -39,13 +42,13 @@ def fullest(devices: Iterable[tuple[int, int]]) -> float:
 
 
 def used_share() -> float:
-    """Of the host's memory or of a device's, whichever is fuller."""
+    """The share in use of the host's memory or of a device's, whichever is fuller."""
     host = psutil.virtual_memory().percent / 100, psutil.Process().memory_info().rss / host_bytes()
     return max(*host, fullest(device_memory()))
 
 
 def device_memory() -> list[tuple[int, int]]:
-    """For each CUDA device on which torch holds any: those bytes, and the device's size."""
+    """For each CUDA device on which torch holds memory, its bytes and the device's size."""
     cuda = sys.modules.get("torch.cuda")
     # Another thread may be halfway through importing it.
     if not cuda or not hasattr(sys.modules.get("torch"), "cuda") or not cuda.is_initialized():

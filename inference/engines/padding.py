@@ -9,7 +9,7 @@ _ACCELERATOR_PASS = 4096
 
 
 def alike_in_length(requests: Sequence[Request], device: str, cpu_pass: int) -> list[list[Request]]:
-    """`cpu_pass` is the fixed cost of a pass on a CPU, in tokens."""
+    """The requests in groups of similar length. `cpu_pass` is the fixed cost of a pass on a CPU, in tokens."""
     ordered = sorted(requests, key=lambda request: -request.cost)
     worth = cpu_pass if device == "cpu" else _ACCELERATOR_PASS
     groups: list[list[Request]] = []

@@ -68,7 +68,7 @@ class Request:
 
     @property
     def size(self) -> int:
-        """Its own part."""
+        """The number of tokens in its own part."""
         return len(self.tokens) - self.background
 
 
@@ -216,7 +216,7 @@ class Spread(Protocol):
         """Why no part is up, once starting them again has failed too."""
 
     def watch(self, changed: Callable[[], None]) -> None:
-        """`changed` is called whenever a part goes down or comes up."""
+        """Have `changed` called whenever a part goes down or comes up."""
 
 
 # The decoder engine with a fused attention kernel, and CUDA graphs where it runs on one device.
@@ -245,11 +245,14 @@ class Loader(Protocol):
     def has_room_for_full_precision(self) -> bool: ...
 
     def load(self, build: Build, probes: Sequence[Prompt] = ()) -> Engine:
-        """With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`."""
+        """Load a build.
+
+        With `probes`, a tuned build is compared with the model's plain forward pass, and may raise `Mismatch`.
+        """
 
 
 def held_by(requests: Iterable[Request]) -> int:
-    """Of an engine's capacity."""
+    """How much of an engine's capacity some requests hold."""
     cost, backgrounds = 0, {}
     for request in requests:
         cost += request.cost
@@ -259,7 +262,7 @@ def held_by(requests: Iterable[Request]) -> int:
 
 
 def shorten_background(request: Request, room: int) -> Request:
-    """By its first chunks, the heading aside. The text itself is never cut."""
+    """The request with its background cut by its first chunks, the heading aside. The text itself is never cut."""
     if request.background > room and len(cuts := request.cuts) > 1:
         end = next((cut for cut in cuts if request.background - cut + cuts[0] <= room), cuts[-1])
         del request.tokens[cuts[0] : end]
@@ -275,7 +278,10 @@ def _warn_of_length(room: int) -> None:
 
 
 def reserve_output(request: Request, capacity: int) -> Request:
-    """For an engine with a KV cache. Reserving the worst case means that a running request never waits for a slot."""
+    """The request with room reserved for its output, for an engine with a KV cache.
+
+    Reserving the worst case means that a running request never waits for a slot.
+    """
     beams = shorten_background(request, capacity * 3 // 4).decoding.beams
     room = (capacity - len(request.tokens)) // beams
     if room < 1:
@@ -291,7 +297,7 @@ def reserve_output(request: Request, capacity: int) -> Request:
 
 
 def run_alone(engine: Engine, prompts: Sequence[Prompt], decoding: Decoding) -> list[Output]:
-    """On an engine that no batcher owns."""
+    """Answer prompts on an engine that no batcher owns."""
     requests = [engine.prepare(prompt, decoding) for prompt in prompts]
     outputs: dict[Request, Output] = {}
     running: list[Request] = []

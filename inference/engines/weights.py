@@ -32,7 +32,7 @@ def model_class(checkpoint: Checkpoint) -> Any:
 
 
 def load_weights(checkpoint: Checkpoint, dtype: torch.dtype | str, device: torch.device | None, **options: Any) -> Any:
-    """With no device, the options or DeepSpeed say where the weights go."""
+    """Load a checkpoint as a transformers model. With no device, the options or DeepSpeed say where the weights go."""
     if device:
         options["device_map"] = {"": device}
     config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)

@@ -23,10 +23,10 @@ class WholeBatchEngine(ABC):
         return self.codec.encode(prompt, decoding)
 
     def add(self, request: Request) -> None:  # noqa: B027
-        """Nothing is held between steps."""
+        """Do nothing, since nothing is held between steps."""
 
     def cancel(self, request: Request) -> None:  # noqa: B027
-        """Nothing is held between steps."""
+        """Do nothing, since nothing is held between steps."""
 
     def step(self, requests: Sequence[Request]) -> Ended:
         batches: dict[tuple[Decoding, int | None], list[Request]] = defaultdict(list)

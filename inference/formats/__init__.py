@@ -52,7 +52,7 @@ def _load(module: str, name: str) -> Any:
 
 
 def extension_of(name: str) -> str:
-    """A file without one is plain text."""
+    """A file's extension in lower case. A file without one is plain text."""
     return PurePath(name).suffix.lower() or ".txt"
 
 
@@ -86,7 +86,7 @@ def can_be_bilingual(name: str) -> bool:
 
 def require_known(name: str) -> None:
     if (extension := extension_of(name)) not in EXTENSIONS:
-        choices = ", ".join(own[1:] for own in EXTENSIONS)
+        choices = ", ".join(extension[1:] for extension in EXTENSIONS)
         raise InputError(
             f"Cannot read {extension} files. Save it as one of: {choices}.",
             f"不支持 {extension} 文件，请另存为：{choices}。",

@@ -80,7 +80,7 @@ def write_archive(file: IO[bytes], contents: Iterable[Member], when: tuple[int, 
             entry = zipfile.ZipInfo(printable(member.name), when[:6])  # type: ignore[arg-type]
             is_folder = member.name.endswith("/")
             kind, mode = (stat.S_IFDIR, 0o755) if is_folder else (stat.S_IFREG, 0o644)
-            entry.external_attr = (kind | (member.mode or mode)) << 16 | 0x10 * is_folder
+            entry.external_attr = (kind | (member.mode or mode)) << 16 | (0x10 if is_folder else 0)
             entry.file_size = member.size
             is_packed = is_folder or member.name.lower().endswith(_PACKED)
             entry.compress_type = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED

@@ -48,7 +48,7 @@ class Document(Protocol):
     def preview(self, rows: int) -> list[list[str]]: ...
 
     def select(self, columns: Sequence[str]) -> Selection:
-        """With no columns, all text."""
+        """The text of some columns, or with none all text."""
 
 
 class ColumnSelection(Selection, Protocol):
@@ -83,7 +83,7 @@ def has_letters(text: str) -> bool:
 
 
 def is_description(text: str) -> bool:
-    """Of the text that stands in for a picture. Some programs put its file name there."""
+    """Whether the text that stands in for a picture describes it. Some programs put its file name there."""
     return has_letters(text) and not re.search(r"\.(?:png|jpe?g|gif|bmp|svg|webp|tiff?|[ew]mf)\s*$", text[-20:], re.I)
 
 

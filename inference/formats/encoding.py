@@ -57,7 +57,10 @@ def _in_parts(data: bytes) -> Iterator[bytes]:
 
 
 def _encoding_of(sample: bytes, named: str) -> str:
-    """A named encoding is for all the files of a job, so one with a byte-order mark still speaks for itself."""
+    """The encoding in which to read a file.
+
+    A named encoding is for all the files of a job, so one with a byte-order mark still speaks for itself.
+    """
     if named and not sample.startswith(_MARKS):
         return named
     return "utf-8" if _is_damaged_utf8(sample) else _guesses(sample)[0]["encoding"] or "utf-8"
@@ -85,7 +88,10 @@ def decode(data: bytes, encoding: str = "") -> str:
 
 
 def _is_damaged_utf8(data: bytes) -> bool:
-    """One bad byte would otherwise have the whole file read, and garbled, as some other encoding."""
+    """Whether a file is UTF-8 but for a few bytes.
+
+    One bad byte would otherwise have the whole file read, and garbled, as some other encoding.
+    """
     text = data.decode("utf-8", "replace")
     damaged = text.count("\ufffd")
     sound = len(text) - len(text.encode("ascii", "ignore")) - damaged
@@ -112,7 +118,10 @@ def doubt_about(data: bytes) -> str:
 
 
 def encoding_in_parts(parts: Callable[[], Iterable[bytes]], encoding: str = "") -> str:
-    """Of a file that is too long to hold. Empty where only `decode` can tell it, or can say what is wrong."""
+    """The encoding of a file that is too long to hold.
+
+    Empty where only `decode` can tell it, or can say what is wrong.
+    """
     name = _encoding_of(_sample(parts()), encoding)
     try:
         b"a".decode(name, "ignore")  # it refuses codecs that do not give text

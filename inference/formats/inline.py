@@ -13,7 +13,7 @@ _REACH = 32
 
 @dataclass(eq=False, slots=True)
 class Mark:
-    """Anything in a paragraph that is not its text. Only the format knows what `value` means."""
+    """A token for anything in a paragraph that is not its text. Only the format knows what `value` means."""
 
     kind: Literal["start", "end", "atom"]
     value: Any
@@ -112,8 +112,8 @@ class Inline:
 def _join_texts(tokens: Iterable[Token]) -> list[Token]:
     joined: list[Token] = []
     for kind, run in groupby((token for token in tokens if token), type):
-        own = list(run)
-        joined += own if kind is Mark else ["".join(map(str, own))]
+        alike = list(run)
+        joined += alike if kind is Mark else ["".join(map(str, alike))]
     return joined
 
 

@@ -40,7 +40,10 @@ def write_mixed(
     *,
     move: bool = True,
 ) -> None:
-    """A firm pair is made anew around its text. With `move`, unique elements are moved here instead of copied."""
+    """Fill an element with tokens.
+
+    A firm pair is made anew around its text. With `move`, unique elements are moved here instead of copied.
+    """
     del element[:]
     element.text = None
     holders = [element]

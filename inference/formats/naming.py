@@ -29,7 +29,10 @@ def names_a_format(name: str) -> bool:
 
 
 def require_fitting_name(out: str, usual: str) -> None:
-    """`usual` is the name that the contents would get by themselves."""
+    """Refuse an output's name that promises another format.
+
+    `usual` is the name that the contents would get by themselves.
+    """
     wanted, actual = extension_of(out), extension_of(usual)
     is_same = wanted == actual or any(wanted in names and actual in names for names in _SYNONYMS)
     # Any text may be called .txt, and what came without an ending may be any text.

@@ -55,7 +55,10 @@ def open_zip(file: IO[bytes], max_mb: int, max_members: int) -> zipfile.ZipFile:
 
 
 def parse_xml(data: bytes, name: str) -> Element:
-    """No entity is expanded and nothing is fetched. The parser refuses elements more than 256 deep."""
+    """Parse XML safely.
+
+    No entity is expanded and nothing is fetched. The parser refuses elements more than 256 deep.
+    """
     try:
         root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
@@ -75,7 +78,7 @@ def tag_like(element: Element, name: str) -> str:
 
 
 def xml_text(text: str) -> str:
-    """Without the control characters that XML cannot hold."""
+    """The text without the control characters that XML cannot hold."""
     return _NOT_XML.sub("", text)
 
 

@@ -76,7 +76,7 @@ class SplicedText(WholeDocument):
         return splice(self.text, self.changes(translations, edition))
 
     def replaced(self, changes: Iterable[tuple[slice, str]]) -> bytes:
-        """For changes that come in order and do not nest, so that none has to be kept."""
+        """The file with changes that come in order and do not nest, so that none has to be kept."""
         output, position = io.StringIO(), 0
         for span, new in changes:
             output.write(self.text[position : span.start] + new)

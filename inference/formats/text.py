@@ -8,7 +8,7 @@ from inference.formats.spliced import SplicedText, lines_of
 
 
 class TextFile(WholeDocument):
-    """It keeps nothing for each line, so that a long list takes little more memory than its text."""
+    """A text file. It keeps nothing for each line, so that a long list takes little more memory than its text."""
 
     def __init__(self, data: bytes, encoding: str = "") -> None:
         self._file = SplicedText(data, encoding)

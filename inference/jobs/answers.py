@@ -10,7 +10,10 @@ _NO = "no n 0 false 否"
 
 
 def means_yes(mark: str) -> bool | None:
-    """None where it is not clear. An x is a tick to some people, and a cross to others."""
+    """Whether a mark says yes, or None where that is not clear.
+
+    An x is a tick to some people, and a cross to others.
+    """
     plain = unicodedata.normalize("NFKC", mark).replace("\ufe0f", "").casefold().strip(" \t\n.!。")
     if plain in _YES.split():
         return True

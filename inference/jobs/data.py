@@ -54,10 +54,10 @@ class JobData(Generic[PlanType]):
         inputs = self.files.inputs()
         in_folders = (file for file in self.files.files().values() if inputs[file.input].kind == "folder")
         members = [inputs[file.input].path / file.name for file in in_folders]
-        return access_to([*(given.path for given in inputs.values()), *members])
+        return access_to([*(stored.path for stored in inputs.values()), *members])
 
     def output_path(self, wanted: str | None, name: str) -> Path:
         """Where a file that is usually called `name` goes. It is never one of the job's inputs."""
         path = path_for(wanted, name)
-        check_outputs([path], [given.path for given in self.files.inputs().values()])
+        check_outputs([path], [stored.path for stored in self.files.inputs().values()])
         return path

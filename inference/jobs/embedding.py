@@ -67,7 +67,7 @@ class Embedder:
 
 
 def embedder_for(settings: Settings) -> Embedder:
-    """One for the process, for each model and device."""
+    """The process's one embedder for the settings' model and device."""
     new = Embedder(settings)
     embedder = _loaded.setdefault((settings.embedding_model, *settings.of_scope("model").values()), new)
     if embedder is new:

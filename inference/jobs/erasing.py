@@ -44,7 +44,7 @@ class PhraseLedger:
 
 
 def clear_cache(settings: Settings) -> None:
-    """Everything that is only kept to save the model's time."""
+    """Remove everything that is only kept to save the model's time."""
     _erase(settings, None, with_backgrounds=True)
 
 
@@ -55,7 +55,7 @@ def erase_traces(settings: Settings, jobs: JobList, record: JobRecord) -> None:
     redis_addresses: list[str] = []
     with suppress(DuiyiError), jobs.open_database(record.id) as database:  # a damaged job can be deleted too
         traces = Traces(database)
-        inputs = [given.path for given in JobFiles(database).inputs().values() if record.origin == "page"]
+        inputs = [stored.path for stored in JobFiles(database).inputs().values() if record.origin == "page"]
         keys, uploads, redis_addresses = traces.phrases(), [*inputs, *traces.uploads()], traces.redis_addresses()
     _remove_uploads(settings, uploads)
     _erase_other_redis(redis_addresses, settings, keys)
@@ -67,7 +67,7 @@ def erase_traces(settings: Settings, jobs: JobList, record: JobRecord) -> None:
 
 
 def _erase(settings: Settings, keys: Sequence[bytes] | None, *, with_backgrounds: bool) -> None:
-    """With no `keys`, all phrases."""
+    """Erase some phrases from every cache, or with no `keys` all."""
     home = settings.data_folder
     # First so that no process writes back what it holds, and again for what one has read meanwhile.
     _announce(home)
@@ -94,7 +94,10 @@ def _erase_in_redis(url: str, keys: Sequence[bytes] | None) -> None:
 
 
 def _erase_other_redis(addresses: Sequence[str], settings: Settings, keys: Sequence[bytes] | None) -> None:
-    """Those that the job used and the settings do not name. One may be gone for good, so it cannot stop a deletion."""
+    """Erase phrases from the Redis servers that the job used and the settings do not name.
+
+    One may be gone for good, so it cannot stop a deletion.
+    """
     for address in addresses:
         from inference.store.redis_phrases import without_secrets
 

@@ -79,9 +79,9 @@ class Job(ABC, Generic[PlanType, Data]):
         inputs = list(files.inputs().values())
         return (
             self.plan.is_same_as(plan)
-            and [given.path for given in inputs] == [upload.stored_path for upload in uploads]
+            and [stored.path for stored in inputs] == [upload.stored_path for upload in uploads]
             and (files.terms(), files.aliases()) == (list(plan.terms), list(plan.aliases))
-            and all(self._holds(given.id, upload) for given, upload in zip(inputs, uploads, strict=True))
+            and all(self._holds(stored.id, upload) for stored, upload in zip(inputs, uploads, strict=True))
         )
 
     def _holds(self, number: int, upload: Upload) -> bool:
@@ -179,7 +179,7 @@ class Job(ABC, Generic[PlanType, Data]):
         return []
 
     def exit_status(self) -> int:
-        """That of a command whose job has run to its end."""
+        """The exit status of a command whose job has run to its end."""
         return 0
 
     def report_json(self) -> bytes:

@@ -52,7 +52,7 @@ def check_size(size: int, max_file_mb: int) -> None:
 
 
 def read_stream(stream: IO[bytes], max_file_mb: int) -> bytes:
-    """A pipe does not say how long it is."""
+    """All of a stream, within the size limit. A pipe does not say how long it is."""
     chunks, size = [], 0
     while chunk := stream.read(2**20):
         check_size(size := size + len(chunk), max_file_mb)
@@ -111,7 +111,7 @@ def _identity(path: Path) -> object:
 
 
 def check_outputs(outputs: Iterable[Path], protected: Iterable[Path]) -> None:
-    """So that a wrong path is found before the work, not after it."""
+    """Refuse outputs that are protected or cannot be written, so that a wrong path is found before the work."""
     taken = set(map(_identity, protected))
     for output in outputs:
         if _identity(output) in taken:

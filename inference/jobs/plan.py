@@ -22,7 +22,10 @@ def not_in_json(default: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(StoredFields):
-    """Each kind of job adds its own fields. A stored field or setting keeps its name, and a new one has a default."""
+    """What a job is to do.
+
+    Each kind of job adds its own fields. A stored field or setting keeps its name, and a new one has a default.
+    """
 
     # The names of the settings that shape this kind's result.
     SETTINGS: ClassVar[tuple[str, ...]]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from inference.core.message import Message
+from inference.matching.aliases import Aliases
 from inference.matching.comparing import door, place
 from inference.matching.comparing.evidence import DIFFERENT, MISSING, Evidence
 from inference.matching.comparing.latin_areas import may_lie_apart
 from inference.matching.comparing.reasons import explain
 from inference.matching.comparing.scores import DOUBTFUL, EXACT, Chances, Judgement, Match, score_of, verdict_of
 from inference.matching.parsing.address import Address
-from inference.matching.parsing.aliases import Aliases
 
 _TWO_SCRIPTS = Message("One is in Chinese and the other is not.", "一个是中文地址，另一个不是。")
 
@@ -75,7 +75,10 @@ class Matcher:
         ]
 
     def _ceiling(self, evidence: Evidence) -> float:
-        """No model makes another room the same door, or another town the same place."""
+        """The most that a model may score a pair.
+
+        No model makes another room the same door, or another town the same place.
+        """
         if evidence.a.is_latin and may_lie_apart(evidence.a, evidence.b):
             return min(self.threshold, EXACT) - 0.05
         if self.level != "door":

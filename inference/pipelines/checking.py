@@ -9,7 +9,7 @@ from inference.core.settings import Settings
 from inference.formats.tables.opening import require_table
 from inference.jobs.paths import contained, naming
 from inference.jobs.uploads import Upload
-from inference.pipelines.catalogue import Catalogue
+from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.graph.model import Graph
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.graph.reading import read_graph

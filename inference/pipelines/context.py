@@ -18,7 +18,7 @@ from inference.translation.translator import Translator
 
 @dataclass(frozen=True)
 class Context:
-    """Of this, a plug-in may rely on `model`, `device` and `download`."""
+    """What a node is given when it loads. Of this, a plug-in may rely on `model`, `device` and `download`."""
 
     settings: Settings
     # As the graph gives them. Empty for the usual.
@@ -44,7 +44,7 @@ class Context:
         return Context, tuple(getattr(self, name) for name in names[: names.index("stop")])
 
     def download(self, repository: str, name: str) -> Path:
-        """One file of a model: from a folder, or from Hugging Face or its mirror."""
+        """The path of one file of a model: from a folder, or from Hugging Face or its mirror."""
         if (folder := Path(repository).expanduser()).is_dir():
             return folder / name
         from huggingface_hub import hf_hub_download, try_to_load_from_cache

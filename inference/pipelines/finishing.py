@@ -1,6 +1,7 @@
 """A row that has been through every node, as the output will show it."""
 
 import io
+import itertools
 import math
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -33,7 +34,9 @@ def finish(item: Item, layout: Layout, add_file: Callable[[str, bytes], bool]) -
         for flag in item.flags:
             value = item.values.get(flag.column or layout.given[0], "")
             flags.append(StoredFlag(item.number, item.place, *flag, value[:_SHOWN] if isinstance(value, str) else ""))
-    values = {own: item.values[own] for own in (*layout.shown, layout.given[0], layout.result) if own in item.values}
+    values = {
+        name: item.values[name] for name in (*layout.shown, layout.given[0], layout.result) if name in item.values
+    }
     for column, value in values.items():
         if not isinstance(value, str) or (len(value) > MAX_CELL and layout.extensions[0] == ".xlsx"):
             values[column] = _plain(value, f"{column}-{item.number + 1}", add_file)
@@ -44,35 +47,30 @@ def finish(item: Item, layout: Layout, add_file: Callable[[str, bytes], bool]) -
 def _plain(value: Any, stem: str, add_file: Callable[[str, bytes], bool]) -> Any:
     if isinstance(value, np.ndarray):
         if value.ndim == 1 and value.size <= _MAX_ARRAY:
-            return f"[{','.join(f'{own:.7g}' if isinstance(own, float) else str(int(own)) for own in value.tolist())}]"
+            numbers = (f"{number:.7g}" if isinstance(number, float) else str(int(number)) for number in value.tolist())
+            return f"[{','.join(numbers)}]"
         np.save(data := io.BytesIO(), value)
         value = Attachment(f"{stem}.npy", data.getvalue())
     elif isinstance(value, str):
         value = Attachment(f"{stem}.txt", value.encode())
     if isinstance(value, Attachment):
-        safe = "".join(own if own.isprintable() and own not in '/\\:*?"<>|' else "_" for own in value.name[-60:])
+        safe = "".join(char if char.isprintable() and char not in '/\\:*?"<>|' else "_" for char in value.name[-60:])
         path = PurePosixPath(safe.strip(". ") or "file")
-        name, number = path.name, 0
-        while not add_file(name, value.data):
-            name, number = (
-                f"{path.stem}-{stem.rpartition('-')[2]}{f'-{number}' * bool(number)}{path.suffix}",
-                number + 1,
-            )
-        return name
-    return (
-        str(value).lower()
-        if isinstance(value, bool)
-        else ""
-        if isinstance(value, float) and not math.isfinite(value)
-        else value
-    )
+        by_row = f"{path.stem}-{stem.rpartition('-')[2]}"
+        numbered = (f"{by_row}-{number}{path.suffix}" for number in itertools.count(1))
+        names = itertools.chain([path.name, by_row + path.suffix], numbered)
+        return next(name for name in names if add_file(name, value.data))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def cell(item: Item, column: str, in_chinese: bool = False) -> str:
-    """Of a finished row. With no column, its flags."""
+    """The text of one column of a finished row. With no column, its flags."""
     say = chinese if in_chinese else str
     if not column:
-        return " ".join(f"{own.node}{f' ({own.column})' * bool(own.column)}: {say(own.reason)}" for own in item.flags)
+        places = (f"{flag.node} ({flag.column})" if flag.column else flag.node for flag in item.flags)
+        return " ".join(f"{place}: {say(flag.reason)}" for place, flag in zip(places, item.flags, strict=True))
     if isinstance(value := item.values.get(column, ""), str):
         return say(value)
     return Figure(np.format_float_positional(value, trim="0") if isinstance(value, float) else value)

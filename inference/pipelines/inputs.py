@@ -57,7 +57,7 @@ class Layout(StoredFields):
 class Input(Protocol):
     @property
     def names(self) -> Sequence[str]:
-        """Of its columns."""
+        """The names of its columns."""
 
     def has(self, name: str) -> bool: ...
 
@@ -73,7 +73,7 @@ class Input(Protocol):
 
 
 def open_input(name: str, parts: Callable[[], Iterable[bytes]], settings: Settings) -> Input:
-    """A long csv or tsv is never held whole."""
+    """Open a file for its rows. A long csv or tsv is never held whole."""
     extension = formats.extension_of(name)
 
     def slices() -> Iterator[bytes]:
@@ -105,7 +105,7 @@ class _TableInput:
         return Columns(self._table, list({fold(name): name for name in columns}.values()))
 
     def has(self, name: str) -> bool:
-        """The header may be another row than it seemed."""
+        """Whether the table has a column. The header may be another row than it seemed."""
         try:
             return fold(name) in self._folded or bool(self._columns([name]))
         except InputError:
@@ -119,11 +119,12 @@ class _TableInput:
             column
             for name in graph.order
             for column in graph.reads(name)
-            if fold(column) in self._folded or not any(column in graph.steps[own].writes for own in graph.before[name])
+            if fold(column) in self._folded
+            or not any(column in graph.steps[earlier].writes for earlier in graph.before[name])
         ]
         given = list(dict.fromkeys(given)) or self.names[:1]
         self._columns(given)
-        others = [own for own in NEW_TABLES if self._extension in DELIMITERS and own != self._extension]
+        others = [other for other in NEW_TABLES if self._extension in DELIMITERS and other != self._extension]
         return Layout(given, graph.shown, "", "", [self._extension, *others], graph.phases)
 
     def rows(self, layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -141,7 +142,7 @@ class _DocumentInput:
         self._selection, self._extension = document.select(()), extension
         self._is_bilingual = is_bilingual and formats.can_be_bilingual(f"a{extension}")
         self._timings = document.timings if isinstance(document, Subtitles) else {}
-        self.names = [TEXT, *("start", "end") * isinstance(document, Subtitles)]
+        self.names = [TEXT, "start", "end"] if isinstance(document, Subtitles) else [TEXT]
 
     def has(self, name: str) -> bool:
         return name in self.names
@@ -153,7 +154,7 @@ class _DocumentInput:
     def layout(self, graph: Graph) -> Layout:
         nodes = (step.node for step in graph.steps.values() if isinstance(step.node, AtTheModel))
         language = next(filter(None, (node.languages().get(graph.result) for node in nodes)), "")
-        extensions = [*[self._extension] * bool(graph.result), *NEW_TABLES]
+        extensions = [self._extension, *NEW_TABLES] if graph.result else list(NEW_TABLES)
         return Layout(self.names, graph.shown, graph.result, language, extensions, graph.phases)
 
     def rows(self, layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -167,12 +168,14 @@ class _DocumentInput:
     def write(self, output: IO[bytes], layout: Layout, values: Values, extension: str) -> None:
         pairs = zip(self._selection.segments, values, strict=True)
         if extension in NEW_TABLES:
-            rows = ([printable(own.place), printable(own.text), *new] for own, new in pairs if new is not None)
+            rows = (
+                [printable(segment.place), printable(segment.text), *new] for segment, new in pairs if new is not None
+            )
             header = ["place", TEXT, *layout.shown, FLAGS]
             write_new_table(output, (((), row) for row in chain([header], rows)), extension)
             return
         # A segment that was left out, or has no result, stays as it is.
-        texts = [new[0] if new and without_tags(new[0]).strip() else own.text for own, new in pairs]
+        texts = [new[0] if new and without_tags(new[0]).strip() else segment.text for segment, new in pairs]
         if self._extension == ".txt":
             texts = [" ".join(text.splitlines()) for text in texts]
         language = all_languages().get(layout.language) or detect(" ".join(texts[:200])).language

@@ -19,9 +19,9 @@ from inference.jobs.tracker import Tracker
 from inference.jobs.translate.terminology import glossary_file
 from inference.jobs.uploads import Upload, destination
 from inference.pipelines import results
-from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.checking import check_pipeline, require_extension
 from inference.pipelines.data import PipelineData
+from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.inputs import output_name
 from inference.pipelines.plan import PipelinePlan
 from inference.pipelines.work import PipelineWork

@@ -62,7 +62,7 @@ class Row:
             self.flags = tuple(flag for flag in self.flags if flag.column != column)
 
     def fail(self, reason: str) -> None:
-        """It goes to the node's fallback, or else is flagged and goes no further."""
+        """Give up on the row. It goes to the node's fallback, or else is flagged and goes no further."""
         self.failure = _text(reason) or "It failed."
 
     def drop(self) -> None:
@@ -103,7 +103,10 @@ def option(
     reads: bool = False,
     check: Callable[[str], str] | None = None,
 ) -> Any:
-    """With `reads` it names columns of the row. `check` gives a text as it is to be kept, or raises `ValueError`."""
+    """Declare an option of a node.
+
+    With `reads` it names columns of the row. `check` gives a text as it is to be kept, or raises `ValueError`.
+    """
     metadata = {"help": help, "choices": tuple(choices), "reads": reads, "check": check}
     if isinstance(default, list):
         return field(default_factory=default.copy, metadata=metadata)
@@ -128,20 +131,25 @@ class Node:
     batches_at_once: ClassVar[int] = 1
 
     def __init_subclass__(cls) -> None:
-        own = vars(cls)
-        cls.type = own.get("type") or re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        cls.title = own.get("title") or cls.type
-        cls.summary = own.get("summary") or (cls.__doc__ or "").strip().partition("\n")[0]
+        declared = vars(cls)
+        cls.type = declared.get("type") or re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+        cls.title = declared.get("title") or cls.type
+        cls.summary = declared.get("summary") or (cls.__doc__ or "").strip().partition("\n")[0]
         dataclass(cls, kw_only=True, eq=False)
 
     def reads(self) -> list[str]:
-        """By default, the columns in the options `column` and `columns`, and in those made with `reads`."""
+        """The columns that it reads.
+
+        By default, the columns in the options `column` and `columns`, and in those made with `reads`.
+        """
         specs = fields(self)  # type: ignore[arg-type]
-        named = [getattr(self, own.name) for own in specs if own.metadata.get("reads") or own.name in COLUMN_OPTIONS]
-        return [name for own in named for name in ([own] if isinstance(own, str) else own or ()) if name]
+        named = [
+            getattr(self, spec.name) for spec in specs if spec.metadata.get("reads") or spec.name in COLUMN_OPTIONS
+        ]
+        return [name for value in named for name in ([value] if isinstance(value, str) else value or ()) if name]
 
     def writes(self) -> list[str]:
-        """By default, the column in the option `output`."""
+        """The columns that it writes. By default, the column in the option `output`."""
         return [output] if (output := getattr(self, "output", "")) else []
 
     def seconds_a_batch(self) -> float:

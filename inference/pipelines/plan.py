@@ -40,7 +40,7 @@ class PipelinePlan(Plan):
         output: str | None = "-",
         report: str | None = None,
     ) -> Self:
-        """With the `output` "-", the result is only kept for download."""
+        """A new plan. With the `output` "-", the result is only kept for download."""
         model = model_settings(settings) | {"embedding_model": settings.embedding_model}
         if graph_file:
             plugins = settings.plugins and absolute(Path(settings.plugins).expanduser())

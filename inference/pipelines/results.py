@@ -50,7 +50,7 @@ def deliver(data: PipelineData, path: Path) -> list[Path]:
     """Write the result to a path, and return what was written. Unless it is a zip, the nodes' files go beside it."""
     names = [] if path.suffix.lower() == ".zip" else data.rows.file_names()
     folder, access = path.with_name(f"{path.stem}.files"), data.access()
-    check_outputs([path, *(folder / name for name in names)], [given.path for given in data.files.inputs().values()])
+    check_outputs([path, *(folder / name for name in names)], [stored.path for stored in data.files.inputs().values()])
     for name in names:
         data.delivery.write(folder / name, data.rows.file(name), access)
     with data.delivery.writing(path, access) as file:

@@ -19,10 +19,10 @@ from inference.jobs.erasing import PhraseLedger
 from inference.jobs.paths import contained, naming
 from inference.jobs.runtime import Runtime
 from inference.jobs.tracker import Tracker
-from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.context import Context
 from inference.pipelines.data import PipelineData
 from inference.pipelines.finishing import finish
+from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.graph.model import Graph, Step
 from inference.pipelines.graph.permits import LARGE
 from inference.pipelines.graph.reading import read_graph
@@ -87,7 +87,7 @@ class PipelineWork:
             self._advance()
 
     def _require_a_result(self, graph: Graph) -> None:
-        """If every row has failed, so has the job. They are put back, since resuming is to try them again."""
+        """Fail the job if every row has failed. They are put back, since resuming is to try them again."""
         job, totals = self._job, Counter[str](self._state.get("totals", {}))
         translating = [step.id for step in graph.steps.values() if step.kind.name == "translate"]
         failed, cause = job.rows.failures(translating, sorted(UNTRANSLATED))
@@ -97,7 +97,7 @@ class PipelineWork:
             raise Untranslated(sentences(opening, prefixed(cause.node, cause.reason)))
 
     def _load(self, graph: Graph, stack: ExitStack) -> None:
-        """Every node first, so that a wrong model is found before any work."""
+        """Load every node first, so that a wrong model is found before any work."""
         job, stop = self._job, threading.Event()
         shared = Context(
             job.settings,
@@ -116,7 +116,7 @@ class PipelineWork:
         stack.callback(stop.set)  # before the stations wait for their threads
         for name in graph.order:
             earlier = graph.before[name].union(loop.body if (loop := graph.loop_of.get(name)) else ())
-            sees = {step.id for own in earlier for step in graph.with_fallbacks(own)}
+            sees = {step.id for earlier_name in earlier for step in graph.with_fallbacks(earlier_name)}
             for step in graph.with_fallbacks(name):
                 self._tracker.restart_clock()
                 self._tracker.tick()
@@ -154,7 +154,7 @@ class PipelineWork:
     def _read_in(self, opened: Input, layout: Layout) -> None:
         job, count = self._job, 0
         with naming(job.name), contained():
-            rows = ((at, own[0], Item(at, *own).to_json()) for at, own in enumerate(opened.rows(layout)))
+            rows = ((at, row[0], Item(at, *row).to_json()) for at, row in enumerate(opened.rows(layout)))
             while some := list(islice(rows, _COMMIT_ROWS)):
                 with job.database.transaction() as connection:
                     job.rows.add(connection, some)
@@ -185,13 +185,13 @@ class PipelineWork:
         self._store(waiting, layout, following)
 
     def _is_short(self) -> bool:
-        runners = (own.versions.runner for own in self._stations.values() if own.versions)
+        runners = (station.versions.runner for station in self._stations.values() if station.versions)
         share = max((memory.used_share(), *(runner.device_share() for runner in runners)))
         return share > self._job.settings.memory_watermark / 100
 
     def _store(self, items: Sequence[Item], layout: Layout, phase: int) -> None:
         job = self._job
-        stored = self._stored + Counter(own for item in items for own in item.passed)
+        stored = self._stored + Counter(outcome for item in items for outcome in item.passed)
         totals = Counter[str](self._state.get("totals", {}))
         totals["passes"] += len(items)
         with job.database.transaction() as connection:
@@ -204,7 +204,7 @@ class PipelineWork:
                     flagged=sum(bool(item.flags) for item in items),
                 )
             job.rows.move(connection, phase, ((item.number, item.to_json()) for item in items))
-            job.rows.set_state(connection, counts=[(*own, count) for own, count in stored.items()], totals=totals)
+            job.rows.set_state(connection, counts=[(*key, count) for key, count in stored.items()], totals=totals)
             job.files.set_notes(connection, 0, "run", self._notes)
         self._stored, self._state["totals"] = stored, totals
 
@@ -231,7 +231,7 @@ class PipelineWork:
         return {
             "rows": sum(counts.values()),
             **{outcome: counts.get(outcome, 0) for outcome in ("failed", "flagged", "dropped")},
-            "branches": {own: counts.get(f"branch {own}", 0) for own in station.step.node.branches},
+            "branches": {branch: counts.get(f"branch {branch}", 0) for branch in station.step.node.branches},
             "waiting": len(station.queue),
             "seconds": round(self._before.get(name, 0) + station.busy_seconds, 3),
         }

@@ -25,11 +25,15 @@ _GB = 2**30
 _MIRRORS = "Behind a firewall, add --hf-endpoint MIRROR or --hub modelscope, or name a folder."
 # The module of each, what it is for, and whether the settings need it.
 _EXTRAS: dict[str, tuple[str, str, Callable[[Settings], object]]] = {
-    "deepspeed": ("deepspeed", "--parallel deepspeed or zero3", lambda own: own.parallel in ("deepspeed", "zero3")),
-    "modelscope": ("modelscope_hub", "--hub modelscope", lambda own: own.hub == "modelscope"),
-    "onnx": ("onnxruntime", "a faster --match-model", lambda own: own.match_engine == "onnx"),
+    "deepspeed": (
+        "deepspeed",
+        "--parallel deepspeed or zero3",
+        lambda settings: settings.parallel in ("deepspeed", "zero3"),
+    ),
+    "modelscope": ("modelscope_hub", "--hub modelscope", lambda settings: settings.hub == "modelscope"),
+    "onnx": ("onnxruntime", "a faster --match-model", lambda settings: settings.match_engine == "onnx"),
     "piper": ("piper", "the speak node", lambda _: False),
-    "ray": ("ray", "--cluster", lambda own: own.cluster),
+    "ray": ("ray", "--cluster", lambda settings: settings.cluster),
 }
 
 
@@ -68,12 +72,12 @@ def _devices(settings: Settings) -> Iterator[Finding]:
         f"Memory: {host_bytes() / _GB:.1f} GB, {min(psutil.virtual_memory().available, host_bytes()) / _GB:.1f} GB free"
     )
     others = [
-        own
-        for own in devices.describe(devices.listed(replace(settings, devices="auto")), settings)
-        if own.kind != "cpu"
+        device
+        for device in devices.describe(devices.listed(replace(settings, devices="auto")), settings)
+        if device.kind != "cpu"
     ]
-    for own in others:
-        yield Finding(f"{own.name}: {own.hardware}, {own.free / _GB:.1f} GB free, {own.half}")
+    for device in others:
+        yield Finding(f"{device.name}: {device.hardware}, {device.free / _GB:.1f} GB free, {device.half}")
     unused = gpu_advice.unused_gpus(replace(settings, devices="auto"))
     for notice in unused:
         yield Finding("A GPU is present and unused.", notice)
@@ -93,7 +97,7 @@ def _translation(settings: Settings) -> Iterator[Finding]:
     from inference.engines import devices
     from inference.engines.builds import Builder
     from inference.engines.default_model import default_model, substitute_on_disk
-    from inference.engines.parallel.placement import place
+    from inference.engines.placement import place
 
     found = devices.describe(devices.listed(settings), settings)
     name, room = settings.model or default_model(found), f"{LARGE_MODEL_BYTES // _GB} GB free"
@@ -115,7 +119,9 @@ def _translation(settings: Settings) -> Iterator[Finding]:
     elif not settings.cluster:
         checkpoint = find_checkpoint(name, replace(settings, offline=True))
         placement = place(checkpoint, found, settings)
-        where = ", ".join(own.name for own in placement.devices) + f" ({placement.mode})" * (placement.mode != "single")
+        where = ", ".join(device.name for device in placement.devices)
+        if placement.mode != "single":
+            where += f" ({placement.mode})"
         yield Finding(
             f"Family {checkpoint.family.name}; engine {Builder(checkpoint, settings, placement).builds()[0]} on {where}"
         )
@@ -132,10 +138,10 @@ def _copy_of(name: str, settings: Settings, fetcher: str) -> Finding:
             return Finding(missing, "Start once without --offline, or name a folder.", True)
         if settings.hub == "huggingface" and _free(Path(HF_HUB_CACHE)) < size * 10**9:
             return Finding(missing, f"It needs {size} GB in {HF_HUB_CACHE}. Make room, or set HF_HOME.", True)
-        return Finding(missing, f"{fetcher} downloads it{f' ({size} GB)' * bool(size)}. {_MIRRORS}")
-    return Finding(
-        f"{name} is here: {sum(own.stat().st_size for own in weight_files(folder)) / 10**9:.2f} GB in {folder}"
-    )
+        what = f"it ({size} GB)" if size else "it"
+        return Finding(missing, f"{fetcher} downloads {what}. {_MIRRORS}")
+    weights = sum(file.stat().st_size for file in weight_files(folder))
+    return Finding(f"{name} is here: {weights / 10**9:.2f} GB in {folder}")
 
 
 def _other_models(settings: Settings) -> Iterator[Finding]:
@@ -161,7 +167,9 @@ def _home(settings: Settings) -> Iterator[Finding]:
     if not nearest_existing(home).is_dir() or not os.access(nearest_existing(home), os.W_OK | os.X_OK):
         yield Finding(f"{home} is no folder that can be written.", "Name another with --home or DUIYI_HOME.", True)
         return
-    advice = "Jobs keep copies of their files. Make room, or name another disk with --home." * (_free(home) < _GB)
+    advice = (
+        "Jobs keep copies of their files. Make room, or name another disk with --home." if _free(home) < _GB else ""
+    )
     yield Finding(f"{home}, with {_free(home) / _GB:.1f} GB free", advice)
 
 

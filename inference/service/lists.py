@@ -12,14 +12,14 @@ from inference.jobs.addresses.alias_files import aliases_as_csv, read_aliases
 from inference.jobs.delivery import Delivery
 from inference.jobs.paths import check_outputs
 from inference.jobs.translate import terminology
-from inference.matching.parsing.aliases import Alias, checked
+from inference.matching.aliases import Alias, checked
 from inference.store.aliases import AliasList
 from inference.store.home import Home
 from inference.store.pairs import Corrections, PairList, Terms
 
 
 class StoredList(ABC):
-    """An entry is a `Pair`. That of an alias has its two names, and no languages."""
+    """One of a user's lists. An entry is a `Pair`. That of an alias has its two names, and no languages."""
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self._home, self._max_file_mb = home, settings.max_file_mb
@@ -27,7 +27,7 @@ class StoredList(ABC):
     @property
     @abstractmethod
     def revision(self) -> str:
-        """It changes whenever the list does."""
+        """A value that changes whenever the list does."""
 
     @abstractmethod
     def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, Pair]]]:
@@ -109,7 +109,7 @@ class _AliasEntries(StoredList):
 
 
 def stored_lists(home: Home, settings: Settings) -> dict[str, StoredList]:
-    """By the name of each one's command."""
+    """A user's lists, by the name of each one's command."""
     return {
         "glossary": _PairEntries(home, settings, Terms(home)),
         "corrections": _PairEntries(home, settings, Corrections(home)),

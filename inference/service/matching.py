@@ -8,7 +8,7 @@ from inference.matching.comparing.scores import Match
 
 
 def _text(value: object, name: str) -> str:
-    """None, and the NaN that pandas has for an empty cell, are empty."""
+    """A value as an address. None, and the NaN that pandas has for an empty cell, are empty."""
     if isinstance(value, str):
         return value
     if value is None or (isinstance(value, float) and value != value):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from inference.core.errors import DuiyiError, InputError, TooLarge
 from inference.core.settings import Settings
-from inference.engines.attention import Tuning
+from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.protocol import REASONS
 from inference.jobs.addresses.matchers import alias_table
 from inference.jobs.embedding import Embedder
@@ -146,7 +146,10 @@ class Service:
         self._opened.close()
 
     def admitted(self, texts: Sequence[str], others: int = 0) -> AbstractContextManager[None]:
-        """`others` is the number of characters that come with the texts."""
+        """Hold a place for some texts, or refuse them.
+
+        `others` is the number of characters that come with the texts.
+        """
         settings, characters = self.settings, sum(map(len, texts)) + others
         if len(texts) > settings.max_texts:
             raise TooLarge(f"The limit is {settings.max_texts:,} texts in a request. Split it, or send a file.")
@@ -177,7 +180,7 @@ class Service:
                 arrived.clear()
                 turns[:] = [self._busy.submit(advance)]
                 ready, is_done = await asyncio.wrap_future(turns[0])
-                workspace.characters_translated += sum(len(asked.texts[own.number]) for own in ready)
+                workspace.characters_translated += sum(len(asked.texts[result.number]) for result in ready)
                 yield ready
                 if is_done:
                     return
@@ -186,7 +189,7 @@ class Service:
     async def translate_all(self, workspace: Workspace, asked: Texts) -> list[Translated]:
         async with aclosing(self.translate(workspace, asked)) as batches:
             # A later result takes the place of an earlier one.
-            results = {own.number: own async for batch in batches for own in batch}
+            results = {result.number: result async for batch in batches for result in batch}
         return [results[number] for number in sorted(results)]
 
     async def match(self, workspace: Workspace, pairs: Sequence[tuple[str, str]], level: str | None) -> list[Match]:
@@ -204,7 +207,7 @@ class Service:
 
     async def parse(self, addresses: Sequence[str]) -> list[dict[str, Any]]:
         def work() -> list[dict[str, Any]]:
-            return [{**own.parts(), "problem": own.fault or None} for own in map(parse, addresses)]
+            return [{**address.parts(), "problem": address.fault or None} for address in map(parse, addresses)]
 
         with self.admitted(addresses):
             return work() if len(addresses) <= _AT_ONCE else await self.compute(work)
@@ -212,8 +215,8 @@ class Service:
     async def embed(self, texts: Sequence[str], dimensions: int | None = None) -> list[Embedding]:
         def work() -> list[Embedding]:
             self.embedder.load()
-            if dimensions not in (None, own := self.embedder.dimensions):
-                raise InputError(f"{self.embedder.name} gives vectors of {own} dimensions, and no other number.")
+            if dimensions not in (None, actual := self.embedder.dimensions):
+                raise InputError(f"{self.embedder.name} gives vectors of {actual} dimensions, and no other number.")
             return [Embedding(output.scores, output.read, output.cut_off) for output in self.embedder.embed(texts)]
 
         with self.admitted(texts):
@@ -222,7 +225,10 @@ class Service:
 
 @contextmanager
 def _ending(close: Callable[[], None]) -> Iterator[list[Future[Any]]]:
-    """A generator cannot be closed while a thread is inside it, so that waits for the turn in the list."""
+    """Close a generator when the block ends.
+
+    A generator cannot be closed while a thread is inside it, so that waits for the turn in the list.
+    """
     turns: list[Future[Any]] = []
     try:
         yield turns

@@ -32,7 +32,7 @@ class StoredLines(LinesJob):
             self._workspace.cancel(self._id)
 
     def run(self, inbox: Inbox | None = None) -> Generator[Sequence[Result]]:
-        """`stop` ends only the following."""
+        """Follow the stored job. `stop` ends only the following."""
         with self._workspace.open_as(TranslationJob, self._id) as job:
             while (record := job.data.record).is_active:
                 self._look(job)

@@ -42,26 +42,26 @@ def translate_texts(
     translator: Translator, workspace: Workspace, asked: Texts, inbox: Inbox
 ) -> Generator[list[Translated]]:
     snippets = [Snippet(text, asked.markup) for text in asked.texts] if asked.markup else []
-    parts = [[segment.text for segment in own.segments] for own in snippets] or [[text] for text in asked.texts]
-    owners = [number for number, own in enumerate(parts) for _ in own]
-    job = LinesJob(translator, asked.settings, [line for own in parts for line in own], asked.source, asked.target)
+    parts = [[segment.text for segment in snippet.segments] for snippet in snippets] or [[text] for text in asked.texts]
+    owners = [number for number, segments in enumerate(parts) for _ in segments]
+    job = LinesJob(translator, asked.settings, [line for part in parts for line in part], asked.source, asked.target)
     job.home, job.background = workspace.home, asked.background
     source_code = job.source.code if job.source else ""
     job.terms = chosen_terms(workspace.home, workspace.settings, asked.glossaries, source_code, [job.target.code])
     results: list[dict[int, Result]] = [{} for _ in parts]
 
     def finished(number: int) -> Translated:
-        own = sorted(results[number].values(), key=lambda result: result.number)
-        texts = [result.text for result in own]
+        in_order = sorted(results[number].values(), key=lambda result: result.number)
+        texts = [result.text for result in in_order]
         text = snippets[number].rewritten(texts, Edition(job.target)) if snippets else texts[0]
-        flags = [result.flag for result in own if result.flag]
-        source = next(filter(None, (result.source for result in own)), job.source)
-        models = ", ".join(dict.fromkeys(result.maker.model for result in own if result.maker))
+        flags = [result.flag for result in in_order if result.flag]
+        source = next(filter(None, (result.source for result in in_order)), job.source)
+        models = ", ".join(dict.fromkeys(result.maker.model for result in in_order if result.maker))
         return Translated(
             number, text, source, max(flags, key=lambda flag: flag.code in UNTRANSLATED, default=None), models or None
         )
 
-    yield [finished(number) for number, own in enumerate(parts) if not own]
+    yield [finished(number) for number, segments in enumerate(parts) if not segments]
     with closing(job.run(inbox)) as batches:
         for batch in batches:
             ready = []

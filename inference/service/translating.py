@@ -18,7 +18,7 @@ from inference.service.workspace import any_workspace
 
 
 class FlaggedWarning(UserWarning):
-    """Some results should be checked by a person."""
+    """The warning that some results should be checked by a person."""
 
 
 class FlaggedError(DuiyiError):

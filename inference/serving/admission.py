@@ -13,7 +13,7 @@ _LONGEST_ADVICE = 60
 
 
 class Admission:
-    """For one thread, such as an event loop."""
+    """A bound on the work under way. It is for one thread, such as an event loop."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -36,7 +36,10 @@ class Admission:
 
 
 class Rate:
-    """Each caller may come `count` times in `seconds`, all at once or spread out. For one thread."""
+    """A limit on how often callers come.
+
+    Each caller may come `count` times in `seconds`, all at once or spread out. For one thread.
+    """
 
     def __init__(self, count: int, seconds: float, what: str) -> None:
         self._gap, self._seconds = seconds / count, seconds

@@ -15,7 +15,7 @@ from inference.store.phrases import CACHE_FILE, DiskPhrases
 
 
 class Tier(Protocol):
-    """When it fails, it has nothing and keeps nothing."""
+    """The second level of the cache. When it fails, it has nothing and keeps nothing."""
 
     name: str
     # How long phrases are gathered for one write.
@@ -64,7 +64,10 @@ class PhraseCache:
             return found
 
     def _follow_erasures(self) -> None:
-        """All goes, since nothing says which were erased. The second tier still has the others."""
+        """Empty the memory after an erasure, since nothing says which phrases were erased.
+
+        The second tier still has the others.
+        """
         if any([source.has_news() for source in (self._erasures, self._tier) if source]):  # noqa: C419 - asks both
             self._entries.clear()
             self._unwritten.clear()
@@ -114,7 +117,7 @@ class PhraseCache:
                 self._entries.update(entries)
 
     def forget(self, keys: Sequence[bytes]) -> None:
-        """For answers that have turned out to be wrong."""
+        """Drop answers that have turned out to be wrong."""
         with self._write_lock:
             with self._lock:
                 for key in keys:

@@ -25,16 +25,18 @@ class MemoryKeeper:
         self._released_at, self._share_after = -math.inf, 0.0
 
     def share(self) -> float:
-        """Of the host's memory or of a device's, whichever is fuller."""
+        """The share in use of the host's memory or of a device's, whichever is fuller."""
         resident, devices = self._process.memory_info().rss, memory.device_memory()
         metrics.MEMORY.labels("resident").set(resident)
         workers = self._workers()
-        metrics.MEMORY.labels("workers").set(sum(own.resident_bytes for own in workers))
-        metrics.MEMORY.labels("device").set(sum(held for held, _ in devices) + sum(own.device_bytes for own in workers))
+        metrics.MEMORY.labels("workers").set(sum(worker.resident_bytes for worker in workers))
+        metrics.MEMORY.labels("device").set(
+            sum(held for held, _ in devices) + sum(worker.device_bytes for worker in workers)
+        )
         return float(max(resident / self._host_bytes, memory.fullest(devices)))
 
     def look(self, work: float, is_busy: bool, now: float) -> None:
-        """`work` is any count that rises whenever something has been done."""
+        """Give memory back if it is time to. `work` is any count that rises whenever something has been done."""
         if is_busy or work != self._work:
             self._work, self._worked_at, self._is_clean = work, now, False
         share = self.share()

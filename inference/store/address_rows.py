@@ -53,8 +53,10 @@ class AddressRows:
         return dict(self._database.rows("SELECT name, value FROM address_state"))
 
     def add_addresses(self, addresses: Iterable[StoredAddress], rows: Iterable[int], **state: object) -> None:
-        """They are numbered from 0. `rows` has the number of each row's address."""
-        values = ((number, *map(printable, own), chinese(own.remark)) for number, own in enumerate(addresses))
+        """Store addresses, which are numbered from 0. `rows` has the number of each row's address."""
+        values = (
+            (number, *map(printable, address), chinese(address.remark)) for number, address in enumerate(addresses)
+        )
         with self._database.transaction() as connection:
             connection.executemany("INSERT INTO addresses VALUES (?, ?, ?, ?, ?, ?)", values)
             connection.executemany("INSERT INTO address_rows VALUES (?, ?)", enumerate(rows))
@@ -71,7 +73,7 @@ class AddressRows:
         return [row[0] for row in self._database.stream("SELECT address FROM address_rows ORDER BY id")]
 
     def add_pairs(self, pairs: Iterable[tuple[int, int, float, str, bool | None]], scored: int) -> None:
-        """`scored` is how many addresses now have all their pairs."""
+        """Store scored pairs. `scored` is how many addresses now have all their pairs."""
         rows = [(a, b, score, str(reason), chinese(reason), decision) for a, b, score, reason, decision in pairs]
         with self._database.transaction() as connection:
             connection.executemany("INSERT INTO address_pairs VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)", rows)
@@ -84,7 +86,7 @@ class AddressRows:
             yield a, b, score, None if decision is None else bool(decision)
 
     def reasons(self) -> Iterator[tuple[tuple[int, int], tuple[str, str]]]:
-        """In English and in Chinese."""
+        """Each pair with its reason, in English and in Chinese."""
         rows = self._database.stream("SELECT a, b, reason, reason_zh FROM address_pairs ORDER BY id")
         return ((row[:2], row[2:]) for row in rows)
 

@@ -41,7 +41,7 @@ class Decisions:
         return {(a, b): bool(is_same) for a, b, is_same in rows}
 
     def save(self, decisions: Iterable[tuple[Two, bool | None, Two | None]]) -> None:
-        """Each is a pair, the decision or None to take it back, and any alias that follows from it."""
+        """Store decisions. Each is a pair, the decision or None to take it back, and any alias that follows from it."""
         with self._home.changing("aliases") as connection:
             for pair, is_same, alias in decisions:
                 found = "FROM decisions WHERE level = ?1 AND (a = ?2 AND b = ?3 OR a = ?3 AND b = ?2)"

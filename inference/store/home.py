@@ -101,7 +101,7 @@ class Home(Database):
         return bytes(found[0][0])
 
     def revision(self, name: str) -> str:
-        """Of one of the lists. It changes whenever that list is touched."""
+        """The revision of one of the lists. It changes whenever that list is touched."""
         return "".join(row[0] for row in self.rows("SELECT revision FROM revisions WHERE name = ?", [name]))
 
     @contextmanager

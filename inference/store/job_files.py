@@ -122,7 +122,9 @@ class JobFiles:
         return int(self._database.rows(query, (file, edition))[0][0])
 
     def chunks(self, file: int, edition: str) -> Iterator[bytes]:
-        """One statement, so that a rebuild by another process cannot slip in between two parts."""
+        """A file's bytes in parts, read by one statement, so that a rebuild by another process cannot slip in between
+        two.
+        """
         query = "SELECT data FROM contents WHERE file = ? AND edition = ? ORDER BY part"
         return (row[0] for row in self._database.stream(query, (file, edition)))
 
@@ -135,7 +137,7 @@ class JobFiles:
         )
 
     def build_error(self, file: File, edition: str) -> str | None:
-        """Empty if this revision has been built, and None if that has not been tried."""
+        """Why this revision could not be built: empty if it was, and None if that has not been tried."""
         query = "SELECT error, error_zh FROM builds WHERE file = ? AND edition = ? AND revision = ?"
         return next((Message(*row) for row in self._database.rows(query, (file.id, edition, file.revision))), None)
 
@@ -162,7 +164,7 @@ class JobFiles:
         return [Output(input, edition, Path(_unpacked(path))) for input, edition, path in rows]
 
     def set_notes(self, connection: Connection, file: int, stage: str, notes: Iterable[Note]) -> None:
-        """File 0 is the job as a whole."""
+        """Replace a file's notes from one stage. File 0 is the job as a whole."""
         connection.execute("DELETE FROM notes WHERE file = ? AND stage = ?", (file, stage))
         rows = ((file, stage, printable(note.place), printable(note.source), *_both(note.reason)) for note in notes)
         connection.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", rows)

@@ -158,7 +158,7 @@ class JobList:
             connection.execute("UPDATE jobs SET plan = ? WHERE id = ?", (json.dumps(plan), job_id))
 
     def set_progress(self, job_id: str, progress: Mapping[str, Any]) -> str:
-        """Gives the job's state, which is how a running job learns that it has been cancelled."""
+        """Store the progress, and return the job's state, by which a running job learns that it was cancelled."""
         with self.home.transaction() as connection:
             connection.execute(
                 "UPDATE jobs SET progress = ?, updated = ? WHERE id = ?", (json.dumps(progress), time.time(), job_id)
@@ -166,7 +166,7 @@ class JobList:
             return "".join(row[0] for row in connection.execute("SELECT state FROM jobs WHERE id = ?", [job_id]))
 
     def note_edit(self, job_id: str) -> None:
-        """A person is changing the job's result."""
+        """Record that a person is changing the job's result."""
         with self.home.transaction() as connection:
             change = "UPDATE jobs SET edits = coalesce(edits, 0) + 1, updated = ? WHERE id = ?"
             connection.execute(change, (time.time(), job_id))
@@ -184,7 +184,7 @@ class JobList:
                     connection.execute(change, (edits, time.time(), job_id))
 
     def keep_days(self, origin: str) -> int | None:
-        """As last applied to the jobs of that origin, by whichever process."""
+        """`keep_days` as last applied to the jobs of that origin, by whichever process."""
         return next((row[0] for row in self.home.rows("SELECT days FROM retention WHERE origin = ?", [origin])), None)
 
     def set_keep_days(self, origin: str, days: int) -> None:

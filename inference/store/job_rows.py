@@ -76,7 +76,7 @@ def _flag(code: str | None, reason: str, reason_zh: str) -> Flag | None:
 
 
 def _stored(flag: Flag | None) -> tuple[str, str, str]:
-    """Empty strings, because the sqlite3 module is slow to pass None."""
+    """A flag's columns. No flag has empty strings, because the sqlite3 module is slow to pass None."""
     return (flag.code, str(flag.reason), chinese(flag.reason)) if flag else ("", "", "")
 
 
@@ -132,7 +132,7 @@ class JobRows:
         return _flag(*causes[0][1:]) if causes and is_a_failure(causes[0][1], sum(row[0] for row in causes)) else None
 
     def forget_failures(self, language: str, first: int, end: int) -> None:
-        """So that they are translated afresh."""
+        """Drop the flagged results of some segments, so that they are translated afresh."""
         with self._database.transaction() as connection:
             connection.execute(
                 "DELETE FROM results WHERE language = ? AND segment >= ? AND segment < ? "

@@ -20,7 +20,7 @@ class PairList(ABC):
 
     @abstractmethod
     def _insert(self, connection: Connection, pairs: Iterable[Pair]) -> None:
-        """Each replaces the pair with its source and languages."""
+        """Insert pairs. Each replaces the pair with its source and languages."""
 
     def save(self, pairs: Iterable[Pair], *, replacing: int | None = None) -> None:
         with self._home.changing(self._table) as connection:
@@ -74,7 +74,7 @@ class Corrections(PairList):
             connection.execute(f"INSERT INTO corrections ({_COLUMNS}, key) VALUES (?, ?, ?, ?, ?)", (*pair, key))
 
     def find(self, texts: Sequence[str], language: str) -> dict[int, list[Pair]]:
-        """By position, the corrections of each text that has any, whatever their tags. The newest come first."""
+        """The corrections of each text that has any, by its position, whatever their tags. The newest come first."""
         if not self._home.rows("SELECT 1 FROM corrections WHERE target_language = ? LIMIT 1", [language]):
             return {}
         keys = list(map(_key, texts))

@@ -123,7 +123,7 @@ class DiskPhrases:
         self._writer.use(lambda database: _delete(database, keys))
 
     def has_news(self) -> bool:
-        """Those who share the file share a home, and learn of erasures there."""
+        """Never: those who share the file share a home, and learn of erasures there."""
         return False
 
     def close(self) -> None:
@@ -133,7 +133,7 @@ class DiskPhrases:
 
 
 def erase_phrases(path: Path, keys: Sequence[bytes] | None) -> None:
-    """These, or with None all, so that no byte of them is left. Unlike a lookup, this fails aloud."""
+    """Erase some phrases, or with None all, so that no byte of them is left. Unlike a lookup, this fails aloud."""
     if not path.exists():
         return
     try:

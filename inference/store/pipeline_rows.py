@@ -29,18 +29,20 @@ class PipelineRows:
         self._database = database
 
     def state(self) -> dict[str, Any]:
-        return {name: json.loads(own) for name, own in self._database.rows("SELECT name, value FROM pipeline_state")}
+        return {
+            name: json.loads(value) for name, value in self._database.rows("SELECT name, value FROM pipeline_state")
+        }
 
     def set_state(self, connection: Connection, **state: object) -> None:
         values = ((name, json.dumps(value)) for name, value in state.items())
         connection.executemany("INSERT OR REPLACE INTO pipeline_state VALUES (?, ?)", values)
 
     def add(self, connection: Connection, rows: Iterable[tuple[int, str, str]]) -> None:
-        """Each is a number, a place and a state."""
+        """Store rows. Each is a number, a place and a state."""
         connection.executemany("INSERT OR IGNORE INTO pipeline_rows VALUES (?, ?, 0, ?)", rows)
 
     def in_phase(self, phase: int) -> Iterator[tuple[int, str, str]]:
-        """In order, a page at a time, so that rows may be written meanwhile."""
+        """The rows of a phase in order, read a page at a time, so that rows may be written meanwhile."""
         query = "SELECT id, place, state FROM pipeline_rows WHERE id > ? AND phase = ? ORDER BY id LIMIT ?"
         last, count = -1, 8
         while page := self._database.rows(query, (last, phase, count)):
@@ -53,14 +55,14 @@ class PipelineRows:
         connection.executemany("UPDATE pipeline_rows SET phase = ?, state = ? WHERE id = ?", values)
 
     def add_flags(self, connection: Connection, flags: Sequence[StoredFlag]) -> None:
-        values = ((own.row, *own[2:5], str(own.reason), chinese(own.reason), own.value) for own in flags)
+        values = ((flag.row, *flag[2:5], str(flag.reason), chinese(flag.reason), flag.value) for flag in flags)
         connection.executemany("INSERT INTO pipeline_flags VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
     def flags(self, start: int = 0, count: int = -1) -> Iterator[StoredFlag]:
         query = """SELECT row, place, node, name, code, reason, reason_zh, value
             FROM pipeline_flags JOIN pipeline_rows ON id = row ORDER BY row, pipeline_flags.rowid LIMIT ?, ?"""
-        for own in self._database.stream(query, (start, count)):
-            yield StoredFlag._make((*own[:5], Message(*own[5:7]), own[7]))
+        for row in self._database.stream(query, (start, count)):
+            yield StoredFlag._make((*row[:5], Message(*row[5:7]), row[7]))
 
     def failures(self, nodes: Sequence[str], codes: Sequence[str]) -> tuple[int, StoredFlag | None]:
         """How many rows have failed in any node, or have one of these flags from one of these; and the first flag."""
@@ -69,7 +71,7 @@ class PipelineRows:
         count = self._database.rows(f"SELECT count(DISTINCT row) {wanted}", (*nodes, *codes))[0][0]
         query = f"SELECT row, '', node, name, code, reason, reason_zh {wanted} LIMIT 1"
         first = self._database.rows(query, (*nodes, *codes))
-        return count, next((StoredFlag._make((*own[:5], Message(*own[5:]), "")) for own in first), None)
+        return count, next((StoredFlag._make((*row[:5], Message(*row[5:]), "")) for row in first), None)
 
     def start_again(self) -> None:
         with self._database.transaction() as connection:
@@ -83,7 +85,7 @@ class PipelineRows:
         return int(self._database.rows("SELECT coalesce(max(rowid), 0) FROM pipeline_flags")[0][0])
 
     def add_file(self, connection: Connection, name: str, data: bytes) -> bool:
-        """False if the name is taken."""
+        """Store a node's file, and return False if the name is taken."""
         return bool(connection.execute("INSERT OR IGNORE INTO pipeline_files VALUES (?, ?)", (name, data)).rowcount)
 
     def file_names(self) -> list[str]:

@@ -125,7 +125,7 @@ class RedisPhrases:
         self._tried(lambda: self._client.delete(*(_PREFIX + key for key in keys)))
 
     def erase(self, keys: Sequence[bytes] | None) -> None:
-        """These, or with None all of Duiyi's. Unlike a lookup, this fails aloud."""
+        """Erase some phrases, or with None all of Duiyi's. Unlike a lookup, this fails aloud."""
         try:
             self._announce()
             if keys is None:

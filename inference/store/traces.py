@@ -23,7 +23,7 @@ class Traces:
         self._add("phrases", [b"".join(keys)])
 
     def phrases(self) -> list[bytes] | None:
-        """Their keys in the cache. None for a job that was stored without a list of them."""
+        """The cache keys of the job's phrases. None for a job that was stored without a list of them."""
         if self._of_kind("unlisted phrases"):
             return None
         batches = self._of_kind("phrases")
@@ -36,7 +36,7 @@ class Traces:
         return [value.decode() for value in self._of_kind("redis")]
 
     def add_upload(self, path: Path) -> None:
-        """One that is not among the job's inputs, such as its background."""
+        """Record an upload that is not among the job's inputs, such as its background."""
         self._add("upload", [bytes(path)])
 
     def uploads(self) -> list[Path]:

@@ -39,7 +39,7 @@ class Control:
         model.batcher.submit([self._ticket], priority)
 
     def hear(self, outcome: Outcome) -> None:
-        """If it has failed, that says nothing of the answers before it."""
+        """Take the answer to the control sentence. If it has failed, that says nothing of the answers before it."""
         self.close()
         self._watch.is_satisfied = True
         if isinstance(outcome, Output) and self._watch.has_given(answer := one_line(outcome.text)):

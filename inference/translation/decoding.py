@@ -23,7 +23,7 @@ def first_decoding(text: str, target: Language, quality: str, profile: Profile) 
 
 
 def second_decoding(first: Decoding, attempt: Attempt, quality: str, profile: Profile) -> Decoding | None:
-    """None where the first attempt stands."""
+    """How to decode the retry, or None where the first attempt stands."""
     has_beams = profile.has_beams
     if attempt.flag is None:
         return first._replace(beams=4) if has_beams and quality == "balanced" and attempt.doubtful else None

@@ -89,7 +89,7 @@ class Phrases(Generic[Asker]):
         *,
         is_reworded: bool,
     ) -> None:
-        """The targets of `terms` must be in the translation."""
+        """Ask for the translation of a piece. The targets of `terms` must be in the translation."""
         digest = self._setup.copy()
         parts = (*_key_parts(prompt), source.code if source else "", *map("=".join, terms), *prompt.background)
         digest.update("\0".join(parts).encode("utf-8", "surrogatepass"))
@@ -121,7 +121,7 @@ class Phrases(Generic[Asker]):
     def _not_cached(
         self, phrases: list[_Phrase[Asker]], look_up: Callable[[Sequence[bytes]], Mapping[bytes, str]]
     ) -> list[_Phrase[Asker]]:
-        """The others are answered."""
+        """The phrases that are not cached. The others are answered here."""
         if not (phrases and self._brief.cache):
             return phrases
         if (remote := self._loaded.remote) and not self._has_looked:
@@ -203,7 +203,7 @@ class Phrases(Generic[Asker]):
         return is_repeat
 
     def conclude(self) -> None:
-        """Once every phrase is answered. The control sentence may then be asked."""
+        """End the run, once every phrase is answered. The control sentence may then be asked."""
         if not self._has_concluded and self.watch.wants_closing_control:
             self.control.ask(self._priority)
         self._has_concluded = True
@@ -272,7 +272,7 @@ def _setup_key(profile: Profile, engine: Engine, style: MaskStyle, brief: Brief)
 
 
 def _cache_key(key: bytes, model: str) -> bytes:
-    """With the name of the model that answers, if that is an endpoint's."""
+    """A phrase's key in the cache, which has the name of the model that answers if that is an endpoint's."""
     return hashlib.blake2b(key + model.encode("utf-8", "replace"), digest_size=16).digest() if model else key
 
 

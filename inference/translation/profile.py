@@ -32,7 +32,7 @@ class Profile:
         return self.family.sentence_at_a_time
 
     def source(self, name: str | None) -> Language | None:
-        """None for detection."""
+        """The source language of that name, or None for detection."""
         if name is None or (isinstance(name, str) and name.strip().lower() in ("auto", "")):
             return None
         return choose_language(name, self.sources, role="from", model=self.name)
@@ -61,7 +61,7 @@ class Profile:
         style: str = "",
         background: tuple[str, ...] = (),
     ) -> Prompt:
-        """Whatever the model has no prompt for is left out."""
+        """The prompt for a text. Whatever the model has no prompt for is left out."""
         family, tokens = self.family, self.language_tokens
         if family.name == "m2m100":
             return Prompt("", text, tokens[source.code] if source else "", tokens[target.code])

@@ -167,9 +167,9 @@ class Run:
         pair = next((pair for pair in fitting if pair.source.split() == core.split()), fitting[0])
         text, flag = pair.target, None
         if pair.source.split() != core.split():  # the same words, formatted otherwise
-            text = remove_tags(text, bool) if has_tags(pair.source) else text
+            text = remove_tags(text, Removal.ALL) if has_tags(pair.source) else text
             if has_tags(core):
-                text, flag = space_tags(core, place_tags(core, text, bool)), _PLACED
+                text, flag = space_tags(core, place_tags(core, text, Removal.ALL)), _PLACED
         self._ready.append(Result(item.number, item.text.replace(core, text, 1), "cached", flag, stated))
         return True
 
@@ -214,7 +214,7 @@ class Run:
             language = self._language_of(piece, source) if may_be_mixed and len(pieces) > 1 else source
             prompt = profile.prompt(piece.masked, language, brief.target, piece.terms, context, self._style, background)
             if item.candidates:
-                candidates = [self._masker.masked_like(own, piece.spans) for own in item.candidates]
+                candidates = [self._masker.masked_like(candidate, piece.spans) for candidate in item.candidates]
                 prompt = profile.refining(piece.masked, candidates, source, brief.target)
             self._phrases.ask((entry, position), prompt, language, piece.terms, is_reworded=bool(removal))
 
@@ -261,7 +261,7 @@ class Run:
             text = item.text
         elif is_tagged:
             if removal:
-                text = TAG.sub(lambda tag: "" if removal(tag[0]) or tag[0] not in item.text else tag[0], text)
+                text = TAG.sub(lambda tag: "" if removal.takes(tag[0]) or tag[0] not in item.text else tag[0], text)
                 text, flag = place_tags(item.text, text, removal), flag or _PLACED
             text = space_tags(item.text, text)
         elif not flag and "</" in text and html_nests(item.text) and not html_nests(text):
@@ -283,14 +283,14 @@ class Run:
         tags = TAG.findall(entry.item.text) if has_tags(entry.item.text) else []
         has_terms = any(isinstance(part, Piece) and part.masks_terms for part in entry.layout)
         if entry.removal is None and any(map(is_pair, tags)):
-            return is_pair
+            return Removal.PAIRS
         if entry.removal is None and has_terms and not self._profile.takes_terms and not tags:
-            return bool
-        return bool if entry.removal is not bool and not all(map(is_pair, tags)) else None
+            return Removal.ALL
+        return Removal.ALL if entry.removal is not Removal.ALL and not all(map(is_pair, tags)) else None
 
 
 def _with_less_background(item: Item) -> Item:
-    """Its later half, which is nearer to the text."""
+    """The item with the later half of its background, which is nearer to the text."""
     _warn_of_overflow()
     if item.background:
         return item._replace(background=item.background[(len(item.background) + 1) // 2 :])

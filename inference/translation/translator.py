@@ -20,7 +20,7 @@ class Translator(Protocol):
 
     @property
     def model_name(self) -> str:
-        """Of the model that answers, which at an endpoint may not be the one that was asked for."""
+        """The name of the model that answers, which at an endpoint may not be the one that was asked for."""
 
     @property
     def engine_label(self) -> str: ...

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from inference.core.errors import InputError
 from inference.formats.markup.snippet import Markup, Snippet
 from inference.formats.pairs.entries import read_entries
-from tests.engines.test_embeddings import save_embedder
+from tests.support.encoders import save_embedder
 from tests.support.samples import unzipped
 from tests.support.scripted import edition
 from tests.support.servers import finished, metric, scripted_server, submit
@@ -36,14 +36,14 @@ def http(server):
 def translated(http, texts, **options):
     answer = http.post("/api/v1/translate", json={"texts": texts, "source": "en", "target": "de", **options})
     assert answer.status_code == 200, answer.text
-    return [own["text"] for own in answer.json()["translations"]]
+    return [result["text"] for result in answer.json()["translations"]]
 
 
 def test_a_list_comes_back_in_order_with_its_flags(http):
     texts = ["red cup", "", "13 red cups", "SKU-1", "red cup\n\nkettle ", "red cup"]
     body = {"texts": texts, "source": "en", "target": "de"}
     items = http.post("/api/v1/translate", json=body).json()["translations"]
-    assert [own["text"] for own in items] == [
+    assert [item["text"] for item in items] == [
         "rote Tasse",
         "",
         "31 rote Tassen",
@@ -51,9 +51,9 @@ def test_a_list_comes_back_in_order_with_its_flags(http):
         "rote Tasse\n\nKessel ",
         "rote Tasse",
     ]
-    assert [(own["index"], own["flag"]["code"]) for own in items if own["flag"]] == [(2, "number")]
+    assert [(item["index"], item["flag"]["code"]) for item in items if item["flag"]] == [(2, "number")]
     *lines, last = map(json.loads, http.post("/api/v1/translate", json=body | {"stream": True}).text.splitlines())
-    assert sorted(lines, key=lambda own: own["index"]) == items and last["done"]
+    assert sorted(lines, key=lambda result: result["index"]) == items and last["done"]
     assert translated(http, []) == []
     assert metric(http, "duiyi_flags_total", code="number") >= 2
     assert metric(http, "duiyi_cache_lookups_total", model="translation", level="memory") >= 2
@@ -110,7 +110,7 @@ def test_a_job_from_upload_to_corrected_download(http):
     assert download.content.decode("utf-8-sig") == "id,name,name_de\n01,red cup,rote Tasse\n02,13 kettles,13 Kessel\n"
     assert "%E7%9B%AE%E5%BD%95.de.csv" in download.headers["content-disposition"]
     assert translated(http, ["13 kettles"]) == ["13 Kessel"]
-    assert job in [own["id"] for own in http.get("/api/v1/jobs").json()["jobs"]]
+    assert job in [listed["id"] for listed in http.get("/api/v1/jobs").json()["jobs"]]
     assert http.post(f"/api/v1/jobs/{job}/cancel").status_code == 409
     assert http.delete(f"/api/v1/jobs/{job}").status_code == 204
     assert http.get(f"/api/v1/jobs/{job}").status_code == 404
@@ -151,7 +151,7 @@ def test_an_address_job_and_a_decision(http):
         return [row["group"] for row in csv.DictReader(io.StringIO(text))]
 
     assert finished(http, job)["counts"]["rows"] == 4
-    (pair,) = [own for own in http.get(f"/api/v1/jobs/{job}/flagged").json()["rows"] if "苏州" in own["address1"]]
+    (pair,) = [pair for pair in http.get(f"/api/v1/jobs/{job}/flagged").json()["rows"] if "苏州" in pair["address1"]]
     assert groups()[2] != groups()[3]
     http.post(f"/api/v1/jobs/{job}/corrections", json={"corrections": [{"row": pair["row"], "same": True}]})
     assert groups()[2] == groups()[3]
@@ -202,7 +202,7 @@ def test_libretranslate_takes_its_parameters_from_anywhere(http):
         assert answer.status_code == 400 and isinstance(answer.json()["error"], str)
     assert http.post("/detect", data={"q": "123"}).json() == [{"confidence": 0, "language": "en"}]
     assert http.post("/detect", params={"q": "這是繁體的說明書" * 600}).json()[0]["language"] == "zh-Hant"
-    assert {"zh-Hans", "zh-Hant"} <= {own["code"] for own in http.get("/languages").json()}
+    assert {"zh-Hans", "zh-Hant"} <= {language["code"] for language in http.get("/languages").json()}
     assert ".docx" in http.get("/frontend/settings").json()["supportedFilesFormat"]
 
 
@@ -218,7 +218,7 @@ def test_libretranslate_files(http):
 def test_deepl_forms_tags_context_and_formality(server, http):
     def texts(**fields):
         answer = http.post("/v2/translate", data={"source_lang": "EN", "target_lang": "DE", **fields})
-        return [own["text"] for own in answer.json()["translations"]]
+        return [result["text"] for result in answer.json()["translations"]]
 
     assert texts(text=["red cup", "kettle"]) == ["rote Tasse", "Kessel"]
     xml = '<item title="red"><name>red <b>cup</b> and <x>red</x></name><sku>cup</sku><n>kettle</n></item>'
@@ -227,7 +227,9 @@ def test_deepl_forms_tags_context_and_formality(server, http):
     ]
     texts(text="the cup", context="For a football match.", formality="less")
     assert "football" in server.engine.prompts[-1].preface and "informal" in server.engine.prompts[-1].own_part
-    targets = [own["language"] for own in http.request("GET", "/v2/languages", data={"type": "target"}).json()]
+    targets = [
+        language["language"] for language in http.request("GET", "/v2/languages", data={"type": "target"}).json()
+    ]
     assert {"EN-US", "PT-BR", "ZH-HANT"} <= set(targets) and "EN" not in targets
     for target in targets:
         assert http.post("/v2/translate", json={"text": ["1"], "target_lang": target}).status_code == 200
@@ -237,16 +239,18 @@ def test_deepl_forms_tags_context_and_formality(server, http):
 def _with_choices(part, choices):
     """Random text is never a language or an id, and would get no further than the check for one."""
     if isinstance(part, list):
-        return [_with_choices(own, choices) for own in part]
+        return [_with_choices(entry, choices) for entry in part]
     if not isinstance(part, dict):
         return part
     part = {name: _with_choices(value, choices) for name, value in part.items()}
     if part.get("in") == "path" and part["name"] in choices:
         part["schema"] = {"enum": choices[part["name"]]}
-    for name, own in part.get("properties", {}).items() if part.get("title") != "Term" else ():
+    for name, schema_part in part.get("properties", {}).items() if part.get("title") != "Term" else ():
         if name in choices:
             named = {"type": "string", "enum": choices[name]}
-            part["properties"][name] = {"type": "array", "items": named} if own.get("type") == "array" else named
+            part["properties"][name] = (
+                {"type": "array", "items": named} if schema_part.get("type") == "array" else named
+            )
     return part
 
 
@@ -285,8 +289,8 @@ _MARKUP = st.lists(
 @given(_MARKUP.map("".join), st.sampled_from(["html", "xml"]))
 def test_any_snippet_keeps_its_markup(text, kind):
     snippet = Snippet(text, Markup(kind, ignored=["x"]))
-    assert snippet.rewritten([own.text for own in snippet.segments], edition()) == text
-    changed = snippet.rewritten([own.text.replace("cup", "Tasse") for own in snippet.segments], edition())
+    assert snippet.rewritten([segment.text for segment in snippet.segments], edition()) == text
+    changed = snippet.rewritten([segment.text.replace("cup", "Tasse") for segment in snippet.segments], edition())
     assert changed.count("cup") + changed.count("Tasse") == text.count("cup")
     assert all(changed.count(tag) == text.count(tag) for tag in ("<a>", "<b x='1'>", "<x>", "</a>"))
 

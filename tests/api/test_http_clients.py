@@ -72,12 +72,12 @@ def test_translate_sends_back_what_was_detected(server):
 def test_deepl_text(deepl_client, server):
     used = deepl_client.get_usage().character.count
     results = deepl_client.translate_text([ENGLISH, "", "SKU-0042"], target_lang="DE", formality="prefer_more")
-    assert [(own.text, own.billed_characters) for own in results] == [(GERMAN, 17), ("", 0), ("SKU-0042", 8)]
+    assert [(result.text, result.billed_characters) for result in results] == [(GERMAN, 17), ("", 0), ("SKU-0042", 8)]
     assert results[0].detected_source_lang == "EN"
     usage = deepl_client.get_usage()
     assert (usage.character.count, usage.any_limit_reached) == (used + 25, False)
-    assert [own.code for own in deepl_client.get_source_languages()] == ["EN"]
-    assert [own.code for own in deepl_client.get_target_languages()] == ["DE", "FR", "RO"]
+    assert [language.code for language in deepl_client.get_source_languages()] == ["EN"]
+    assert [language.code for language in deepl_client.get_target_languages()] == ["DE", "FR", "RO"]
     html = deepl_client.translate_text(
         f'<p class="a">{ENGLISH}</p><code>red</code>', target_lang="DE", tag_handling="html"
     )
@@ -115,11 +115,11 @@ def test_a_text_that_fails_is_an_error_to_clients_that_show_no_flag(own_home, tm
 
 
 def test_deepl_glossaries_and_documents(deepl_client, tmp_path):
-    assert ("en", "de") in [(own.source_lang, own.target_lang) for own in deepl_client.get_glossary_languages()]
+    assert ("en", "de") in [(pair.source_lang, pair.target_lang) for pair in deepl_client.get_glossary_languages()]
     glossary = deepl_client.create_glossary("Häuser", "EN", "DE", {"house": "Gebäude"})
     assert (glossary.entry_count, glossary.ready, glossary.target_lang) == (1, True, "DE")
     assert deepl_client.get_glossary_entries(glossary) == {"house": "Gebäude"}
-    assert [own.name for own in deepl_client.list_glossaries()] == [
+    assert [listed.name for listed in deepl_client.list_glossaries()] == [
         deepl_client.get_glossary(glossary.glossary_id).name
     ]
     assert "Gebäude" in deepl_client.translate_text_with_glossary(ENGLISH, glossary).text
@@ -167,7 +167,7 @@ def test_deepl_multilingual_glossaries(deepl_client):
     with pytest.raises(deepl.DeepLException, match="no terms for these languages"):
         deepl_client.translate_text(ENGLISH, source_lang="EN", target_lang="FR", glossary=glossary.glossary_id)
     assert deepl_client.update_multilingual_glossary_name(glossary, "one").name == "one"
-    assert "one" in [own.name for own in deepl_client.list_multilingual_glossaries()]
+    assert "one" in [listed.name for listed in deepl_client.list_multilingual_glossaries()]
     deepl_client.delete_multilingual_glossary(glossary)
     with pytest.raises(deepl.GlossaryNotFoundException):
         deepl_client.get_multilingual_glossary(glossary.glossary_id)
@@ -179,8 +179,8 @@ def test_openai_embeddings_are_those_of_sentence_transformers(server):
     embeddings = openai.OpenAI(base_url=f"{server.url}/v1", api_key=KEY).embeddings
     for options in ({}, {"encoding_format": "float", "dimensions": 384}):
         answer = embeddings.create(model="any", input=texts, **options)
-        np.testing.assert_allclose([own.embedding for own in answer.data], expected, atol=1e-4)
-    assert [own.index for own in answer.data if getattr(own, "truncated", False)] == [3]
+        np.testing.assert_allclose([item.embedding for item in answer.data], expected, atol=1e-4)
+    assert [item.index for item in answer.data if getattr(item, "truncated", False)] == [3]
     assert embeddings.create(model="any", input=texts[3]).usage.total_tokens == 128
     encoded = embeddings.create(model="any", input=texts[0], encoding_format="base64").data[0].embedding
     np.testing.assert_allclose(np.frombuffer(base64.b64decode(encoded), "<f4"), expected[0], atol=1e-4)
@@ -213,7 +213,7 @@ def test_a_shutdown_finishes_what_is_under_way_and_the_log_holds_no_text(server)
         server.process.send_signal(signal.SIGTERM)
         eventually(lambda: server.http.get("/ready").status_code == 503)
         assert server.http.post("/match", json={"address1": "a", "address2": "b"}).status_code == 503
-        assert all("Haus" in own["text"] for own in slow.result().json()["translations"])
+        assert all("Haus" in result["text"] for result in slow.result().json()["translations"])
     assert server.process.wait(30) == 0
     log = server.log.read_text()
     assert '"route": "/translate", "status": 400' in log

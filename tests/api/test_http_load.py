@@ -34,7 +34,7 @@ def test_hundreds_of_callers_share_batches_and_repeats(tmp_path):
         # What needs no model does not queue behind them.
         assert server.http.post("/api/v1/translate", json=asking("kettle")).status_code == 200
         held.let_go.set()
-        assert [own.json()["translations"][0]["text"] for own in answers.result()] == list(map(german, texts))
+        assert [reply.json()["translations"][0]["text"] for reply in answers.result()] == list(map(german, texts))
         assert sorted(server.engine.steps[2]) == sorted(set(texts)) and len(server.engine.steps) == 3
 
 
@@ -76,8 +76,8 @@ def test_large_bodies_share_a_budget(tmp_path, monkeypatch):
 def test_rates_and_unfinished_jobs_are_bounded(tmp_path):
     with scripted_server(tmp_path / "a", max_rate=5) as server:
         answers = [server.http.get("/v2/usage") for _ in range(100)]
-        assert [own.status_code for own in answers[:5]] == [200] * 5
-        assert "5 requests a second" in next(own for own in answers if own.status_code == 429).text
+        assert [answer.status_code for answer in answers[:5]] == [200] * 5
+        assert "5 requests a second" in next(answer for answer in answers if answer.status_code == 429).text
     held = Held()
     with scripted_server(tmp_path / "b", held, max_jobs=1) as server:
         http, job = server.http, submit(server.http, "a.txt", "slow cup", target="de", source="en")

@@ -1,5 +1,6 @@
 """Keys, logins, users kept apart, foreign pages, and limits."""
 
+import contextlib
 import json
 import logging
 import os
@@ -15,7 +16,7 @@ from starlette.requests import Request
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.store.home import Home
+from inference.service.logins import LoginStore
 from tests.support.servers import client, finished, scripted_server, submit
 from webui.access import login
 from webui.access.accounts import Accounts
@@ -82,7 +83,7 @@ def test_one_user_cannot_reach_what_is_anothers(server):
 
     for other in (li, server.http):
         assert other.get("/api/v1/jobs").json()["total"] == 0
-        assert [own["size"] for own in other.get("/api/v1/glossaries").json()["glossaries"]] == [0]
+        assert [glossary["size"] for glossary in other.get("/api/v1/glossaries").json()["glossaries"]] == [0]
         for method, path, body in (
             *(("GET", f"/api/v1/jobs/{job}{end}", None) for end in ("", "/flagged", "/download")),
             *(("POST", f"/api/v1/jobs/{job}/{end}", correction) for end in ("corrections", "cancel", "resume")),
@@ -131,7 +132,7 @@ def test_gradios_uploads_and_sessions_belong_to_their_user(server):
 
 def test_what_gradio_refuses_is_not_printed(server, capfd, caplog):
     events = server.ann.get("/config").json()["dependencies"]
-    event = next(own for own in events if own["api_name"] == "compare")
+    event = next(event for event in events if event["api_name"] == "compare")
     server.ann.post(
         "/gradio_api/queue/join", json={"data": ["", "", "marmalade"], "fn_index": event["id"], "session_hash": "a"}
     )
@@ -155,7 +156,8 @@ def test_a_login_gives_a_cookie_that_only_the_servers_own_page_can_use(server):
         assert browser.get("/config").status_code == 401
         assert server.nobody.get("/config", headers={"Cookie": f"{name}={session}"}).status_code == 401
         tries = [
-            browser.post("/login", data={"username": "carl", "password": own}).status_code for own in "x" * 11 + "c"
+            browser.post("/login", data={"username": "carl", "password": password}).status_code
+            for password in "x" * 11 + "c"
         ]
         assert tries == [401] * 10 + [429] * 2
         assert browser.post("/login", data={"password": "key-b"}).status_code == 303
@@ -164,14 +166,14 @@ def test_a_login_gives_a_cookie_that_only_the_servers_own_page_can_use(server):
 def test_a_session_outlasts_a_restart_and_ends_with_its_time_or_its_password(tmp_path, monkeypatch):
     def logins(password):
         (tmp_path / "users").write_text(f'[ann]\npassword = "{password}"')
-        return login.Logins(Accounts(load_settings({"users": tmp_path / "users"})), home)
+        return login.Logins(Accounts(load_settings({"users": tmp_path / "users"})), sessions)
 
     def logged_in():
         request = Request({"type": "http", "scheme": "http", "headers": []})
         cookie = logins("old")._answer(request, {"username": "ann", "password": "old"}).headers["set-cookie"]
         return Request({"type": "http", "headers": [(b"cookie", cookie.partition(";")[0].encode())]})
 
-    with Home(tmp_path) as home:
+    with contextlib.closing(LoginStore(tmp_path)) as sessions:
         request = logged_in()
         assert (logins("old").user_of(request), logins("new").user_of(request)) == ("ann", None)
         monkeypatch.setattr(login, "_SESSION_SECONDS", -1)
@@ -224,10 +226,10 @@ def test_it_does_not_listen_beyond_loopback_without_a_key(host, capsys, monkeypa
 
 
 def test_a_foreign_page_is_refused(server):
-    own = urlsplit(server.url)
+    parts = urlsplit(server.url)
     for headers in (
-        {"Host": f"rebound.example:{own.port}"},
-        {"Host": f"localhost.rebound.example:{own.port}", "Origin": f"http://localhost.rebound.example:{own.port}"},
+        {"Host": f"rebound.example:{parts.port}"},
+        {"Host": f"localhost.rebound.example:{parts.port}", "Origin": f"http://localhost.rebound.example:{parts.port}"},
         {"Origin": "https://elsewhere.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -235,7 +237,7 @@ def test_a_foreign_page_is_refused(server):
     ):
         for method, path in (("POST", "/match"), ("GET", "/languages"), ("GET", "/"), ("POST", "/gradio_api/upload")):
             assert server.http.request(method, path, json=PAIR, headers=headers).status_code == 403, (headers, path)
-    for headers in ({"Origin": server.url}, {"Host": f"localhost:{own.port}"}, {"Host": "[::1]:80"}):
+    for headers in ({"Origin": server.url}, {"Host": f"localhost:{parts.port}"}, {"Host": "[::1]:80"}):
         assert server.http.post("/match", json=PAIR, headers=headers).status_code == 200
     assert (
         server.http.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}).status_code == 200

@@ -34,13 +34,13 @@ def run(*command, **variables):
 
 
 def manifests():
-    return [own for path in (DEPLOY / "kubernetes").iterdir() for own in yaml.safe_load_all(path.read_text())]
+    return [manifest for path in (DEPLOY / "kubernetes").iterdir() for manifest in yaml.safe_load_all(path.read_text())]
 
 
 def require_real(query):
     (labels, *_) = [SERIES[name] for name in re.findall(r"duiyi_\w+", query)]
     used = re.findall(r"by \(([\w, ]+)\)", query) + re.findall(r"(\w+)!?=\"", query) + re.findall(r"{{(\w+)}}", query)
-    assert {name for own in used for name in own.split(", ")} <= labels, query
+    assert {name for names in used for name in names.split(", ")} <= labels, query
 
 
 def test_prometheus_reads_its_configuration_and_every_query_names_real_metrics(tmp_path):
@@ -48,9 +48,10 @@ def test_prometheus_reads_its_configuration_and_every_query_names_real_metrics(t
     targets = [target for panel in panels for target in panel["targets"]]
     for target in targets:
         require_real(target["expr"] + target["legendFormat"])
-    assert all(any(metric.name in own["expr"] for own in targets) for metric in REGISTRY.collect())
+    assert all(any(metric.name in target["expr"] for target in targets) for metric in REGISTRY.collect())
     rules = [
-        {"record": f"r{at}", "expr": own["expr"].replace("$__rate_interval", "1m")} for at, own in enumerate(targets)
+        {"record": f"r{at}", "expr": target["expr"].replace("$__rate_interval", "1m")}
+        for at, target in enumerate(targets)
     ]
     (tmp_path / "rules").write_text(json.dumps({"groups": [{"name": "dashboard", "rules": rules}]}))
     run(program("promtool"), "check", "rules", tmp_path / "rules")
@@ -65,23 +66,23 @@ def test_compose_reads_its_files_and_they_name_files_that_exist():
         build = services["duiyi"]["build"]
         assert re.search(r"^USER [1-9]", Path(build["context"], build["dockerfile"]).read_text(), re.M)
         for service in services.values():
-            assert all(Path(own["source"]).is_file() for own in service["volumes"] if own["type"] == "bind")
-            assert all(own["host_ip"] == "127.0.0.1" for own in service.get("ports", ()))
+            assert all(Path(volume["source"]).is_file() for volume in service["volumes"] if volume["type"] == "bind")
+            assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", ()))
 
 
 def test_the_manifests_fit_their_schemas_and_one_another():
-    by_kind = {own["kind"]: own for own in manifests()}
+    by_kind = {manifest["kind"]: manifest for manifest in manifests()}
     for manifest in manifests():
         kubernetes_validate.validate(manifest, kubernetes_validate.utils.latest_version(), strict=True)
     pod = by_kind["StatefulSet"]["spec"]["template"]["spec"]
-    assert {own["httpGet"]["path"] for name, own in pod["containers"][0].items() if name.endswith("Probe")} == set(
+    assert {probe["httpGet"]["path"] for name, probe in pod["containers"][0].items() if name.endswith("Probe")} == set(
         paths.HEALTH
     )
     assert pod["terminationGracePeriodSeconds"] > Settings.drain_seconds + 10
     rules = yaml.safe_load((DEPLOY / "monitoring/prometheus-adapter.yaml").read_text())["rules"]["custom"]
     for rule in rules:
         require_real(rule["seriesQuery"] + rule["metricsQuery"])
-    wanted = [own["pods"]["metric"]["name"] for own in by_kind["HorizontalPodAutoscaler"]["spec"]["metrics"]]
+    wanted = [entry["pods"]["metric"]["name"] for entry in by_kind["HorizontalPodAutoscaler"]["spec"]["metrics"]]
     assert wanted == [rule["name"]["as"] for rule in rules]
 
 
@@ -91,7 +92,10 @@ def test_the_kuberay_example_has_sound_pods_and_names_its_own_service():
     pods = [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, **group["template"]} for group in groups]
     for manifest in (front, *pods):
         kubernetes_validate.validate(manifest, kubernetes_validate.utils.latest_version(), strict=True)
-    variables = {own["name"]: own.get("value") for own in front["spec"]["template"]["spec"]["containers"][0]["env"]}
+    variables = {
+        variable["name"]: variable.get("value")
+        for variable in front["spec"]["template"]["spec"]["containers"][0]["env"]
+    }
     assert variables["DUIYI_CLUSTER"] == f"ray://{cluster['metadata']['name']}-head-svc:10001"
     assert int(variables["DUIYI_CLUSTER_WORKERS"]) == groups[1]["replicas"]
 

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.support.llama_cpp import llama_server, write_gguf
@@ -41,8 +41,8 @@ def test_llama_cpp_gives_what_the_same_model_gives_here(small_hunyuan, unseen, t
         options = ["--to", "en", "--endpoint", f"{url}/v1/", "--report", tmp_path / "report.json"]
         command = [sys.executable, "-c", script, "translate", tmp_path / "in.txt", "--quality", "fast", *options]
         subprocess.run(command, check=True)
-    assert [(own.text, own.cut_off) for own in served] == [(own.text, own.cut_off) for own in local]
-    assert {own.cut_off for own in served} == {True, False}
+    assert [(output.text, output.cut_off) for output in served] == [(output.text, output.cut_off) for output in local]
+    assert {output.cut_off for output in served} == {True, False}
     assert json.loads((tmp_path / "report.json").read_text())["models"] == {"Hy-MT3-small.gguf": 1}
     assert (tmp_path / "in.en.txt").read_text() == "This red backpack weighs 900 g.\nSKU-0042\n"
 
@@ -152,7 +152,10 @@ def test_any_reply_is_an_output_or_an_error_of_ours(endpoint, connect):
         max_leaves=4,
     )
 
+    answers = []
+
     @settings(max_examples=40)
+    @example(None, "Tasse", 3)
     @given(values, values, values)
     def check(choices, content, count):
         for reply in ({"choices": choices}, completion(content) | {"usage": {"completion_tokens": count}}):
@@ -160,13 +163,17 @@ def test_any_reply_is_an_output_or_an_error_of_ours(endpoint, connect):
             with contextlib.suppress(wire.Trouble, Refused):
                 output = engine._start(engine._endpoint._ask("a", Decoding(9))).result()
                 assert output.text.encode().decode() == output.text and isinstance(output.tokens_written, int)
+                answers.append(output.text)
 
     check()
+    assert "Tasse" in answers and len(answers) < 40
 
 
 def test_an_endpoint_that_is_down_at_the_start_takes_over_from_its_fallback(endpoint, monkeypatch):
     load, spare = models.load_model, translator_on(ScriptedEngine(german), name="spare")
-    monkeypatch.setattr(models, "load_model", lambda own, **options: load(own, **options) if own.endpoint else spare)
+    monkeypatch.setattr(
+        models, "load_model", lambda settings, **options: load(settings, **options) if settings.endpoint else spare
+    )
     endpoint.fault = lambda *_: (503, {})
     chosen = load_settings(
         {"endpoint": endpoint.url, "fallback_model": "spare", "probe_seconds": 0.1, "disk_cache_mb": 0}

@@ -94,8 +94,8 @@ def quick_kernel(monkeypatch):
     def attend(self, query, keys, values, scale):
         output = torch.empty_like(query)
         for first, count, start, length in self._tiles.tolist():
-            chunk, own = Chunk([0] * count, self._slots[start : start + length].tolist()), slice(first, first + count)
-            output[own] = Groups([chunk], keys, query.shape[1]).attend(query[own], keys, values, scale)
+            chunk, span = Chunk([0] * count, self._slots[start : start + length].tolist()), slice(first, first + count)
+            output[span] = Groups([chunk], keys, query.shape[1]).attend(query[span], keys, values, scale)
         return output
 
     if DEVICE == "cpu":

@@ -12,10 +12,10 @@ from transformers import AutoModelForCausalLM
 
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
-from inference.engines.attention.blend import shifted
-from inference.engines.attention.hashing import count_bits
-from inference.engines.attention.method import State
 from inference.engines.decoder import partial
+from inference.engines.decoder.approximate.blend import shifted
+from inference.engines.decoder.approximate.hashing import count_bits
+from inference.engines.decoder.approximate.method import State
 from inference.engines.decoder.attention import Shared
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.spill import DiskBlocks, Spill
@@ -83,8 +83,10 @@ def test_a_batch_reads_its_shared_background_once_and_holds_it_once(loaded, monk
 def test_without_reuse_nothing_is_shared_and_the_tokens_are_the_same(tiny_hunyuan, loaded):
     tasks = [(behind([0, 1], text), Decoding(8)) for text in TEXTS[:3]]
     apart = run_tasks(load_engine(tiny_hunyuan, precision="full", kv_reuse=False), tasks)
-    assert [own.tokens for own in apart] == [own.tokens for own in run_tasks(afresh(loaded["random"]), tasks)]
-    assert all(list(own.trace.found) == ["computed"] for own in apart)
+    assert [output.tokens for output in apart] == [
+        output.tokens for output in run_tasks(afresh(loaded["random"]), tasks)
+    ]
+    assert all(list(output.trace.found) == ["computed"] for output in apart)
 
 
 def test_blocks_from_before_an_erasure_never_reach_the_disk(loaded, tmp_path):
@@ -167,10 +169,10 @@ def test_a_sparse_result_does_not_depend_on_the_batch_or_on_the_room(loaded, nam
     tasks = [(behind([0, 1, at], TEXTS[at]), Decoding(11, beams, min_tokens=11)) for at in (2, 3) for beams in (1, 3)]
     alone = [run_tasks(engine, [task])[0] for task in tasks]
     room, engine.method._room = engine.method._room, 0
-    assert [own.tokens for own in run_tasks(engine, tasks)] == [own.tokens for own in alone]
+    assert [output.tokens for output in run_tasks(engine, tasks)] == [output.tokens for output in alone]
     trace = alone[0].trace
     assert room == engine._runner.cache.size // 2 and 0.3 < trace.chosen / trace.total < 0.4
-    assert [(own[0], own[-1], 0 in own) for own in trace.picture] == [(255, 255, True)] * 2
+    assert [(layer[0], layer[-1], 0 in layer) for layer in trace.picture] == [(255, 255, True)] * 2
     assert bool(trace.wanted) == (name == "gsa")
 
 
@@ -200,15 +202,15 @@ def test_blend_reuses_chunks_in_a_new_order_beside_new_ones(loaded):
 def test_a_method_says_why_it_did_not_act(loaded, caplog):
     caplog.set_level(logging.INFO, "inference")
     dense = run_tasks(
-        afresh(loaded["random"]), tasks := [(own, Decoding(6)) for own in (Prompt("", "Cup"), behind([0, 1]))]
+        afresh(loaded["random"]), tasks := [(prompt, Decoding(6)) for prompt in (Prompt("", "Cup"), behind([0, 1]))]
     )
     for options, reason in (({"attention_min_tokens": 500}, "short"), ({"attention_block": 64}, "few_blocks")):
         outputs = run_tasks(afresh(loaded["random"], attention="esa", **options), tasks)
-        assert [(own.tokens, own.trace.reason) for own in outputs] == [
+        assert [(output.tokens, output.trace.reason) for output in outputs] == [
             (dense[0].tokens, "no_background"),
             (dense[1].tokens, reason),
         ]
-    assert {own.name for own in caplog.records if "did not act" in own.message} == {"inference.attention.esa"}
+    assert {record.name for record in caplog.records if "did not act" in record.message} == {"inference.attention.esa"}
     assert afresh(loaded["random"], attention="esa", approximate=False).method.tuning.name == "dense"
     run_tasks(afresh(loaded["random"], attention="esa", attention_profile=True), tasks[1:])
     assert "ms choosing" in caplog.records[-1].message
@@ -230,7 +232,7 @@ def test_a_wrong_name_or_ratio_is_refused_with_the_choices(given, said):
 
 def test_hashes_are_the_same_in_another_process(capsys):
     code = (
-        "import torch; from inference.engines.attention.hashing import codes_of\n"
+        "import torch; from inference.engines.decoder.approximate.hashing import codes_of\n"
         "from inference.engines.decoder.blocks import digest\n"
         "print(digest(range(300), b'a').hex(), codes_of(torch.arange(192.0).sin().view(3, 64)).tolist())"
     )
@@ -241,7 +243,7 @@ def test_hashes_are_the_same_in_another_process(capsys):
 
 def test_what_only_a_gpu_runs_agrees_with_what_the_cpu_does(monkeypatch):
     words = torch.tensor([0, -1, 2**63 - 1, -(2**63), 0x0123456789ABCDEF, -77])
-    assert count_bits(words).tolist() == [(own % 2**64).bit_count() for own in words.tolist()]
+    assert count_bits(words).tolist() == [(word % 2**64).bit_count() for word in words.tolist()]
     monkeypatch.setattr(partial, "_SCORES", 500)
     query, keys, values = (torch.randn(2, 3, length, 16) for length in (11, 40, 40))
     for mask in (None, torch.randn(2, 1, 11, 40), torch.randn(1, 3, 1, 40)):

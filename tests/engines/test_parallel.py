@@ -14,11 +14,12 @@ from transformers import HunYuanDenseV1Config, HunYuanDenseV1ForCausalLM
 from benchmarks.support.random_models import SHAPES
 from inference.core.errors import InputError, ModelError
 from inference.core.settings import load_settings
+from inference.engines import placement
 from inference.engines.checkpoint import find_checkpoint
 from inference.engines.devices import Device
-from inference.engines.parallel import placement, recipes
-from inference.engines.parallel.placement import Size, place
+from inference.engines.parallel import recipes
 from inference.engines.parallel.stages import Turns, spread
+from inference.engines.placement import Size, place
 from inference.engines.protocol import Build, Mismatch
 from inference.serving.workers.launch import PoolBuilder, survey
 from inference.translation.models.loading import load_translator

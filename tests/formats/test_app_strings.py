@@ -224,7 +224,7 @@ def test_xliff_2():
     root = etree.fromstring(rewritten("a.xliff", source.encode("utf-16"), lambda _: "<1>Start</1> drücken<2/>"))
     segment = root.find(".//{*}segment")
     assert (root.get("trgLang"), segment.get("state")) == ("de", "translated")
-    assert [(etree.QName(own).localname, own.text, own.tail) for own in segment[1]] == [
+    assert [(etree.QName(element).localname, element.text, element.tail) for element in segment[1]] == [
         ("pc", "Start", " drücken"),
         ("ph", None, None),
     ]

@@ -1,6 +1,5 @@
 """CSV, TSV and text, as people save them."""
 
-import contextlib
 import csv
 import io
 
@@ -131,10 +130,21 @@ def test_any_text_comes_back_when_nothing_is_translated(text, name):
     assert selection.rewrite([segment.text for segment in selection.segments], edition()).decode("utf-8-sig") == text
 
 
-@given(st.binary(), st.sampled_from(["a.csv", "a.tsv", "a.txt"]))
-def test_any_bytes_are_read_or_refused(data, name):
-    with contextlib.suppress(InputError):
-        document = read_document(name, data)
-        selection = document.select(document.columns or ())
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.txt"])
+def test_any_bytes_are_read_or_refused_and_any_text_is_read(name):
+    was_read = set()
+
+    @given(st.binary() | st.text(st.characters(exclude_categories=["C"]), min_size=1).map(str.encode))
+    def check(data):
+        try:
+            document = read_document(name, data)
+        except InputError:
+            was_read.add(False)
+            assert not (data and data.isascii() and data.decode().isprintable())
+            return
+        was_read.add(True)
+        assert all(segment.text.strip() for segment in document.select(document.columns or ()).segments)
         assert len(document.preview(5)) <= 6
-        assert all(segment.text.strip() for segment in selection.segments)
+
+    check()
+    assert was_read == {True, False}

@@ -87,7 +87,7 @@ def test_d1_real_model(t5, tmp_path):
     output, codes = translated(t5, tmp_path / "a.docx", saved(word(paragraph)), "de")
     bold = [text for text, is_bold in runs(output) if is_bold]
     assert "Tür" in docx.Document(output).paragraphs[0].text and len(bold) == 1
-    assert "Tür" in bold[0] or codes
+    assert ("Tür" in bold[0], codes) == (True, [])
 
 
 def manual():

@@ -16,6 +16,7 @@ from inference.core.errors import InputError
 from inference.core.tags import TAG, has_tags, without_tags
 from inference.formats import EXTENSIONS, read_document
 from inference.formats.inline import Inline, Mark
+from tests.support.generated import mutated
 from tests.support.samples import MAKERS, plain, rewritten, sample, texts, unzipped, zipped
 from tests.support.scripted import ScriptedEngine, edition, run_file, translator_on
 
@@ -25,9 +26,9 @@ WORDS = st.sampled_from(
 STRETCHES = st.lists(WORDS, max_size=3).map(lambda words: " ".join(["word", *words, "end"]))
 LOOKS = st.lists(st.tuples(STRETCHES, st.sampled_from(["bold", "link"]), STRETCHES), max_size=2)
 PARAGRAPH = st.tuples(STRETCHES, LOOKS).map(
-    lambda own: [
-        (own[0], ""),
-        *(run for text, look, after in own[1] for run in ((" ", ""), (text, look), (f" {after}", ""))),
+    lambda drawn: [
+        (drawn[0], ""),
+        *(run for text, look, after in drawn[1] for run in ((" ", ""), (text, look), (f" {after}", ""))),
     ]
 )
 DOCUMENTS = st.lists(PARAGRAPH, min_size=1, max_size=4)
@@ -104,7 +105,9 @@ def test_an_engine_that_returns_its_input_gives_an_equivalent_file(parrot, kind,
 @given(paragraphs=DOCUMENTS, awkward=st.lists(AWKWARD, max_size=3))
 def test_a_translation_is_read_back_as_it_was_written(kind, paragraphs, awkward):
     def translate(text):
-        return text.replace("word", "Wort").replace("end", " ".join(["Ende", *(own.strip() for own in awkward), "so"]))
+        return text.replace("word", "Wort").replace(
+            "end", " ".join(["Ende", *(text.strip() for text in awkward), "so"])
+        )
 
     name, data = f"a.{kind}", sample(kind, paragraphs)
     sources = texts(name, data)
@@ -127,7 +130,7 @@ def words_in_markdown(data):
     from markdown_it import MarkdownIt
 
     blocks = [block.children for block in MarkdownIt().parse(data.decode()) if block.type == "inline"]
-    return ["".join(child.content if child.type == "text" else f"<{child.tag}>" for child in own) for own in blocks]
+    return ["".join(child.content if child.type == "text" else f"<{child.tag}>" for child in block) for block in blocks]
 
 
 @pytest.mark.parametrize("kind", ["txt", "docx", "pptx", "odt", "odp", "epub", "html", "md", "srt", "vtt", "ass"])
@@ -136,17 +139,6 @@ def test_a_bilingual_file_has_each_source_and_then_its_translation(kind):
     both = " ".join(" ".join(texts(name, rewritten(name, data, str.upper, bilingual=True))).split())
     sources = list(map(without_tags, texts(name, data)))
     assert without_tags(both) == " ".join(f"{source} {source.upper()}" for source in sources)
-
-
-def mutated(data, generator):
-    data = bytearray(data)
-    for _ in range(generator.randint(1, 4)):
-        at, other = generator.randrange(len(data) + 1), generator.randrange(len(data) + 1)
-        junk = generator.choice(
-            [b"", *(bytes([byte]) for byte in b"<>{}[]\"'\\\n\r :,#&*|-9\0\xff"), data[other : other + 40]]
-        )
-        data[at : at + generator.choice([0, 1, 1, 5, 60])] = junk
-    return bytes(data)
 
 
 def with_shuffled_xml(data, generator):
@@ -179,7 +171,7 @@ def test_a_damaged_file_is_read_or_refused(kind):
             document = read_document(f"a.{kind}", data)
             document.preview(3)
             selection = document.select(())
-            output = selection.rewrite([own.text.replace("e", "é") for own in selection.segments], edition())
+            output = selection.rewrite([segment.text.replace("e", "é") for segment in selection.segments], edition())
             outcomes.add(output != data)
     assert True in outcomes
 

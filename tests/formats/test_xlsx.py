@@ -1,4 +1,3 @@
-import contextlib
 import io
 import re
 import zipfile
@@ -125,17 +124,30 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
         read_document("a.xlsx", repacked(GOODS, SHEET, lambda xml: xml + b" " * 2**21))
 
 
-@given(
-    st.sampled_from([None, *zipfile.ZipFile(io.BytesIO(GOODS)).namelist(), *[SHEET] * 9]),
-    st.floats(0, 1),
-    st.sampled_from([b"", b"9", b"Z", b"-", b"\xff"]),
-)
-def test_a_damaged_workbook_is_read_or_refused(part, where, replacement):
-    def damage(data):
-        at = int(where * len(data))
-        return data[:at] + replacement + data[at + 1 :]
+def test_a_damaged_workbook_is_read_or_refused():
+    was_read = set()
 
-    with contextlib.suppress(InputError):
-        selection = read_document("a.xlsx", repacked(GOODS, part, damage) if part else damage(GOODS)).select(["name"])
-        output, _ = selection.add_neighbours({"de": ["x" for _ in selection.segments]})
-        assert zipfile.ZipFile(io.BytesIO(output)).testzip() is None
+    @given(
+        st.sampled_from([None, *zipfile.ZipFile(io.BytesIO(GOODS)).namelist(), *[SHEET] * 9]),
+        st.floats(0, 1),
+        st.sampled_from([b"", b"9", b"Z", b"-", b"\xff"]),
+    )
+    def check(part, where, replacement):
+        def damage(data):
+            at = int(where * len(data))
+            return data[:at] + replacement + data[at + 1 :]
+
+        try:
+            selection = read_document("a.xlsx", repacked(GOODS, part, damage) if part else damage(GOODS)).select(
+                ["name"]
+            )
+            output, _ = selection.add_neighbours({"de": ["x" for _ in selection.segments]})
+        except InputError:
+            was_read.add(False)
+        else:
+            was_read.add(True)
+            assert "name_de" in read_document("a.xlsx", output).columns
+            assert zipfile.ZipFile(io.BytesIO(output)).testzip() is None
+
+    check()
+    assert was_read == {True, False}

@@ -117,7 +117,7 @@ def test_ragged_rows_keep_their_cells_and_get_the_new_ones_in_one_column(rows):
     values = [[row.texts[0] + "!"] for row in records.records()]
     records.write_with(output := io.BytesIO(), ["new"], values, ".csv")
     head, *written = csv.reader(io.StringIO(output.getvalue().decode("utf-8-sig"), newline=""))
-    assert [row[: len(own)] for row, own in zip(written[8:], rows, strict=True)] == rows
+    assert [row[: len(original)] for row, original in zip(written[8:], rows, strict=True)] == rows
     assert all(row[head.index("new")] == (row[1] if row[1].strip() else "") + "!" for row in written)
 
 
@@ -182,7 +182,12 @@ def test_link_finds_its_row_among_many_of_one_street_address(tmp_path):
     from inference.matching.parsing.gazetteer import gazetteer
 
     counties = sorted(
-        {own.full_name for entry in gazetteer().names.values() for own in entry.divisions if own.level == 2}
+        {
+            division.full_name
+            for entry in gazetteer().names.values()
+            for division in entry.divisions
+            if division.level == 2
+        }
     )[::5]
     reference = write(tmp_path / "m.csv", [("address",), *((f"{name}人民路1号",) for name in counties)])
     source = write(tmp_path / "a.csv", [("address",), *((f"{name}人民路一号青禾大厦",) for name in counties)])
@@ -301,7 +306,7 @@ def test_pairs_on_several_processes_survive_kill_9(tmp_path):
         helpers = psutil.Process(process.pid).children()
         process.kill()
     assert len(helpers) >= 2 and last_job().state == "interrupted"
-    assert all(own.status() == psutil.STATUS_ZOMBIE for own in psutil.wait_procs(helpers, 5)[1])
+    assert all(helper.status() == psutil.STATUS_ZOMBIE for helper in psutil.wait_procs(helpers, 5)[1])
     job = last_job().id
     assert duiyi(*arguments, tmp_path / "b.csv", "--threads", "2") == 0 and last_job().id == job
     assert duiyi(*arguments, tmp_path / "c.csv", "--threads", "1") == 0

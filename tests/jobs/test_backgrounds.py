@@ -35,7 +35,7 @@ def test_every_segment_is_within_its_window_and_every_window_within_the_budget(s
 def test_a_long_document_has_few_windows_with_text_on_both_sides():
     read = []
     found = [
-        (line, window, len(read)) for line, window in windows((read.append(own) or own for own in MANUAL), str, 2000)
+        (line, window, len(read)) for line, window in windows((read.append(line) or line for line in MANUAL), str, 2000)
     ]
     tokens = sum(map(estimated_tokens, MANUAL))
     assert len({window for _, window, _ in found}) <= 2.5 * tokens / 2000
@@ -107,8 +107,8 @@ def test_a_method_is_part_of_the_cache_key(tiny_hunyuan):
         {"attention": "esa", "attention_ratio": 0.5},
         {"attention": "esa", "approximate": 0},
     ]
-    revisions = [translator_for(load_settings({"model": tiny_hunyuan, **own})).profile.revision for own in ways]
-    assert [revisions.index(own) for own in revisions] == [0, 1, 2, 0]
+    revisions = [translator_for(load_settings({"model": tiny_hunyuan, **way})).profile.revision for way in ways]
+    assert [revisions.index(revision) for revision in revisions] == [0, 1, 2, 0]
 
 
 def test_the_page_offers_them_and_shows_what_a_method_in_a_worker_did(tmp_path, tiny_hunyuan):

@@ -52,7 +52,9 @@ def test_a_new_home_and_an_old_one_are_private(endpoint, tmp_path):
     old_home.chmod(0o755)
     for home in (old_home, tmp_path / "new/home"):
         assert duiyi("translate", "a.txt", *FROM_ENGLISH, "--endpoint", endpoint.url, "--home", home) == 0
-        assert (home / "cache.sqlite").exists() and not [own for own in (home, *home.rglob("*")) if mode(own) & 0o077]
+        assert (home / "cache.sqlite").exists() and not [
+            path for path in (home, *home.rglob("*")) if mode(path) & 0o077
+        ]
 
 
 def test_a_folder_for_everyone_stays_open_around_what_is_duiyis(tmp_path):
@@ -64,8 +66,8 @@ def test_a_folder_for_everyone_stays_open_around_what_is_duiyis(tmp_path):
 def test_no_copy_is_more_open_than_its_original(endpoint, monkeypatch):
     monkeypatch.setenv("DUIYI_ENDPOINT", endpoint.url)
     Path("shop/private").mkdir(0o700, parents=True)
-    for name, own in {"shop/open.txt": 0o644, "shop/closed.bin": 0o640, "shop/private/b.txt": 0o644}.items():
-        Path(name).write_text(OTHER), Path(name).chmod(own)
+    for name, wanted in {"shop/open.txt": 0o644, "shop/closed.bin": 0o640, "shop/private/b.txt": 0o644}.items():
+        Path(name).write_text(OTHER), Path(name).chmod(wanted)
     write(Path("a.csv"), [("address",), ("杭州市青禾路1号",)]).chmod(0o600), Path("a.txt").chmod(0o600)
     duiyi("translate", "shop", *FROM_ENGLISH), duiyi("jobs", "download", newest(), "-o", "shop.zip")
     duiyi("translate", "a.txt", *FROM_ENGLISH, "--report", "r.json"), duiyi("jobs", "review", newest(), "-o", "s.xlsx")

@@ -20,7 +20,7 @@ from inference.store.home import Home
 from inference.store.pairs import Corrections, Terms
 from inference.translation.text.glossary import Glossary
 from tests.conftest import T5
-from tests.formats.test_round_trips import mutated
+from tests.support.generated import mutated
 from tests.support.samples import saved
 from tests.support.scripted import codes, dictionary, run_file, run_lines
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from benchmarks.support import respelling
 from duiyi import InputError, dedupe, match
+from inference.matching.aliases import learnt_from
 from inference.matching.grouping import index
-from inference.matching.parsing.aliases import learnt_from
 from inference.matching.parsing.parse import parse_once
-from tests.matching.test_address_parts import jumbles
 from tests.support.addresses import sources
+from tests.support.generated import jumbles
 
 FLAT = "杭州市西湖区青禾苑3栋2单元501室"
 

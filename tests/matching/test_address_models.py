@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 import torch
-from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
+from transformers import BertModel
 
 from benchmarks.support import respelling
 from duiyi import InputError, ModelError, dedupe, match
@@ -18,12 +18,8 @@ from inference.matching.comparing.evidence import Evidence
 from inference.matching.models import trained, training
 from inference.matching.parsing.parse import parse
 from inference.service.workspace import Workspace
-from tests.support.addresses import duiyi, read, sources, write
-
-FLAT = "杭州市西湖区青禾苑3栋2单元501室"
-DOUBTFUL = (FLAT, FLAT.replace("2单元", ""))
-PAIRS = [DOUBTFUL, (FLAT, "青禾路18号"), ("西湖区青禾苑", "杭州市青禾路18号青禾大厦8栋")]
-MGEO_ORDER = {"exact_match": 0, "not_match": 1, "partial_match": 2}
+from tests.support.addresses import DOUBTFUL, FLAT, PAIRS, duiyi, read, sources, write
+from tests.support.encoders import MGEO_ORDER, save_bert
 
 
 def labelled(seed, count):
@@ -112,31 +108,6 @@ def test_training_on_review_decisions(own_home, tmp_path):
     assert match(FLAT, FLAT + "对面", match_model=tmp_path / "m.json").verdict == "different"
 
 
-def save_bert(folder, labels=3, *, as_mgeo=False, favoured=None, spread=0.4, **files):
-    """Its scores depend on its input, unless one output is `favoured`. Gives a function that scores as torch does."""
-    folder.mkdir()
-    torch.manual_seed(0)
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(str(PAIRS)))]
-    (folder / "vocab.txt").write_text("\n".join(vocabulary), "utf-8")
-    names = {"id2label": dict(enumerate(labels))} if isinstance(labels, list) else {"num_labels": labels}
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    model = BertForSequenceClassification(
-        BertConfig(vocab_size=len(vocabulary), initializer_range=spread, **sizes, **names)
-    ).eval()
-    if favoured is not None:
-        model.classifier.bias.data[favoured] = 30
-    if as_mgeo:
-        model.config.save_pretrained(folder)
-        weights = {name.replace("bert.", "bert.text_encoder.", 1): own for name, own in model.state_dict().items()}
-        torch.save(weights | {"bert.text_encoder.encoder.gis_extra": torch.zeros(2)}, folder / "pytorch_model.bin")
-    else:
-        model.save_pretrained(folder)
-    for name, content in files.items():
-        (folder / f"{name}.json").write_text(json.dumps(content))
-    tokenizer = BertTokenizer.from_pretrained(folder)
-    return lambda pair: model(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0].tolist()
-
-
 @pytest.mark.parametrize(
     ("engine", "precision", "label", "tolerance"),
     [
@@ -152,7 +123,7 @@ def test_mgeos_layout_gives_the_scores_of_the_same_bert(tmp_path, engine, precis
     )
     model = model_for(settings)
     assert model is model_for(settings) and model.engine_label == label
-    found = [(own.exact, own.different, own.partial) for own in model.classify(PAIRS)]
+    found = [(shares.exact, shares.different, shares.partial) for shares in model.classify(PAIRS)]
     assert np.ptp(found, axis=0).max() > 0.05
     assert np.allclose(found, list(map(expected, PAIRS)), atol=tolerance)
 
@@ -162,7 +133,7 @@ def test_mgeos_layout_gives_the_scores_of_the_same_bert(tmp_path, engine, precis
 def test_a_classifier_on_a_gpu(tmp_path):
     expected = save_bert(tmp_path / "mgeo", as_mgeo=True, spread=0.2, label_mapping=MGEO_ORDER)
     model = model_for(load_settings({"match_model": tmp_path / "mgeo", "devices": "cuda"}))
-    found = [(own.exact, own.different, own.partial) for own in model.classify(PAIRS)]
+    found = [(shares.exact, shares.different, shares.partial) for shares in model.classify(PAIRS)]
     assert np.allclose(found, list(map(expected, PAIRS)), atol=0.05)
 
 

@@ -9,12 +9,7 @@ from hypothesis import strategies as st
 from inference.matching.parsing.gazetteer import gazetteer
 from inference.matching.parsing.numerals import in_digits
 from inference.matching.parsing.parse import MAX_CHARACTERS, TOO_LONG, parse, parse_once
-
-WORDS = """浙江省 杭州市 西湖区 朝阳 吉林 郫县 鼓楼区 中国 市辖区 青禾 路 街道 镇 村 苑 小区 公司 店 东 南区 对面 与
-    交叉口 号 栋 单元 室 楼 层 弄 期 米 塔 之 附 甲 负 三 十 〇 百 3 0 501 A T SOHO F # - ( ) , / . 收 电话: 王先生
-    幢 13800000000 臺 ３ ٣ ² St Apt Box 𠮷"""
-PIECES = [*WORDS.split(), " ", "\n", "\0", "\u200b", "\ud800"]
-jumbles = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+from tests.support.generated import PIECES, jumbles
 
 
 def parts(text):
@@ -100,9 +95,11 @@ def test_a5_a_recipient_and_phone_are_set_aside(text, recipient, phone):
 
 
 def test_every_current_county_is_read_in_its_city():
-    counties = {own for entry in gazetteer().names.values() for own in entry.divisions if own.level == 2}
+    counties = {division for entry in gazetteer().names.values() for division in entry.divisions if division.level == 2}
     assert len(counties) > 2800
-    assert [own.full_name for own in counties if parse_once(f"{own.full_name}青禾路1号").district != own.name] == []
+    assert [
+        county.full_name for county in counties if parse_once(f"{county.full_name}青禾路1号").district != county.name
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -130,9 +127,9 @@ def test_what_is_no_address(text):
 def test_chinese_numerals(number):
     digits = "零一二三四五六七八九"
     spelt = "".join(
-        digits[int(own)] + ("千", "百", "十", "")[at] for at, own in enumerate(f"{number:04}") if own != "0"
+        digits[int(digit)] + ("千", "百", "十", "")[at] for at, digit in enumerate(f"{number:04}") if digit != "0"
     )
-    assert in_digits(spelt or "零") == in_digits("".join(digits[int(own)] for own in str(number))) == str(number)
+    assert in_digits(spelt or "零") == in_digits("".join(digits[int(digit)] for digit in str(number))) == str(number)
 
 
 @given(jumbles | st.text(max_size=40))

@@ -13,17 +13,11 @@ from playwright.sync_api import expect
 from inference.core.settings import load_settings
 from inference.service.workspace import Workspace
 from tests.conftest import ROOT, T5
-from tests.support.browser import action, browsing, choose, download, run, serving, upload
+from tests.support.browser import action, choose, download, run, serving, upload
 from tests.support.gpus import RTX_3090, write_nvidia_smi
 from tests.support.hub import serve_hub
 
 HOUSE, HAUS = "The house is small.", "Das Haus ist klein."
-
-
-@pytest.fixture(scope="module")
-def visit():
-    with browsing() as open_page:
-        yield open_page
 
 
 @pytest.fixture(scope="module")

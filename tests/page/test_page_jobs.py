@@ -16,17 +16,11 @@ from inference.core.settings import load_settings
 from inference.jobs.progress import Progress
 from inference.service.workspace import Workspace
 from tests.conftest import T5, share_models
-from tests.support.browser import action, browsing, download, run, serving, upload
+from tests.support.browser import action, download, run, serving, upload
 from tests.support.office import shown_text
 from tests.support.samples import PARAGRAPHS, sample, texts, unzipped, zipped
 
 UNREADABLE = "这款背包可以装下电脑"
-
-
-@pytest.fixture(scope="module")
-def visit():
-    with browsing() as open_page:
-        yield open_page
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +49,8 @@ def test_a_zip_survives_a_closed_tab_and_kill_9_and_comes_back_corrected(visit, 
     }
     tree = documents | {"rooms.txt": "\n".join(rooms).encode(), "photo.png": b"\x89PNG"}
     (tmp_path / "shop.zip").write_bytes(zipped(tree))
-    own = options()
-    with serving(*own) as server, Workspace(load_settings({"home": own[0]})) as workspace:
+    arguments = options()
+    with serving(*arguments) as server, Workspace(load_settings({"home": arguments[0]})) as workspace:
         page = visit(server.url)
         upload(page, tmp_path / "shop.zip")
         page.locator("#file-start").click()
@@ -71,7 +65,7 @@ def test_a_zip_survives_a_closed_tab_and_kill_9_and_comes_back_corrected(visit, 
         server.process.wait()
         assert before.share < 0.9 and workspace.repository.newest()[0].state == "interrupted"
 
-    with serving(*own) as server:
+    with serving(*arguments) as server:
         page = visit(f"{server.url}/#{address.partition('#')[2]}")
         jobs = page.locator("#jobs")
         expect(jobs.locator(".job[data-state=done]")).to_be_visible(timeout=120_000)

@@ -6,15 +6,9 @@ from playwright.sync_api import expect
 
 from benchmarks.support import respelling
 from tests.support.addresses import read, sources, write
-from tests.support.browser import action, browsing, download, serving
+from tests.support.browser import action, download, serving
 
 FLAT = "杭州市西湖区青禾苑3栋2单元501室"
-
-
-@pytest.fixture(scope="module")
-def open_page():
-    with browsing() as opener:
-        yield opener
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +27,8 @@ def start_table(page, task, column, *paths):
     page.locator("#match-file-start").click()
 
 
-def test_two_addresses_side_by_side_and_an_alias(open_page, url):
-    page = open_page(url)
+def test_two_addresses_side_by_side_and_an_alias(visit, url):
+    page = visit(url)
     page.locator("#match-a input").fill(f"{FLAT}<img src=x>")
     page.locator("#match-b input").fill("杭州西湖区青禾路7号3-2-502")
     page.get_by_role("tab", name="Aliases").click()
@@ -59,8 +53,8 @@ def test_two_addresses_side_by_side_and_an_alias(open_page, url):
     expect(page.locator("#aliases tbody tr")).to_have_count(0)
 
 
-def test_pasted_pairs_and_the_threshold(open_page, url):
-    page, panel = (page := open_page(url)), page.locator("#match")
+def test_pasted_pairs_and_the_threshold(visit, url):
+    page, panel = (page := visit(url)), page.locator("#match")
     page.get_by_role("tab", name="Pasted pairs").click()
     page.locator("#match-pasted textarea").fill("青禾路1号")
     page.locator("#match-pasted-start").click()
@@ -74,7 +68,7 @@ def test_pasted_pairs_and_the_threshold(open_page, url):
     assert [row["verdict"] for row in read(download(page, action(panel, "Download")))] == ["exact", "different"]
 
 
-def test_dedupe_review_and_the_rebuilt_workbook(open_page, url, tmp_path):
+def test_dedupe_review_and_the_rebuilt_workbook(visit, url, tmp_path):
     book = openpyxl.Workbook()
     texts = [
         "南京市翠竹苑1栋101",
@@ -88,7 +82,7 @@ def test_dedupe_review_and_the_rebuilt_workbook(open_page, url, tmp_path):
     for row in [("单号", "收货地址"), *((f"00{number}", text) for number, text in enumerate(texts))]:
         book.active.append(row)
     book.save(tmp_path / "订单.xlsx")
-    page, panel = (page := open_page(url)), page.locator("#match")
+    page, panel = (page := visit(url)), page.locator("#match")
     start_table(page, "De-duplicate", "收货地址", tmp_path / "订单.xlsx")
     expect(panel.locator("tr.flagged")).to_have_count(3)
 
@@ -104,7 +98,7 @@ def test_dedupe_review_and_the_rebuilt_workbook(open_page, url, tmp_path):
     action(panel.locator("tr", has=page.locator(".address", has_text="福州市")), "Reject").click()
     expect(panel.locator("tr.flagged")).to_have_count(0)
     assert groups() == [0, 0, 0, 3, 4, 4, 6]
-    page, panel = (page := open_page(page.url)), page.locator("#match")
+    page, panel = (page := visit(page.url)), page.locator("#match")
     action(panel.locator("tr", has_text="大厦"), "Undo").click()
     expect(panel.locator("tr.flagged")).to_have_count(1)
     assert groups() == [0, 0, 2, 3, 4, 4, 6]
@@ -114,18 +108,18 @@ def test_dedupe_review_and_the_rebuilt_workbook(open_page, url, tmp_path):
     expect(page.locator("#jobs tr", has_text="订单.xlsx")).to_contain_text("1 to check")
 
 
-def test_a_link_goes_on_after_the_server_is_killed(open_page, tmp_path):
+def test_a_link_goes_on_after_the_server_is_killed(visit, tmp_path):
     texts, _ = respelling.orders(sources(), 6_000)
     paths = [write(tmp_path / name, [("n", "address"), *enumerate(texts)]) for name in ("a.csv", "master.csv")]
     options = (tmp_path, "--no-translation", "--home", tmp_path / "home")
     with serving(*options) as server:
-        page = open_page(server.url)
+        page = visit(server.url)
         start_table(page, "Link", "address", *paths)
         expect(page.locator("#match .job[data-state=running]")).to_be_visible()
         server.process.kill()
         fragment = page.url.partition("#")[2]
     with serving(*options) as server:
-        page = open_page(f"{server.url}#{fragment}")
+        page = visit(f"{server.url}#{fragment}")
         expect(page.locator("#match [data-state=done]")).to_be_visible(timeout=90_000)
         rows = read(download(page, action(page.locator("#match"), "Download")))
     assert len(rows) == len(texts) and sum(row["verdict"] == "exact" for row in rows) > 0.99 * len(texts)

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import T5
-from tests.support.browser import action, browsing, choose, run, serving, upload
+from tests.conftest import T5, share_models
+from tests.support.browser import action, choose, run, serving, upload
 from tests.support.servers import client, submit
 
 
@@ -24,11 +24,11 @@ def log_in(page, name, password):
     page.keyboard.press("Enter")
 
 
-def test_two_people_use_one_server(server, tmp_path):
+def test_two_people_use_one_server(visit, server, tmp_path):
     (tmp_path / "from-the-page.txt").write_text("The house is red.")
-    with client(server.url, "key-a") as http, browsing() as open_page:
+    with client(server.url, "key-a") as http:
         submit(http, "from-the-api.txt", "Good morning", target="de")
-        page = open_page(server.url, first="form")
+        page = visit(server.url, first="form")
         log_in(page, "ann", "second")
         expect(page.get_by_role("alert")).to_contain_text("wrong")
         log_in(page, "ann", "first")
@@ -38,7 +38,7 @@ def test_two_people_use_one_server(server, tmp_path):
         expect(page.locator("#paste-output textarea")).to_have_value("Das Haus ist rot.")
         upload(page, tmp_path / "from-the-page.txt")
         run(page, "file")
-        assert [own["title"] for own in http.get("/api/v1/jobs").json()["jobs"]] == [
+        assert [listed["title"] for listed in http.get("/api/v1/jobs").json()["jobs"]] == [
             "from-the-page.txt",
             "from-the-api.txt",
         ]
@@ -57,21 +57,21 @@ def test_two_people_use_one_server(server, tmp_path):
         expect(page.locator("#jobs .empty")).to_be_visible()
 
 
-def test_the_docs_work_with_no_other_host(server):
-    with browsing() as open_page:
-        page = open_page(f"{server.url}/docs", first="form")
-        log_in(page, "", "key-a")
-        route = page.locator(".opblock", has=page.locator('[data-path="/api/v1/translate"]'))
-        route.locator(".opblock-summary-control").click()
-        route.get_by_role("button", name="Try it out").click()
-        route.get_by_role("button", name="Execute").click()
-        expect(route.locator(".live-responses-table")).to_contain_text('"text": "SKU-0042"')
+def test_the_docs_work_with_no_other_host(visit, server):
+    page = visit(f"{server.url}/docs", first="form")
+    log_in(page, "", "key-a")
+    route = page.locator(".opblock", has=page.locator('[data-path="/api/v1/translate"]'))
+    route.locator(".opblock-summary-control").click()
+    route.get_by_role("button", name="Try it out").click()
+    route.get_by_role("button", name="Execute").click()
+    expect(route.locator(".live-responses-table")).to_contain_text('"text": "SKU-0042"')
 
 
-def test_a_canary_is_compared_and_promoted_on_the_status_tab(tmp_path, tiny_hunyuan):
+def test_a_canary_is_compared_and_promoted_on_the_status_tab(visit, t5, home, tmp_path, tiny_hunyuan):
+    share_models(home, tmp_path)
     options = "--model", T5, "--home", tmp_path, "--canary-model", tiny_hunyuan, "--canary-share", "1"
-    with serving(tmp_path, *options, "--quality", "fast") as server, browsing() as open_page:
-        page = open_page(server.url)
+    with serving(tmp_path, *options, "--quality", "fast") as server:
+        page = visit(server.url)
         page.locator("#paste-text textarea").fill("The house is red.")
         run(page, "paste")
         page.get_by_role("tab", name="Status").click()

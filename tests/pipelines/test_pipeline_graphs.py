@@ -14,7 +14,7 @@ from lxml import html
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.pipelines import examples
-from inference.pipelines.catalogue import Catalogue
+from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.graph.checks import NamedColumns
 from inference.pipelines.graph.draft import Draft
 from inference.pipelines.graph.permits import Permits
@@ -48,7 +48,7 @@ edges:
   - {from: german, to: doubt}
   - {from: doubt, to: again, when: yes}
 """
-TEXTS = [graph_text(examples.contents(own.graph)) for own in examples.EXAMPLES.values()]
+TEXTS = [graph_text(examples.contents(example.graph)) for example in examples.EXAMPLES.values()]
 
 
 def read(text, columns=("Title", "price"), folder=None):
@@ -96,13 +96,13 @@ def read(text, columns=("Title", "price"), folder=None):
 def test_a_problem_comes_with_its_line_and_a_way_out(old, new, line, said):
     with pytest.raises(GraphError) as refused:
         read(SOUND.replace(old, new, 1))
-    assert any(own.line == line and said in own.message for own in refused.value.problems), refused.value
+    assert any(problem.line == line and said in problem.message for problem in refused.value.problems), refused.value
 
 
 def test_every_problem_of_the_nodes_is_told_at_once():
     with pytest.raises(GraphError) as refused:
         read(SOUND.replace("clean\n", "wash\n", 1).replace("to: de", "to: xx").replace("to: doubt", "to: nobody"))
-    assert [own.line for own in refused.value.problems] == [4, 9, 13, 16]
+    assert [problem.line for problem in refused.value.problems] == [4, 9, 13, 16]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_loops_that_have_no_clear_meaning_are_refused(edges, said):
 def test_a_file_as_people_save_it_gives_the_same_graph():
     def outline(data):
         read_in = read(graph_text(data), ["品名"])
-        return [(own.id, own.options) for own in read_in.steps.values()], [edge[:4] for edge in read_in.edges]
+        return [(step.id, step.options) for step in read_in.steps.values()], [edge[:4] for edge in read_in.edges]
 
     text = SOUND.replace("title", "品名").replace("flag: any", "flag: any  # 任何标记都算，包括数字有变")
     as_json = json.dumps(yaml.safe_load(text), indent="\t")
@@ -198,7 +198,10 @@ def test_a_damaged_file_gives_a_graph_or_problems_and_can_be_drawn():
             outcomes.add(bool(read(text, None)))
         except GraphError as error:
             outcomes.add(False)
-            assert all(0 < own.line <= text.count("\n") + 2 and "Error:" not in own.message for own in error.problems)
+            assert all(
+                0 < problem.line <= text.count("\n") + 2 and "Error:" not in problem.message
+                for problem in error.problems
+            )
         try:
             draft = Draft(text)
         except GraphError:

@@ -66,7 +66,9 @@ def test_a_pattern_that_would_never_end_fails_its_row():
 def test_only_flagged_cells_are_escalated_and_a_worse_attempt_is_not_taken(scripted, monkeypatch):
     small = scripted(german)
     large = scripted(dictionary({"13 red cups": "13 rote Tassen", "13 kettles and cups": ""}), name="large")
-    monkeypatch.setattr("inference.pipelines.context.translator_for", lambda own: {"org/big": large}[own.model])
+    monkeypatch.setattr(
+        "inference.pipelines.context.translator_for", lambda settings: {"org/big": large}[settings.model]
+    )
     options = {"column": "text", "from": "en", "to": "de"}
     nodes = ("a", "translate", options), ("b", "translate", {**options, "only_flagged": True, "model": "large"})
     texts = ["red cup", "13 red cups", "13 kettles and cups", "SKU-1"]
@@ -122,7 +124,9 @@ def test_real_models_translate_merge_and_score(t5, small_hunyuan, home):
     near, far, blank = result.column("similarity")
     assert float(near) > 0.8 > 0.3 > float(far) and not blank
     assert len(json.loads(result.table[0]["embedding"])) == 384
-    assert all("Haus" in row["text_de"] or row["flags"].startswith("merge") for row in result.table)
+    assert result.column("de") == ["Das Haus ist rot."] * 3
+    # The small Hunyuan knows no German, so what it makes of the candidates must not pass.
+    assert [node for _, node, _ in result.flags] == ["merge"] * 3
 
 
 def test_the_address_nodes_give_what_the_commands_do(tmp_path):
@@ -134,7 +138,7 @@ def test_the_address_nodes_give_what_the_commands_do(tmp_path):
         assert duiyi(kind, tmp_path / "in.csv", *others, "--column", "text", "-o", tmp_path / "out.csv") == 0
         result = run(graph(("n", kind, {"column": "text"})), orders, reference=master)
         assert ("5", "n", "no_address") in result.flags
-        assert [{name: own for name, own in row.items() if name != "flags"} for row in result.table] == read(
+        assert [{name: value for name, value in row.items() if name != "flags"} for row in result.table] == read(
             tmp_path / "out.csv"
         )
     with pytest.raises(InputError, match="needs a reference"):
@@ -161,7 +165,7 @@ def test_a_document_comes_back_as_itself_or_as_a_table(scripted):
     text = graph(("n", "translate", {"column": "text", "from": "en", "to": "de"}), result="text_de")
     result = run(text, data.getvalue(), "in.docx", translator=scripted(german))
     runs = Document(io.BytesIO(result.data)).paragraphs[0].runs
-    assert [(own.text, bool(own.bold)) for own in runs] == [("die ", False), ("rote Tasse", True)]
+    assert [(run.text, bool(run.bold)) for run in runs] == [("die ", False), ("rote Tasse", True)]
     listed = run(text, b"red cup\n\nkettle\n", "in.txt", out="out.csv", translator=scripted(german))
     assert [list(row.values()) for row in listed.table] == [
         ["line 1", "red cup", "rote Tasse", ""],
@@ -184,9 +188,9 @@ def test_the_orders_example_and_what_the_command_refuses(example, tmp_path, caps
     assert example("orders", "csv", "--strict", "--report", "report.json") == 3
     rows = read(tmp_path / "orders.out.csv")
     groups = [row["group"] for row in rows]
-    assert [groups.index(own) for own in groups] == [0, 0, 2, 3, 4, 5, 5]
+    assert [groups.index(group) for group in groups] == [0, 0, 2, 3, 4, 5, 5]
     assert (rows[1]["order"], rows[1]["city"]) == ("00102", "杭州市")
-    assert [own["code"] for own in json.loads((tmp_path / "report.json").read_text())["flagged"]] == ["no_address"]
+    assert [flag["code"] for flag in json.loads((tmp_path / "report.json").read_text())["flagged"]] == ["no_address"]
     for out in ("orders.csv", "orders.yaml", "out.docx"):
         assert example("orders", "csv", "-o", out) == 2
     (tmp_path / "mine.csv").write_text("adress,note\nx,y\n")

@@ -22,7 +22,7 @@ from inference.engines import memory
 from inference.engines.parallel.shared import SharedPool
 from inference.formats.encoding import decode, encoding_in_parts
 from inference.formats.tables import delimited
-from inference.pipelines import catalogue
+from inference.pipelines.graph import catalogue
 from inference.pipelines.running import scheduler
 from inference.service.workspace import Workspace
 from tests.support.addresses import duiyi
@@ -42,7 +42,7 @@ def append(name, *columns, **options):
 
 
 def sizes(word):
-    return [size for own, size in watch.batches if own == word]
+    return [size for node, size in watch.batches if node == word]
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -51,9 +51,9 @@ def test_any_graph_gives_what_taking_one_row_at_a_time_would(seed):
     nodes, edges, before = [], [], {}
     for name in "abcdefgh":
         sources = chance.sample(nodes, min(len(nodes), chance.choice((0, 1, 1, 2, 2, 3))))
-        edges += [(own[0], name, chance.choice(("yes", "no")) * (own[1] == "route")) for own in sources]
-        before[name] = {other for own in sources for other in (own[0], *before[own[0]])}
-        columns = ["text", *(own[0] for own in nodes if own[0] in before[name] and own[1] == "append")][-2:]
+        edges += [(source[0], name, chance.choice(("yes", "no")) * (source[1] == "route")) for source in sources]
+        before[name] = {other for source in sources for other in (source[0], *before[source[0]])}
+        columns = ["text", *(node[0] for node in nodes if node[0] in before[name] and node[1] == "append")][-2:]
         batch = {"batch": chance.choice(("1", "7", "300", "dynamic(2-8)", "dynamic(40-90)"))}
         route = name, "route", {"column": "text", "pattern": f"[{chance.randrange(5)}-6]$", **batch}
         whole = name, "share", {"column": "text", "output": name}
@@ -61,9 +61,9 @@ def test_any_graph_gives_what_taking_one_row_at_a_time_would(seed):
     rows, taken = [{"text": text} for text in texts], [set() for _ in texts]
     for name, kind, options in nodes:
         into = {(source, when) for source, target, when in edges if target == name}
-        reached = [(row, own) for row, own in zip(rows, taken, strict=True) if not into or into & own]
-        for row, own in reached:
-            own.add(
+        reached = [(row, branches) for row, branches in zip(rows, taken, strict=True) if not into or into & branches]
+        for row, branches_taken in reached:
+            branches_taken.add(
                 (name, "" if kind != "route" else "yes" if options["pattern"][1] <= row["text"][-1] <= "6" else "no")
             )
             if kind == "append":
@@ -73,8 +73,8 @@ def test_any_graph_gives_what_taking_one_row_at_a_time_would(seed):
                     int(row["text"]) / sum(int(o["text"]) for o, _ in reached), trim="0"
                 )
     result = run(graph(*nodes, edges=edges), table(texts))
-    assert [{name: own for name, own in row.items() if own} for row in result.table] == rows
-    assert all(result.nodes[name]["rows"] == sum(name in dict(own) for own in taken) for name, *_ in nodes)
+    assert [{name: value for name, value in row.items() if value} for row in result.table] == rows
+    assert all(result.nodes[name]["rows"] == sum(name in dict(branches) for branches in taken) for name, *_ in nodes)
 
 
 @pytest.mark.parametrize("tests_first", [False, True])
@@ -183,7 +183,7 @@ def test_arrays_reach_an_isolated_node_and_last_between_passes():
     nodes = ("a", "ramp", {}), ("b", "twice", {"isolate": True}), ("c", "share", {})
     result = run(graph(*nodes), table(counts), shared_memory_mb=1)
     sums = [count * (count - 1) for count in counts]
-    assert list(map(float, result.column("share"))) == [own / sum(sums) for own in sums]
+    assert list(map(float, result.column("share"))) == [part / sum(sums) for part in sums]
     assert str(os.getpid()) not in result.column("pid")
 
 
@@ -226,7 +226,7 @@ def test_a_changed_plugin_is_swapped_in_and_a_broken_one_is_not(tmp_path, monkey
     stamps = result.column("v")
     assert (stamps, set(stamps), result.flags) == (sorted(stamps), {"1", "22"}, [])
     assert result.column("a") == [f"{number}a" for number in range(1400)]
-    assert [own["reason"].rpartition(". ")[2] for own in result.notes] == [
+    assert [note["reason"].rpartition(". ")[2] for note in result.notes] == [
         "ZeroDivisionError: division by zero",
         "It has other columns or branches.",
         "Its plug-in changed during the run.",
@@ -242,7 +242,7 @@ def test_a_killed_run_goes_on_where_it_was(tmp_path, capsys):
         Workspace(load_settings()) as workspace,
         subprocess.Popen([sys.executable, "-m", "webui.cli", *command]) as process,
     ):
-        done = eventually(lambda: sum(own.progress.get("done", 0) for own in workspace.repository.newest()))
+        done = eventually(lambda: sum(record.progress.get("done", 0) for record in workspace.repository.newest()))
         process.kill()
     assert not (tmp_path / "in.out.csv").exists()
     assert duiyi(*command) == 0
@@ -268,7 +268,7 @@ def test_files_from_a_node_stay_within_the_zip_and_none_replaces_another():
 )
 def test_a_long_table_read_in_parts_is_the_same_table(rows, encoding, delimiter, size):
     csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([["名称", "收货地址"]] * 6 + rows)
-    data, whole = text.getvalue().encode(encoding), delimited.DelimitedFile(text.getvalue().encode())
+    data, whole = text.getvalue().encode(encoding), delimited.DelimitedTable(text.getvalue(), ".csv")
 
     def parts():
         return (data[start : start + size] for start in range(0, len(data), size))
@@ -277,5 +277,5 @@ def test_a_long_table_read_in_parts_is_the_same_table(rows, encoding, delimiter,
     assert data.decode(name) == decode(data)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_LONGEST_CELL", 30)
-        streamed = delimited.StreamedFile(parts, name, ",")
-        assert (streamed.delimiter, list(streamed.records())) == (whole.delimiter, list(whole.records()))
+        streamed = delimited.StreamedTable(parts, name, ".csv")
+        assert list(streamed.rows(0)) == list(whole.rows(0))

@@ -26,7 +26,7 @@ def test_a_job_from_the_api_belongs_to_its_user(tmp_path):
         assert (job["kind"], job["state"], job["flagged"], job["nodes"]["de"]["rows"]) == ("pipeline", "done", 1, 2)
         url = f"/api/v1/jobs/{job['id']}"
         assert "red cup,rote Tasse," in http.get(f"{url}/download").text
-        assert [(own["place"], own["node"], own["code"]) for own in http.get(f"{url}/flagged").json()["rows"]] == [
+        assert [(flag["place"], flag["node"], flag["code"]) for flag in http.get(f"{url}/flagged").json()["rows"]] == [
             ("3", "de", "number")
         ]
         assert http.post(f"{url}/corrections", json={"corrections": [{"row": "1", "same": True}]}).status_code == 422

@@ -69,16 +69,19 @@ def test_a_node_killed_mid_job_loses_and_repeats_no_row(cluster):
     brief, results = Brief(all_languages()["en"], all_languages()["de"], "fast"), []
     with contextlib.closing(load_translator(settings)) as translator:
         homes = [psutil.Process(state.pids[0]).parents() for state in translator.workers]
-        assert sorted([node in own for own in homes] for node in cluster.nodes) == [[False, True], [True, False]]
+        assert sorted([node in home for home in homes] for node in cluster.nodes) == [[False, True], [True, False]]
         for process in psutil.Process().children(recursive=True):
-            for own in process.net_connections():
-                address = ipaddress.ip_address(own.laddr.ip.removeprefix("::ffff:"))
+            for connection in process.net_connections():
+                address = ipaddress.ip_address(connection.laddr.ip.removeprefix("::ffff:"))
                 assert address.is_loopback, process.cmdline()
-        for batch in translator.translate([Item(*own) for own in enumerate(LINES)], brief):
+        for batch in translator.translate([Item(*numbered) for numbered in enumerate(LINES)], brief):
             if len(results) < 50 <= len(results) + len(batch):
                 cluster.kill(cluster.nodes[0])
             results += batch
-        assert sorted((own.number, own.text) for own in results) == list(enumerate(expected))
-        assert sorted((own.restarts, own.state) for own in translator.workers) == [(0, "up"), (1, "restarting")]
+        assert sorted((result.number, result.text) for result in results) == list(enumerate(expected))
+        assert sorted((worker.restarts, worker.state) for worker in translator.workers) == [
+            (0, "up"),
+            (1, "restarting"),
+        ]
         cluster.add_node()
-        eventually(lambda: all(own.state == "up" for own in translator.workers), 120)
+        eventually(lambda: all(worker.state == "up" for worker in translator.workers), 120)

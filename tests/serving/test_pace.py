@@ -41,8 +41,8 @@ def test_only_a_crowd_is_waited_for_and_within_bounds():
 def releases(keeper, looks):
     def counts():
         return [
-            REGISTRY.get_sample_value("duiyi_memory_releases_total", {"cause": own}) or 0
-            for own in ("idle", "watermark")
+            REGISTRY.get_sample_value("duiyi_memory_releases_total", {"cause": cause}) or 0
+            for cause in ("idle", "watermark")
         ]
 
     before = counts()

@@ -40,14 +40,14 @@ def computed(folder):
 def test_a_worker_lost_mid_job_loses_and_repeats_no_row(start, workers, how):
     translator, results = start(workers=workers), []
     victim = psutil.Process(translator.workers[0].pids[0])
-    for batch in translator.translate([Item(*own) for own in enumerate(LINES)], BRIEF):
+    for batch in translator.translate([Item(*numbered) for numbered in enumerate(LINES)], BRIEF):
         if len(results) < 100 <= len(results) + len(batch):
             victim.send_signal(how)
         results += batch
-    assert sorted((own.number, own.text, own.flag) for own in results) == [
+    assert sorted((result.number, result.text, result.flag) for result in results) == [
         (number, line.replace("red cups", "rote Tassen"), None) for number, line in enumerate(LINES)
     ]
-    eventually(lambda: [own.state for own in translator.workers] == ["up"] * workers)
+    eventually(lambda: [worker.state for worker in translator.workers] == ["up"] * workers)
     assert translator.workers[0].restarts == 1
     assert not victim.is_running()
 
@@ -58,7 +58,7 @@ def test_work_goes_to_the_least_loaded(start, tmp_path):
     assert sorted(map(len, computed(tmp_path))) in ([15, 15], [14, 16])
     run_lines(translator, LINES[30:], "en", "de")
     assert min(map(len, computed(tmp_path))) > 400
-    assert Counter(line for own in computed(tmp_path) for line in own) == Counter(LINES)
+    assert Counter(line for lines in computed(tmp_path) for line in lines) == Counter(LINES)
 
 
 @pytest.mark.parametrize("poison", ["segfault", "exception", "deadlock"])
@@ -72,15 +72,17 @@ def test_an_input_that_keeps_crashing_workers_is_isolated_and_flagged(start, tmp
     assert [row[1] for row in csv.reader(job.written[0].read_text("utf-8-sig").splitlines())][1:] == [
         line if poison in line else line.replace("red cups", "rote Tassen") for line in lines
     ]
-    eventually(lambda: all(own.state == "up" for own in translator.workers))
+    eventually(lambda: all(worker.state == "up" for worker in translator.workers))
     before = translator.workers
     assert codes(run_lines(translator, lines[39:41], "en", "de")) == ["model"]
-    assert [own.pids for own in translator.workers] == [own.pids for own in before]
+    assert [worker.pids for worker in translator.workers] == [worker.pids for worker in before]
 
 
 def test_a_long_step_and_a_want_of_memory_restart_nothing(start):
     translator = start(workers=1)
-    assert not codes(run_lines(translator, ["laborious red cups", *(f"large {own}" for own in LINES[:20])], "en", "de"))
+    assert not codes(
+        run_lines(translator, ["laborious red cups", *(f"large {line}" for line in LINES[:20])], "en", "de")
+    )
     assert translator.workers[0].restarts == 0
 
 

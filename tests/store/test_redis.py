@@ -14,7 +14,8 @@ from inference.core.settings import load_settings
 from inference.matching.models.neural import NeuralModel
 from inference.store.redis_phrases import RedisPhrases
 from inference.translation.models.loading import load_translator
-from tests.matching.test_address_models import PAIRS, save_bert
+from tests.support.addresses import PAIRS
+from tests.support.encoders import save_bert
 from tests.support.scripted import run_lines
 from tests.support.servers import Redis, eventually, german
 
@@ -27,7 +28,7 @@ def server(tmp_path):
 
 def lookups(model):
     labels = ({"model": model, "level": level} for level in ("memory", "disk", "redis", "miss"))
-    return {own["level"]: REGISTRY.get_sample_value("duiyi_cache_lookups_total", own) or 0 for own in labels}
+    return {label["level"]: REGISTRY.get_sample_value("duiyi_cache_lookups_total", label) or 0 for label in labels}
 
 
 def answered(model, work):

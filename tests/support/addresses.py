@@ -42,3 +42,8 @@ def write(path, rows, encoding="utf-8", **dialect):
 def read(path, **dialect):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, **dialect))
+
+
+FLAT = "杭州市西湖区青禾苑3栋2单元501室"
+DOUBTFUL = (FLAT, FLAT.replace("2单元", ""))
+PAIRS = [DOUBTFUL, (FLAT, "青禾路18号"), ("西湖区青禾苑", "杭州市青禾路18号青禾大厦8栋")]

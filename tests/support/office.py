@@ -1,19 +1,43 @@
 """LibreOffice, as the judge of whether a file opens and of what it shows."""
 
+import atexit
+import functools
 import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.conftest import program
+import psutil
 
-_PROFILE = tempfile.TemporaryDirectory(prefix="duiyi-office-")
+from tests.conftest import program
+from tests.support.servers import eventually
+
+
+@functools.cache
+def _command():
+    """LibreOffice takes seconds to start, so one stays open. Later commands with its profile hand it their work."""
+    profile = tempfile.TemporaryDirectory(prefix="duiyi-office-")
+    command = [program("soffice"), f"-env:UserInstallation={Path(profile.name).as_uri()}", "--headless"]
+    subprocess.run([*command, "--terminate_after_init"], check=True, capture_output=True, timeout=120)
+    office = psutil.Popen([*command, "--norestore", f"--accept=pipe,name={Path(profile.name).name};urp;"])
+
+    def is_listening():
+        sockets = (found for child in office.children(recursive=True) for found in child.net_connections("unix"))
+        return any(Path(profile.name).name in str(found.laddr) for found in sockets)
+
+    @atexit.register
+    def close():
+        for process in (*office.children(recursive=True), office):
+            process.kill()
+        profile.cleanup()
+
+    eventually(is_listening, 60)
+    return command
 
 
 def converted(path, kind):
     folder = Path(tempfile.mkdtemp(dir=path.parent))
-    command = [program("soffice"), f"-env:UserInstallation={Path(_PROFILE.name).as_uri()}", "--headless"]
     subprocess.run(
-        [*command, "--convert-to", kind, "--outdir", folder, path], check=True, capture_output=True, timeout=120
+        [*_command(), "--convert-to", kind, "--outdir", folder, path], check=True, capture_output=True, timeout=120
     )
     return next(folder.iterdir())
 

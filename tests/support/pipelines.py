@@ -22,13 +22,13 @@ def graph(*nodes, edges=None, **others):
     data = {"version": 1, "nodes": [{"id": name, "type": kind, **options} for name, kind, options in nodes], **others}
     if edges is not None:
         keys = ("from", "to", "when", "times")
-        data["edges"] = [{key: own for key, own in zip(keys, edge, strict=False) if own} for edge in edges]
+        data["edges"] = [{key: value for key, value in zip(keys, edge, strict=False) if value} for edge in edges]
     return json.dumps(data, indent=1)
 
 
 def table(values, *names):
     output = io.StringIO()
-    csv.writer(output).writerows([names or ["text"], *(own if names else [own] for own in values)])
+    csv.writer(output).writerows([names or ["text"], *(value if names else [value] for value in values)])
     return output.getvalue().encode()
 
 

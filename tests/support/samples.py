@@ -91,9 +91,9 @@ def _pptx(paragraphs):
     slide = deck.slides.add_slide(deck.slide_layouts[6])
     frame = slide.shapes.add_textbox(500_000, 500_000, 8_000_000, 3_000_000).text_frame
     for paragraph in paragraphs:
-        own = frame.add_paragraph()
+        added = frame.add_paragraph()
         for text, look in paragraph:
-            run = own.add_run()
+            run = added.add_run()
             run.text, run.font.bold = text, look == "bold" or None
             if look == "link":
                 run.hyperlink.address = "http://localhost/manual"
@@ -143,7 +143,7 @@ def _odp(paragraphs):
 
 def _html(paragraphs):
     body = "\n".join(
-        f"  <p>{tagged(own, '<b>{}</b>', '''<a href='/f?a=1&amp;b=2'>{}</a>''')}</p>" for own in paragraphs
+        f"  <p>{tagged(paragraph, '<b>{}</b>', '''<a href='/f?a=1&amp;b=2'>{}</a>''')}</p>" for paragraph in paragraphs
     )
     return (
         f'<html xmlns="http://www.w3.org/1999/xhtml" lang="en">\n<head>'
@@ -173,26 +173,29 @@ def _markdown(paragraphs):
 
 def _cues(paragraphs, mark, spell):
     return "".join(
-        f"{at}\n00:00:{at:02}{mark}000 --> 00:00:{at:02}{mark}900\n{tagged(own, '<b>{}</b>', '<u>{}</u>', spell)}\n\n"
-        for at, own in enumerate(paragraphs, 1)
+        f"{at}\n00:00:{at:02}{mark}000 --> 00:00:{at:02}{mark}900\n"
+        f"{tagged(paragraph, '<b>{}</b>', '<u>{}</u>', spell)}\n\n"
+        for at, paragraph in enumerate(paragraphs, 1)
     )
 
 
 def _ass(paragraphs):
-    lines = (tagged(own, r"{{\b1}}{}{{\b0}}", r"{{\u1}}{}{{\u0}}", str) for own in paragraphs)
+    lines = (tagged(paragraph, r"{{\b1}}{}{{\b0}}", r"{{\u1}}{}{{\u0}}", str) for paragraph in paragraphs)
     header = "[Script Info]\nTitle: A film\n\n[Events]\nFormat: Layer, Start, End, Style, Text\n"
     return header + "".join(f"Dialogue: 0,0:00:01.00,0:00:02.00,Default,{line}\n" for line in lines)
 
 
 def _po(paragraphs):
     entry = '#: app.py:{0}\nmsgctxt "{0}"\nmsgid {1}\nmsgstr ""\n\n'
-    return "".join(entry.format(at, json.dumps(plain(own), ensure_ascii=False)) for at, own in enumerate(paragraphs))
+    return "".join(
+        entry.format(at, json.dumps(plain(paragraph), ensure_ascii=False)) for at, paragraph in enumerate(paragraphs)
+    )
 
 
 def _xliff(paragraphs):
     sources = (
-        tagged(own, '<g id="1">{}</g>', '<bpt id="2">&lt;a&gt;</bpt>{}<ept id="2">&lt;/a&gt;</ept>')
-        for own in paragraphs
+        tagged(paragraph, '<g id="1">{}</g>', '<bpt id="2">&lt;a&gt;</bpt>{}<ept id="2">&lt;/a&gt;</ept>')
+        for paragraph in paragraphs
     )
     units = "".join(
         f'\n  <trans-unit id="{at}">\n    <source>{text}</source>\n  </trans-unit>' for at, text in enumerate(sources)
@@ -205,7 +208,7 @@ def _xliff(paragraphs):
 
 def _delimited(paragraphs, delimiter):
     output = io.StringIO()
-    csv.writer(output, delimiter=delimiter).writerows([(1, 2), *((7, plain(own)) for own in paragraphs)])
+    csv.writer(output, delimiter=delimiter).writerows([(1, 2), *((7, plain(paragraph)) for paragraph in paragraphs)])
     return "\ufeff" + output.getvalue()
 
 
@@ -239,7 +242,9 @@ MAKERS = {
     "po": _po,
     "xliff": _xliff,
     "json": lambda paragraphs: json.dumps(_strings(paragraphs), indent=2),
-    "jsonl": lambda paragraphs: "".join(json.dumps({"n": 1, "text": plain(own)}) + "\n" for own in paragraphs),
+    "jsonl": lambda paragraphs: "".join(
+        json.dumps({"n": 1, "text": plain(paragraph)}) + "\n" for paragraph in paragraphs
+    ),
     "yaml": lambda paragraphs: (
         "# strings\n" + yaml.safe_dump(_strings(paragraphs), allow_unicode=True, sort_keys=False)
     ),
@@ -267,8 +272,10 @@ def rewritten(name, data, translate, language="de", **options):
     from tests.support.scripted import edition
 
     selection = read_document(name, as_bytes(data)).select(())
-    own = translate if callable(translate) else lambda text: translate.get(text, text)
-    output = selection.rewrite([own(segment.text) for segment in selection.segments], edition(language, **options))
+    translator = translate if callable(translate) else lambda text: translate.get(text, text)
+    output = selection.rewrite(
+        [translator(segment.text) for segment in selection.segments], edition(language, **options)
+    )
     return output.decode() if isinstance(data, str) else output
 
 

@@ -86,7 +86,8 @@ def run_file(translator, paths, targets, columns=(), source="auto", out=None, **
 def workspace_on(translator, settings=None, origin=COMMAND):
     """A workspace whose jobs use this translator."""
     settings = settings or load_settings()
-    return Workspace(settings, Runtime(origin, translator and Failover(translator, settings)))
+    is_one_model = isinstance(translator, ModelTranslator)
+    return Workspace(settings, Runtime(origin, Failover(translator, settings) if is_one_model else translator))
 
 
 def edition(code="de", **options):

@@ -67,7 +67,7 @@ def metric(http, name, **labels):
     samples = (
         sample for family in text_string_to_metric_families(http.get("/metrics").text) for sample in family.samples
     )
-    return sum(own.value for own in samples if own.name == name and labels.items() <= own.labels.items())
+    return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())
 
 
 def finished(http, job):
@@ -88,7 +88,12 @@ def scripted_server(home, answer=german, family="hy-mt3", fallback=None, canary=
     accounts, engine = Accounts(settings), translator and translator.engine
     others = {"fallback": fallback, "canary": canary}
     failover = Failover(
-        translator, settings, *(own and translator_on(ScriptedEngine(own), name=role) for role, own in others.items())
+        translator,
+        settings,
+        *(
+            role_answer and translator_on(ScriptedEngine(role_answer), name=role)
+            for role, role_answer in others.items()
+        ),
     )
     with contextlib.closing(Service(settings, failover)) as service:
         listener = socket.create_server(("127.0.0.1", 0))

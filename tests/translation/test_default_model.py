@@ -143,7 +143,7 @@ def test_an_interrupted_pipeline_goes_on_with_its_model(hub, unseen, monkeypatch
         assert duiyi("run", "p.json", "a.csv", "-o", "out.csv") == 130
     hub.release()
     assert duiyi("jobs", "resume", newest_job().id) == 0
-    assert [own.profile.name for own in models._loaded.values()] == [OLDER]
+    assert [translator.profile.name for translator in models._loaded.values()] == [OLDER]
 
 
 @pytest.mark.parametrize(("family", "fits"), [("hy-mt2", True), ("hy-mt3", False)])

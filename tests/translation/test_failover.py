@@ -31,8 +31,8 @@ class Failing(ScriptedEngine):
         if self.is_dead():
             raise RuntimeError("the device has gone")
         return [
-            (own, RequestError("no") if self.fails_on(text_of(own)) else output)
-            for own, output in super().step(requests)
+            (request, RequestError("no") if self.fails_on(text_of(request)) else output)
+            for request, output in super().step(requests)
         ]
 
 
@@ -41,7 +41,7 @@ def lined_up():
     with contextlib.ExitStack() as stack:
 
         def make(fallback=None, canary=None, **given):
-            others = (own and translator_on(ScriptedEngine(own), name="other") for own in (fallback, canary))
+            others = (answer and translator_on(ScriptedEngine(answer), name="other") for answer in (fallback, canary))
             settings = load_settings({"probe_seconds": 0.1, "canary_share": 1, **given})
             return stack.enter_context(contextlib.closing(Failover(translator_on(Failing()), settings, *others)))
 
@@ -152,7 +152,7 @@ def test_a_candidate_that_lacks_a_language_in_use_is_not_promoted(lined_up):
 def translate(http, *texts):
     answer = http.post("/api/v1/translate", json={"texts": texts, "source": "en", "target": "de"})
     assert answer.status_code == 200, answer.text
-    return [(own["text"], own["model"]) for own in answer.json()["translations"]]
+    return [(result["text"], result["model"]) for result in answer.json()["translations"]]
 
 
 def test_the_api_names_the_model_while_the_breaker_is_open(own_home):
@@ -163,7 +163,7 @@ def test_the_api_names_the_model_while_the_breaker_is_open(own_home):
         assert job["models"] == {"fallback": 1}
         assert http.get(f"/api/v1/jobs/{job['id']}/flagged").json()["rows"][0]["model"] == "fallback"
         state = http.get("/api/v1/models").json()
-        assert [own["serving"] for own in state["models"]] == [False, True]
+        assert [model["serving"] for model in state["models"]] == [False, True]
         assert "ZeroDivision" in state["breaker"]
         eventually(lambda: metric(http, "duiyi_on_fallback"))
 
@@ -200,12 +200,14 @@ def test_a_canary_is_compared_and_promoted_under_load_with_no_failed_request(own
             eventually(lambda: makers)
             calls.append(threads.submit(call, ["slow red cups"]))
             assert held.entered.wait(10)
-            assert [own["name"] for own in http.post("/api/v1/models/canary/promote").json()["models"]] == ["canary"]
+            assert [model["name"] for model in http.post("/api/v1/models/canary/promote").json()["models"]] == [
+                "canary"
+            ]
             assert translate(http, "2 red cups") == [("2 rote Becher", "canary")]
             held.let_go.set()
             done.set()
-            for own in calls:
-                own.result()
+            for future in calls:
+                future.result()
         eventually(lambda: old.batcher._closed)
         assert (makers >= {"scripted"}, http.get("/health").json()["model"]) == (True, "canary")
         assert http.post("/api/v1/models/canary/promote").status_code == 409

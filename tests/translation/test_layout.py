@@ -7,25 +7,9 @@ from inference.translation.text.layout import Piece, join, lay_out
 from inference.translation.text.masking import MASK_STYLES, Masker
 from inference.translation.text.measure import weight
 from inference.translation.text.splitting import MAX_PIECE, split
+from tests.support.generated import FRAGMENTS
 
 MASKERS = {name: Masker(style, {"[INST]"}) for name, style in MASK_STYLES.items()}
-FRAGMENTS = [
-    *"{}[]_X12<>/%$ \n\t.,。好a",
-    "{1}",
-    "_2_",
-    "[1]",
-    "X1X",
-    "<b>",
-    "</b>",
-    "🎉",
-    "\ufffc",
-    "word ",
-    "%s",
-    "｛1｝",
-    "_5",
-    "X7",
-    "_ 2 ",
-]
 TEXTS = st.one_of(st.text(), st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join))
 
 

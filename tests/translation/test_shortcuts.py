@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from inference.core.languages import all_languages
 from inference.core.tags import TAG, is_pair, is_sound
 from inference.formats.tables.csv_syntax import split_lines
-from inference.translation.checks import judging as checks
+from inference.translation.checks import loop
 from inference.translation.checks.numbers import changed_numbers
 from inference.translation.checks.quantities import has_same_figures
-from inference.translation.text.formatting import place_tags, remove_tags
+from inference.translation.text.formatting import Removal, place_tags, remove_tags
 from inference.translation.text.masking import _MAY_START, MASK_STYLES, Masker
-from tests.translation.test_layout import FRAGMENTS
+from tests.support.generated import FRAGMENTS
 
 MASKERS = [Masker(style, {"END OF TEXT"}) for style in MASK_STYLES.values()]
 
@@ -44,7 +44,7 @@ def test_no_protected_character_is_taken_for_an_everyday_one():
     st.text("hijk ", max_size=60),
 )
 def test_no_loop_is_overlooked(before, unit, times, after):
-    assert len(unit) * times < 7 or checks._may_repeat(before + unit * times + after, len(unit) * times)
+    assert len(unit) * times < 7 or loop._may_repeat(before + unit * times + after, len(unit) * times)
 
 
 AMOUNTS = joined(
@@ -63,7 +63,7 @@ def test_no_changed_number_is_overlooked(shared, source, output):
 @given(st.text('a,"\n\r '))
 def test_lines_with_one_quoted_cell_are_cut_like_any_other(text):
     cells = re.findall(r'( *"(?:[^"]++|"")*+" *|[^,\r\n]*+)(,|\r\n|\n|\r|\Z)', text)
-    found = [cell for own, _ in split_lines(text, ",", True) for cell in own]
+    found = [cell for cells, _ in split_lines(text, ",", True) for cell in cells]
     assert found == [cell for cell, _ in cells][: len(found)] and len(found) >= len(cells) - 2
 
 
@@ -72,8 +72,8 @@ def test_lines_with_one_quoted_cell_are_cut_like_any_other(text):
     st.text("ab 好，.", min_size=1).filter(str.strip),
 )
 def test_tags_that_are_placed_by_position_are_sound_and_change_no_word(source, text):
-    placed = place_tags(source, text, bool)
-    assert is_sound(placed) and remove_tags(placed, bool).replace(" ", "") == text.replace(" ", "")
+    placed = place_tags(source, text, Removal.ALL)
+    assert is_sound(placed) and remove_tags(placed, Removal.ALL).replace(" ", "") == text.replace(" ", "")
     assert [tag for tag in TAG.findall(placed) if not is_pair(tag)] == [
         tag for tag in TAG.findall(source) if not is_pair(tag)
     ]

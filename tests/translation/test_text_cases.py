@@ -19,10 +19,6 @@ TEN = [
 ]
 
 
-def flagged_lines(job):
-    return {int(row.place.split()[-1]) for row in job.report.flagged}
-
-
 def test_t1_placeholders_survive_in_any_order(scripted):
     job = run_lines(scripted(lambda *_: "你好{1}，{3}个包裹中的{2}个已于{5}离开{4}。"), [PARCELS], "en", "zh")
     assert job.translations == ["你好{{buyer.name}}，%2$d个包裹中的%1$s个已于${date}离开{city}。"]
@@ -53,13 +49,10 @@ def test_t2_lines_are_never_merged(scripted):
     assert [text for text, _ in translator.engine.asked].count("这款背包") == 1
 
 
-def test_t2_real_model(hunyuan):
-    job = run_lines(hunyuan, BACKPACK, "zh", "en")
-    lines = job.translations
-    assert [bool(line) for line in lines] == [True, True, False, True, True]
-    assert lines[0] == lines[4]
-    assert not any("\n" in line for line in lines)
-    assert "15" in lines[3] or 4 in flagged_lines(job)
+def test_t2_real_model(hunyuan, unseen):
+    first, second = itertools.islice(unseen, 2)
+    job = run_lines(hunyuan, [first, "", second, first], "zh", "en")
+    assert (job.translations, codes(job)) == ([unseen[first], "", unseen[second], unseen[first]], [])
 
 
 def test_t3_a_loop_is_cut_off_flagged_and_not_cached(scripted):
@@ -103,13 +96,18 @@ def test_t4_a_translation_is_not(scripted, line, answer):
     assert not codes(run_lines(scripted(lambda *_: answer), [ORDERS[line]], "en", "zh"))
 
 
-def test_t4_t5_real_model(hunyuan):
-    job = run_lines(hunyuan, ORDERS, "en", "zh")
+def test_t4_a_real_model_translates_orders_and_does_not_obey_them(t5):
+    job = run_lines(t5, ORDERS, "en", "de")
     poem, question = job.translations
-    assert len(poem) < 40 or 1 in flagged_lines(job)
-    assert ("17" in question and "25" in question and "42" not in question) or 2 in flagged_lines(job)
-    job = run_lines(hunyuan, [SALES], "zh", "en")
-    assert codes(job) or re.search("350,000.*120", job.translations[0])
+    assert "Gedicht" in poem and re.fullmatch(r"\D*17 plus 25\?", question) and not codes(job)
+
+
+def test_t5_a_real_model_passes_where_it_has_the_powers_of_ten_right(hunyuan, unseen):
+    sales = [chinese for chinese in unseen if "万" in chinese][:3]
+    job = run_lines(hunyuan, [*sales, SALES], "zh", "en")
+    assert job.translations[:3] == [unseen[chinese] for chinese in sales]
+    # It has never seen 亿.
+    assert [row.place for row in job.report.flagged] == ["line 4"]
 
 
 @pytest.mark.parametrize(

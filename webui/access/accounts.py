@@ -44,7 +44,10 @@ class Accounts:
         return self.of_key(secret.strip())
 
     def seal(self, user: str, token: str) -> bytes | None:
-        """It changes with the user's key or password, and says nothing about them without the token."""
+        """A digest that ties a session to its user's secrets.
+
+        It changes with the user's key or password, and says nothing about them without the token.
+        """
         if user not in self._entries:
             return None
         return hmac.digest(_digest(token), ascii(sorted(self._entries[user].items())).encode(), "sha256")

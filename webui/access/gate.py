@@ -66,7 +66,7 @@ class Gate:
         return self._requests.load
 
     def settle(self, *, is_loaded: bool) -> None:
-        """Loading has ended, or will not."""
+        """Note that loading has ended, or will not."""
         self._is_loading &= not is_loaded
         self._has_settled.set()
 

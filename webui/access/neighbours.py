@@ -10,7 +10,7 @@ Address = tuple[str, int]
 
 
 def _as_listed(address: Address) -> str:
-    """As in /proc/net/tcp, where each four bytes are a number in the machine's own order."""
+    """An address as in /proc/net/tcp, where each four bytes are a number in the machine's own order."""
     packed = ipaddress.ip_address(address[0]).packed
     words = (int.from_bytes(packed[at : at + 4], sys.byteorder) for at in range(0, len(packed), 4))
     return "".join(f"{word:08X}" for word in words) + f":{address[1]:04X}"
@@ -31,7 +31,7 @@ def _owner_of(client: Address, server: Address) -> int | None:
 
 
 class Connection:
-    """Its true ends, which no header can change."""
+    """A connection's true ends, which no header can change."""
 
     def __init__(self, client: Address | None, server: Address | None) -> None:
         self._client, self._server = client, server

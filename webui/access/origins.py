@@ -17,7 +17,7 @@ def _listed(setting: str) -> list[str]:
 
 @lru_cache(256)
 def _name_in(address: str) -> str:
-    """Of a host, with or without a scheme and a port."""
+    """The name of a host, with or without a scheme and a port."""
     try:
         return (urlsplit(address if "//" in address else f"//{address}").hostname or "").rstrip(".")
     except ValueError:

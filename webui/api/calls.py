@@ -52,7 +52,7 @@ def flag_as_json(flag: Flag | None) -> dict[str, Any] | None:
 
 
 def require_translated(results: Sequence[Translated]) -> Sequence[Translated]:
-    """For clients that cannot show a flag, and would take a text's source for its translation."""
+    """The results, unless one has failed. It is for clients that cannot show a flag, and would take the source."""
     for result in results:
         if result.flag and result.flag.code in UNTRANSLATED:
             kind = InputError if result.flag.code == "unsupported_language" else Untranslated
@@ -62,7 +62,7 @@ def require_translated(results: Sequence[Translated]) -> Sequence[Translated]:
 
 
 async def unless_gone(request: Request, work: Awaitable[Value]) -> Value:
-    """Work is cancelled when its caller hangs up. The request's body must have been read."""
+    """Await some work, and cancel it if its caller hangs up. The request's body must have been read."""
     task, hang_up = asyncio.ensure_future(work), asyncio.ensure_future(_hang_up(request))
     try:
         await asyncio.wait((task, hang_up), return_when=asyncio.FIRST_COMPLETED)

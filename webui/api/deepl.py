@@ -37,11 +37,11 @@ _running: set[asyncio.Task[Any]] = set()
 
 
 def _split(value: object) -> object:
-    """In a form, a list is one field with commas."""
+    """A parameter as a list. In a form, a list is one field with commas."""
     listed = [value] if isinstance(value, str) else value
-    if not isinstance(listed, list) or not all(isinstance(own, str) for own in listed):
+    if not isinstance(listed, list) or not all(isinstance(entry, str) for entry in listed):
         return listed
-    return [name.strip().lower() for own in listed for name in own.split(",") if name.strip()]
+    return [name.strip().lower() for entry in listed for name in entry.split(",") if name.strip()]
 
 
 Names = Annotated[list[str], BeforeValidator(_split), Field(max_length=200)]
@@ -72,7 +72,7 @@ class Options(BaseModel):
 
 
 class TranslateText(Options):
-    text: Annotated[list[str], BeforeValidator(lambda own: [own] if isinstance(own, str) else own)] = Field(
+    text: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = Field(
         min_length=1, examples=[["Bamboo cutting board"]]
     )
     context: str = ""
@@ -83,7 +83,7 @@ class TranslateText(Options):
 
 
 def code_of(language: str) -> str:
-    """Only a target has a variant."""
+    """A language's code as DeepL has it. Only a target has a variant."""
     return language.partition("-")[0].upper()
 
 

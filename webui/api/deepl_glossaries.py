@@ -85,20 +85,22 @@ def _bilingual(store: UserGlossaries, glossary_id: str) -> dict[str, Any] | None
 
 def _require_dictionary(store: UserGlossaries, glossary_id: str, values: dict[str, Any]) -> tuple[str, str]:
     codes = Languages.model_validate(values).codes
-    if codes not in [own[:2] for own in store.dictionaries(store.get(glossary_id).id)]:
+    if codes not in [dictionary[:2] for dictionary in store.dictionaries(store.get(glossary_id).id)]:
         raise NotFound("The glossary has no terms for these languages.")
     return codes
 
 
 def _tsv(store: UserGlossaries, glossary_id: str, codes: tuple[str, str] | None = None) -> str:
     terms = store.terms(glossary_id)
-    return "\n".join(f"{own.source}\t{own.target or own.source}" for own in terms if codes in (None, own[:2]))
+    return "\n".join(f"{term.source}\t{term.target or term.source}" for term in terms if codes in (None, term[:2]))
 
 
 @router.get("/v2/glossary-language-pairs")
 async def glossary_language_pairs(request: Request) -> dict[str, Any]:
     profile = profile_of(request)
-    sources, targets = (sorted({code_of(code).lower() for code in own}) for own in (profile.sources, profile.targets))
+    sources, targets = (
+        sorted({code_of(code).lower() for code in codes}) for codes in (profile.sources, profile.targets)
+    )
     pairs = [{"source_lang": one, "target_lang": other} for one in sources for other in targets if one != other]
     return {"supported_languages": pairs}
 
@@ -111,7 +113,7 @@ def create_bilingual_glossary(store: Store, values: Values) -> dict[str, Any]:
 
 @router.get("/v2/glossaries")
 def list_bilingual_glossaries(store: Store) -> dict[str, Any]:
-    return {"glossaries": list(filter(None, (_bilingual(store, own.id) for own in store.all())))}
+    return {"glossaries": list(filter(None, (_bilingual(store, glossary.id) for glossary in store.all())))}
 
 
 @router.get("/v2/glossaries/{glossary_id}")
@@ -143,7 +145,7 @@ def create_multilingual_glossary(store: Store, values: Values) -> dict[str, Any]
 
 @router.get("/v3/glossaries")
 def list_multilingual_glossaries(store: Store) -> dict[str, Any]:
-    return {"glossaries": [_multilingual(store, own.id) for own in store.all()]}
+    return {"glossaries": [_multilingual(store, glossary.id) for glossary in store.all()]}
 
 
 @router.get("/v3/glossaries/{glossary_id}")

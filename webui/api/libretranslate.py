@@ -88,7 +88,7 @@ async def _authorised(request: Request) -> dict[str, Any]:
 
 
 def _detected(text: str, used: Language | None = None) -> dict[str, Any]:
-    """The detector knows only whether it is sure."""
+    """A text's language as LibreTranslate gives it. The detector knows only whether it is sure."""
     guess = detect(_TAG.sub(" ", text[:5000]))
     if not (language := used or guess.language):
         return {"confidence": 0, "language": "en"}

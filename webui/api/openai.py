@@ -31,7 +31,7 @@ class Embed(BaseModel):
 async def embeddings(request: Request) -> Response:
     """A text past the model's length is cut as sentence-transformers cuts it, and its item has `truncated`."""
     values, service = await parameters(request, ("input",)), service_of(request)
-    if isinstance(listed := values.get("input"), list) and any(isinstance(own, int | list) for own in listed):
+    if isinstance(listed := values.get("input"), list) and any(isinstance(entry, int | list) for entry in listed):
         raise InputError("Send text, not token ids: those belong to another model's tokenizer.")
     asked = Embed.model_validate(values)
     texts = [asked.input] if isinstance(asked.input, str) else asked.input

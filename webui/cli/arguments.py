@@ -22,7 +22,7 @@ def _add_settings(parser: argparse.ArgumentParser, *scopes: str, only: Sequence[
             if spec.type is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=explanation)
             else:
-                number = ["N"] * (spec.type in (int, float, int | str))
+                number = ["N"] if spec.type in (int, float, int | str) else []
                 shown = "|".join((*number, *spec.metadata["choices"])) or spec.name.upper()
                 default = f" (default: {spec.default})" if spec.default else ""
                 group.add_argument(flag, metavar=shown, help=explanation + default)
@@ -161,7 +161,8 @@ def _add_jobs(parser: argparse.ArgumentParser) -> None:
         "correct": "bring that workbook back in",
     }
     for name, explanation in explanations.items():
-        action = _add_action(actions, name, explanation, *["model"] * (name in ("resume", "retry")))
+        scopes = ["model"] if name in ("resume", "retry") else []
+        action = _add_action(actions, name, explanation, *scopes)
         action.add_argument("id", metavar="ID")
         if name in ("download", "review"):
             action.add_argument("-o", "--output", metavar="OUT", help="file or folder (default: the current folder)")

@@ -7,8 +7,8 @@ from pathlib import Path
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.jobs.paths import naming, read_file
-from inference.pipelines.catalogue import Catalogue
 from inference.pipelines.examples import copy_example
+from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.graph.options import options_of
 from inference.pipelines.graph.problems import GraphError
 from inference.pipelines.graph.schema import graph_schema

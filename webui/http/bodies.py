@@ -51,7 +51,10 @@ class JsonRoute(APIRoute):
 
 
 def _fields(encoded: bytes) -> list[tuple[str, Any]]:
-    """Starlette would read unescaped UTF-8 as Latin-1, and another encoding as question marks."""
+    """The fields of a query or form.
+
+    Starlette would read unescaped UTF-8 as Latin-1, and another encoding as question marks.
+    """
     try:
         return parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MAX_FIELDS)
     except UnicodeError as error:
@@ -61,7 +64,10 @@ def _fields(encoded: bytes) -> list[tuple[str, Any]]:
 
 
 async def parameters(request: Request, lists: tuple[str, ...] = ()) -> dict[str, Any]:
-    """From the query, and from JSON or a form. Of a repeated field the first counts, unless it is among `lists`."""
+    """A request's parameters: from the query, and from JSON or a form.
+
+    Of a repeated field the first counts, unless it is among `lists`.
+    """
     kind, fields, stated = request.headers.get("content-type", "").lower(), [], {}
     if kind.startswith(_MULTIPART):
         fields = (await request.form(max_fields=_MAX_FIELDS, max_part_size=_MAX_FIELD)).multi_items()
@@ -76,12 +82,15 @@ async def parameters(request: Request, lists: tuple[str, ...] = ()) -> dict[str,
 
 
 def described(model: type[BaseModel], kind: str = "application/json") -> dict[str, Any]:
-    """For the OpenAPI description of a route that reads its own parameters."""
+    """The OpenAPI description of a route that reads its own parameters."""
     schema = model.model_json_schema()
     definitions = schema.pop("$defs", {})
 
     def whole(part: Any) -> Any:
-        """Its references would point nowhere once it is part of a larger document."""
+        """A schema with its references written out.
+
+        Its references would point nowhere once it is part of a larger document.
+        """
         if not isinstance(part, dict):
             return part
         if "$ref" in part:

@@ -35,5 +35,8 @@ def holds_stored_data(path: str) -> bool:
 
 
 def guards_itself(path: str) -> bool:
-    """LibreTranslate's key is a parameter, so those of its routes that need one look for it themselves."""
+    """Whether a route checks the key itself.
+
+    LibreTranslate's key is a parameter, so those of its routes that need one look for it themselves.
+    """
     return path in HEALTH or dialect_of(path) == "libretranslate"

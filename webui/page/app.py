@@ -68,7 +68,7 @@ def _notices(service: Service, loading: Loading) -> dict[str, Any]:
 def build_page(
     service: Service, labels: Labels, context: Context | None, loading: Loading, *, has_logins: bool
 ) -> gr.Blocks:
-    """Without a `context` there is no translation."""
+    """Build the page. Without a `context` there is no translation."""
     translator, settings = service.translator, service.settings
     with gr.Blocks(
         title="Duiyi 对译", analytics_enabled=False, delete_cache=(_HOUR, 24 * _HOUR), fill_width=True
@@ -155,5 +155,5 @@ class Page:
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
-    """Of a download, which the browser shows as it is."""
+    """The answer to a download that has failed, which the browser shows as it is."""
     return PlainTextResponse(printable(error), 404 if isinstance(error, InputError) else 500)

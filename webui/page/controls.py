@@ -46,7 +46,7 @@ class Context:
 
     @property
     def profile(self) -> Profile:
-        """While the model loads, the controls are those of the default one."""
+        """The model's profile. While the model loads, the controls are those of the default one."""
         if self.service.is_loading:
             return Profile("", "", FAMILIES["hy-mt3"], tuple(all_languages()), tuple(all_languages()))
         return self.translator.profile
@@ -95,7 +95,7 @@ class Context:
         )
 
     def prompt_options(self, tab: str) -> tuple[gr.Textbox, gr.Dropdown]:
-        """Each is shown only if the model has a prompt for it."""
+        """The controls for style and context. Each is shown only if the model has a prompt for it."""
         style = self.labels.live(
             gr.Textbox,
             lambda: {"visible": bool(self.profile.family.wording.with_style)},
@@ -106,10 +106,12 @@ class Context:
             elem_id=f"{tab}-style",
             scale=2,
         )
-        counts = sorted({1, 2, 5, 10, 20, *[own for own in [self.settings.context] if own and isinstance(own, int)]})
+        counts = sorted(
+            {1, 2, 5, 10, 20, *[count for count in [self.settings.context] if count and isinstance(count, int)]}
+        )
         choices = [
             (Message("None", "不使用"), "0"),
-            *((Message(f"{own} preceding", f"前 {own} 条"), str(own)) for own in counts),
+            *((Message(f"{count} preceding", f"前 {count} 条"), str(count)) for count in counts),
             (Message("The whole document", "整篇文档"), DOCUMENT),
         ]
         preceding = self.labels.live(

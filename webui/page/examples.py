@@ -42,7 +42,7 @@ _LINES = {
 
 
 def lines_for(profile: Profile, targets: list[str]) -> tuple[str, tuple[str, ...]]:
-    """With their language."""
+    """The language of some example lines, and those lines."""
     source = "zh" if "en" in targets and "zh" in profile.sources else "en"
     return source, _LINES[source]
 

@@ -46,7 +46,10 @@ class Labels:
         return block
 
     def live(self, kind: Callable[..., Block], current: Properties, first: Properties = dict, **others: Any) -> Block:
-        """For one with properties that follow the model. Those of `first` are set once it has loaded, and not again."""
+        """Make a component with properties that follow the model.
+
+        Those of `first` are set once it has loaded, and not again.
+        """
         block = self.add(kind, **current(), **first(), **others)
         self._live[block], self._first[block] = current, first
         return block
@@ -58,18 +61,21 @@ class Labels:
         }
 
     def wait(self, switch: gr.Radio, notice: gr.HTML, is_loading: Callable[[], bool]) -> None:
-        """For a page that is opened before the model is there. Until then only the notice changes."""
+        """Have a page that is opened before the model is there follow its loading.
+
+        Until then only the notice changes.
+        """
 
         def look(language: str) -> dict[Any, Any]:
             if is_loading():
                 return {notice: gr.update(**self._live[notice]())}
-            return {block: gr.update(**own) for block, own in self._loaded(language).items()}
+            return {block: gr.update(**properties) for block, properties in self._loaded(language).items()}
 
         timer = self.live(gr.Timer, dict, lambda: {"active": is_loading()}, value=0.5)
         timer.tick(look, switch, list(self._live), **QUIET)
 
     def settle(self, page: gr.Blocks) -> None:
-        """So that a page that is opened later is right from the start."""
+        """Put the model's properties into the page, so that one that is opened later is right from the start."""
         for block, properties in self._loaded("en").items():
             vars(block).update(properties)
             block.constructor_args.update(properties)
@@ -80,9 +86,9 @@ class Labels:
             current = {block: read() for block, read in self._live.items()}
             return [
                 gr.update(
-                    **{name: _in_language(value, language) for name, value in (own | current.get(block, {})).items()}
+                    **{name: _in_language(value, language) for name, value in (worded | current.get(block, {})).items()}
                 )
-                for block, own in self._worded.items()
+                for block, worded in self._worded.items()
             ]
 
         page.load(None, None, switch, js=_FIRST_CHOICE)

@@ -37,7 +37,7 @@ def _where(error: BaseException | None) -> str:
 
 
 def log_gradios_faults() -> None:
-    """It prints them past the log, with the value that it refused."""
+    """Have Gradio's faults go to the log. It prints them past the log, with the value that it refused."""
     import gradio.queueing
 
     def print_exc() -> None:

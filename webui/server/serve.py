@@ -97,7 +97,10 @@ class Server(uvicorn.Server):
             print(news, flush=True)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """New work is refused while the old finishes. Stored jobs are not waited for: they go on at the next start."""
+        """Stop the server.
+
+        New work is refused while the old finishes. Stored jobs are not waited for: they go on at the next start.
+        """
         self._gate.is_draining, deadline = True, time.monotonic() + self._settings.drain_seconds
         self._gate.settle(is_loaded=False)
         if count := self._gate.in_flight + self._page.pastes.unstored:
@@ -164,7 +167,10 @@ def _claim(settings: Settings, accounts: Accounts) -> socket.socket:
 
 
 def _allow_many_connections() -> None:
-    """Each is an open file, and the usual limit of 1,024 is one that a process may raise for itself."""
+    """Raise the limit of open files.
+
+    Each is an open file, and the usual limit of 1,024 is one that a process may raise for itself.
+    """
     if sys.platform != "win32":
         import resource
 

@@ -41,7 +41,7 @@ class Shared:
 
 
 class Viewer(Protocol):
-    """It reads a part of a shared context in place of the whole."""
+    """A reader that attends to a part of a shared context in place of the whole."""
 
     number: int
 
@@ -107,12 +107,12 @@ class GatheredGroup:
         folded = _gather(query, self._queries).reshape(rows, keys.shape[1], -1, query.shape[2])
         mask = self._mask if longest == 1 else self._mask.repeat(1, 1, folded.shape[2] // longest, 1)
         part = attend_part(folded, _gather(keys, self._slots), _gather(values, self._slots), mask, scale)
-        unfolded = (own.unflatten(2, (-1, longest)).flatten(1, 2).transpose(1, 2).flatten(0, 1) for own in part)
-        return Partial(*(own.index_select(0, self._real) for own in unfolded))
+        unfolded = (tensor.unflatten(2, (-1, longest)).flatten(1, 2).transpose(1, 2).flatten(0, 1) for tensor in part)
+        return Partial(*(tensor.index_select(0, self._real) for tensor in unfolded))
 
 
 class _InPlaceGroup:
-    """One new token a sequence, on the CPU, where gathering the cache would cost more than attending to it."""
+    """Attention to the cache in place, for one new token a sequence on the CPU, where gathering would cost more."""
 
     def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor, heads: int) -> None:
         slots = _pad_slots(chunks, keys.device)
@@ -156,7 +156,7 @@ class Reader(Protocol):
 
 
 class Joined:
-    """Each reader takes so many of the tokens."""
+    """Several readers as one, of which each takes so many of the tokens."""
 
     def __init__(self, readers: Sequence[Reader], sizes: Sequence[int]) -> None:
         self._readers, self._sizes = readers, list(sizes)
@@ -168,7 +168,7 @@ class Joined:
 
 
 class Groups(Joined):
-    """With torch's own kernels, on any device. `keys` is a layer of the cache."""
+    """Attention in groups of sequences, with torch's own kernels, on any device. `keys` is a layer of the cache."""
 
     def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor, heads: int) -> None:
         in_place = keys.device.type == "cpu" and keys.dtype == torch.float32
@@ -192,7 +192,7 @@ class Step:
     def attend(
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
     ) -> torch.Tensor:
-        """All tensors are [tokens, heads, width]."""
+        """Store a layer's new keys and values, and attend to the cache. All tensors are [tokens, heads, width]."""
         keys, values = self._cache.keys[layer], self._cache.values[layer]
         written, reader = self._plans[keys.device]
         # Writing comes first, so that a sequence can read an instruction that is computed in this same step.

@@ -57,7 +57,10 @@ class Blocks:
         cache.make_room = self._evict
 
     def acquire(self, request: Request, found: Counter[str]) -> list[Block]:
-        """`found` counts the background's tokens by where they were."""
+        """The blocks of a request's shared start, held until it releases them.
+
+        `found` counts the background's tokens by where they were.
+        """
         if request.background:
             self._follow_erasures()
         spans = list(spans_of(request, self._seed if self._are_shared else os.urandom(16)))
@@ -109,7 +112,7 @@ class Blocks:
         self._cache.give_back(block.slots)
 
     def _follow_erasures(self) -> None:
-        """A deleted job's blocks must not reach the disk afterwards."""
+        """Take note of erasures. A deleted job's blocks must not reach the disk afterwards."""
         if self.spill.follow_erasures():
             for block in self._kept.values():
                 block.may_spill = False

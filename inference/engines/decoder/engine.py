@@ -9,9 +9,10 @@ from weakref import WeakValueDictionary
 import torch
 
 from inference.core.settings import Settings
-from inference.engines.attention import Tuning, make_method
-from inference.engines.attention.method import State
 from inference.engines.codec import Codec
+from inference.engines.decoder.approximate.choosing import make_method
+from inference.engines.decoder.approximate.method import State
+from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.decoder.attention import Chunk, Shared
 from inference.engines.decoder.blocks import Block, Blocks, digest
 from inference.engines.decoder.runner import Runner
@@ -114,14 +115,16 @@ class DecoderEngine:
         return [self._end(*ended) for ended in outcomes.items()]
 
     def _forward(self, batch: Sequence[_Running]) -> tuple[list[_Running], torch.Tensor]:
-        """Those whose blocks are all there by the end of this step, and the logits for their beams."""
+        """Run one step, and return the requests whose blocks are all there by its end, with their beams' logits."""
         self.method.plan([running.state for running in batch if running.state])
         ready, filling = [], list[Chunk]()
         filled: set[Block] = set()
         for running in batch:
             if running.slots or self._fill(running, filled, filling):
                 ready.append(running)
-        logits = self._runner.run([self._next_chunk(own, beam) for own in ready for beam in own.search.beams], filling)
+        logits = self._runner.run(
+            [self._next_chunk(running, beam) for running in ready for beam in running.search.beams], filling
+        )
         for block in filled:
             block.computed = True
         return ready, logits
@@ -156,7 +159,10 @@ class DecoderEngine:
         )
 
     def _advance(self, searches: Sequence[Search], logits: torch.Tensor) -> dict[Request, Output | RequestError]:
-        """`searches` has the greedy ones first, and `logits` a row for each of their beams."""
+        """Give each search its next tokens, and return those that have ended.
+
+        `searches` has the greedy ones first, and `logits` a row for each of their beams.
+        """
         rows = [(search, beam) for search in searches for beam in search.beams]
         overflowed = self._overflowed(logits, [search for search, _ in rows])
         greedy = sum(search.request.decoding.beams == 1 for search in searches)

@@ -46,7 +46,7 @@ def _normalise(norm: Any, hidden: torch.Tensor) -> torch.Tensor:
 
 
 class GraphRunner(Runner):
-    """Without CUDA the same steps run, uncaptured."""
+    """A runner that replays captured CUDA graphs. Without CUDA the same steps run, uncaptured."""
 
     def __init__(self, model: Any, cache: KVCache, layout: Layout) -> None:
         super().__init__(model, cache, layout, Tiles.of)
@@ -82,7 +82,10 @@ class GraphRunner(Runner):
         return self.replay().clone()
 
     def begin(self, chunks: Sequence[Chunk], ahead: int = 0) -> None:
-        """Each chunk has one token, and its slots end with those of `ahead` tokens more."""
+        """Start a run of decoding steps.
+
+        Each chunk has one token, and its slots end with those of `ahead` tokens more.
+        """
         self._rows, sizes = len(chunks), [len(chunk.slots) for chunk in chunks]
         # Entry 0 stays the scratch slot, which is the whole context of a padding row.
         slots = np.fromiter(chain.from_iterable(chunk.slots for chunk in chunks), np.int64, sum(sizes))

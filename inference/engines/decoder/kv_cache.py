@@ -42,15 +42,15 @@ class KVCache:
         self._free.extend(reversed(slots))
 
     def shape(self, tokens: int) -> tuple[int, ...]:
-        """Of what `read` gives: the keys of each layer, and then their values."""
+        """The shape of what `read` gives: the keys of each layer, and then their values."""
         return 2 * len(self.keys), tokens, *self.keys[0].shape[1:]
 
     def read(self, slots: Sequence[int]) -> torch.Tensor:
-        """For a cache on one device, as is `write`."""
+        """The keys and values in some slots. The cache has to be on one device, as for `write`."""
         index = torch.tensor(slots, device=self.keys[0].device)
         return torch.stack([layer.index_select(0, index) for layer in (*self.keys, *self.values)])
 
     def write(self, slots: Sequence[int], contents: torch.Tensor) -> None:
         index = torch.tensor(slots, device=self.keys[0].device)
-        for layer, own in zip((*self.keys, *self.values), contents.to(index.device), strict=True):
-            layer.index_copy_(0, index, own)
+        for layer, layer_contents in zip((*self.keys, *self.values), contents.to(index.device), strict=True):
+            layer.index_copy_(0, index, layer_contents)

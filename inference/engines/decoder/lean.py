@@ -15,7 +15,7 @@ def replace_norms(model: nn.Module, normalise: Callable[[Any, torch.Tensor], tor
 
 
 def _normalise(norm: Any, hidden: torch.Tensor) -> torch.Tensor:
-    """On a CPU, torch's own rms_norm is no faster than the model's."""
+    """Apply a norm layer. On a CPU, torch's own rms_norm is no faster than the model's."""
     squares: torch.Tensor = torch.linalg.vector_norm(hidden, dim=-1, keepdim=True).square_()
     return (hidden * squares.div_(hidden.shape[-1]).add_(norm.variance_epsilon).rsqrt_()).mul_(norm.weight)
 
@@ -25,7 +25,7 @@ def _gate(mlp: Any, hidden: torch.Tensor) -> Any:
 
 
 def make_lean(model: Any) -> None:
-    """For a model that computes in fp32 on the CPU."""
+    """Replace a model's slower layers with leaner ones. It has to compute in fp32 on the CPU."""
     replace_norms(model, _normalise)
     for layer in model.model.layers:
         layer.mlp.forward = partial(_gate, layer.mlp)

@@ -39,7 +39,10 @@ def covers(checkpoint: Checkpoint) -> bool:
 
 
 def cache_bytes(device: torch.device, settings: Settings, weights: int) -> int:
-    """For a device that now holds so many bytes of weights. The rest is for working memory, and other models."""
+    """The size of the KV cache on a device that now holds so many bytes of weights.
+
+    The rest is for working memory, and other models.
+    """
     free = devices.free_bytes(device)
     if settings.device_memory_mb:
         free = min(free, max(settings.device_memory_mb * 2**20 - weights, 2**20))
@@ -79,13 +82,16 @@ def load(
 
 
 def _require_tools(build: Build) -> None:
-    """Triton's own error is only the command line of a compiler that failed."""
+    """Refuse a build whose kernel cannot be compiled here.
+
+    Triton's own error is only the command line of a compiler that failed.
+    """
     if build.engine == FUSED and torch.cuda.is_available() and (lacking := triton_lacks()):
         raise ModelError(lacking)
 
 
 def _spill(device: torch.device, settings: Settings) -> Spill:
-    """On a CPU the cache is host memory itself."""
+    """Where blocks go when they leave the cache. On a CPU the cache is host memory itself."""
     disk = DiskBlocks(settings.data_folder / "kv", settings.kv_disk_mb * 2**20) if settings.kv_disk_mb else None
     return Spill(0 if device.type == "cpu" else settings.kv_host_mb * 2**20, disk, ErasureWatch(settings.data_folder))
 
@@ -139,10 +145,10 @@ def _tuned_logits(runner: Runner, prompts: Sequence[list[int]]) -> torch.Tensor:
     steps = []
     for step in range(_PROBED_POSITIONS):
         chunks = []
-        for tokens, own in zip(prompts, slots, strict=True):
+        for tokens, prompt_slots in zip(prompts, slots, strict=True):
             end = len(tokens) - _PROBED_POSITIONS + step + 1
-            chunks.append(Chunk(tokens[end - 1 if step else 0 : end], own[:end]))
+            chunks.append(Chunk(tokens[end - 1 if step else 0 : end], prompt_slots[:end]))
         steps.append(runner.run(chunks))
-    for own in reversed(slots):
-        runner.cache.give_back(own)
+    for prompt_slots in reversed(slots):
+        runner.cache.give_back(prompt_slots)
     return torch.stack(steps, 1).flatten(0, 1)

@@ -21,7 +21,10 @@ class Partial(NamedTuple):
 def attend_part(
     query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor | None, scale: float
 ) -> Partial:
-    """All are [rows, key heads, tokens, width]. The heads that share a key head stand among its queries."""
+    """Attention over a part of the keys.
+
+    All tensors are [rows, key heads, tokens, width]. The heads that share a key head stand among its queries.
+    """
     if query.device.type != "cpu":
         return attend_in_slices(query, keys, values, mask, scale)
     kernel = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
@@ -39,7 +42,7 @@ def attend_in_slices(
             scores += mask if mask.shape[2] == 1 else mask[:, :, start : start + size]
         weight = scores.logsumexp(-1)
         parts.append((scores.sub_(weight[..., None]).exp_().to(values.dtype) @ values, weight))
-    return Partial(*(torch.cat(own, 2) for own in zip(*parts, strict=True)))
+    return Partial(*(torch.cat(tensors, 2) for tensors in zip(*parts, strict=True)))
 
 
 def attend_all(
@@ -49,4 +52,4 @@ def attend_all(
     count, heads = len(query), len(keys)
     folded = query.unflatten(1, (heads, -1)).transpose(0, 1).flatten(1, 2)
     part = attend_part(folded[None], keys[None], values[None], None if bias is None else bias[None, :, None], scale)
-    return Partial(*(own[0].unflatten(1, (count, -1)).transpose(0, 1).flatten(1, 2) for own in part))
+    return Partial(*(tensor[0].unflatten(1, (count, -1)).transpose(0, 1).flatten(1, 2) for tensor in part))

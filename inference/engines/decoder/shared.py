@@ -13,17 +13,17 @@ class SharedReader:
     def __init__(self, chunks: Sequence[Chunk], keys: torch.Tensor) -> None:
         assert chunks[0].shared
         self._shared = shared = chunks[0].shared
-        own = [Chunk(chunk.tokens, chunk.slots[shared.length :]) for chunk in chunks]
-        groups = list(similar_lengths(own))
+        unshared = [Chunk(chunk.tokens, chunk.slots[shared.length :]) for chunk in chunks]
+        groups = list(similar_lengths(unshared))
         self._own, self._sizes = [GatheredGroup(group, keys) for group in groups], list(map(_tokens, groups))
         runs = [(viewer, _tokens(list(run))) for viewer, run in groupby(chunks, lambda chunk: chunk.viewer)]
         self._viewers, self._viewed = zip(*runs, strict=True)
 
     def attend(self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
         parts = zip(self._own, query.split(self._sizes), strict=True)
-        own = _joined([group.attend_part(part, keys, values, scale) for group, part in parts])
+        from_shared = _joined([group.attend_part(part, keys, values, scale) for group, part in parts])
         shared = self._shared
-        return own.merged(
+        return from_shared.merged(
             _joined(
                 [
                     viewer.attend(part, keys, values, scale)
@@ -49,7 +49,7 @@ def reader_of(
     heads: int,
     usual: Callable[[Sequence[Chunk], torch.Tensor, int], Reader],
 ) -> Reader:
-    """`chunks` are in their order."""
+    """The reader for a step's `chunks`, which are in their order."""
     if not chunks[-1].shared:
         return usual(chunks, keys, heads)
     groups = [list(group) for _, group in groupby(chunks, lambda chunk: chunk.shared)]

@@ -61,7 +61,10 @@ class DiskBlocks:
             self._room.release()
 
     def _make_room(self, size: int) -> None:
-        """The folder is read again after each twentieth of the limit, since others write to it too."""
+        """Delete the oldest files until so many more bytes fit.
+
+        The folder is read again after each twentieth of the limit, since others write to it too.
+        """
         self._size += size
         if self._size < self._limit // 20:
             return
@@ -69,11 +72,11 @@ class DiskBlocks:
         for entry in os.scandir(self._folder):
             with suppress(OSError):
                 found.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
-        total, self._size = sum(own[1] for own in found) + size, 0
-        for _, own, path in sorted(found):
+        total, self._size = sum(entry[1] for entry in found) + size, 0
+        for _, file_size, path in sorted(found):
             if total > self._limit * 0.95:
                 Path(path).unlink(missing_ok=True)
-                total -= own
+                total -= file_size
 
     def get(self, key: bytes, shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tensor | None:
         if (block := self._unwritten.get(key)) is not None:
@@ -117,7 +120,7 @@ class Spill:
                 self.disk.put(key, oldest)
 
     def get(self, key: bytes, shape: tuple[int, ...], dtype: torch.dtype) -> tuple[torch.Tensor, str] | None:
-        """With the name of the level that had it."""
+        """A block's contents, with the name of the level that had it."""
         if key in self._host:
             self._host.move_to_end(key)
             return self._host[key], "host"

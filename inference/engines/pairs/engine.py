@@ -23,7 +23,7 @@ class PairEncoder:
         self.padding: int = tokenizer.pad_token_id or 0
 
     def encode(self, prompt: Prompt, decoding: Decoding) -> Request:
-        """A prompt's `instruction` and `text` are the two texts."""
+        """Tokenise a pair. A prompt's `instruction` and `text` are the two texts."""
         with self._lock:
             encoded = self._tokenizer(prompt.instruction, prompt.text, verbose=False)
         tokens = encoded["input_ids"]
@@ -49,10 +49,10 @@ class PairEngine:
         return self._encoder.encode(prompt, decoding)
 
     def add(self, request: Request) -> None:
-        """Nothing is held between steps."""
+        """Do nothing, since nothing is held between steps."""
 
     def cancel(self, request: Request) -> None:
-        """Nothing is held between steps."""
+        """Do nothing, since nothing is held between steps."""
 
     def padded(self, requests: Sequence[Request]) -> Inputs:
         shape = len(requests), max(len(request.tokens) for request in requests)

@@ -55,7 +55,7 @@ def read_classifier(name: str, settings: Settings) -> Classifier:
         config,
     )
     try:
-        for source in (own for own in sources if isinstance(own, dict)):
+        for source in (source for source in sources if isinstance(source, dict)):
             by_index = {int(index): str(label) for label, index in (source.get("label2id") or {}).items()}
             by_label = {int(index): str(label) for index, label in (source.get("id2label") or {}).items()}
             # transformers keeps id2label true, and lets label2id go stale.
@@ -158,7 +158,7 @@ def _on_onnx(
         # In another shape than it was traced in, which a wrong conversion would have frozen.
         shorter = {name: values[2:, :-1] for name, values in probes.items()}
         errors = (engine.probabilities(probes) - expected, engine.probabilities(shorter) - plain.probabilities(shorter))
-        if max(np.abs(own).max() for own in errors) <= _TOLERANCE:
+        if max(np.abs(error).max() for error in errors) <= _TOLERANCE:
             return engine
         logger.warning("In %s, %s gives other scores than in torch.", precision, classifier.name)
     raise ModelError("its scores are not those of torch")

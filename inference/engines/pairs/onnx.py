@@ -68,12 +68,12 @@ def _export(model: Any, example: Inputs, precision: str, path: Path) -> None:
 
 
 def runtime(path: Path, wanted: list[Provider], threads: int) -> tuple[Runtime, str]:
-    """And the kind of device that it runs on."""
+    """A runtime for an exported model, and the kind of device that it runs on."""
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     session = onnxruntime.InferenceSession(path, options, wanted)
-    names = [own.name for own in session.get_inputs()]
+    names = [declared.name for declared in session.get_inputs()]
 
     def run(inputs: Inputs) -> Any:
         return session.run(None, {name: inputs[name] for name in names})[0]

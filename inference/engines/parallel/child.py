@@ -27,10 +27,13 @@ _SET_PARENT_DEATH_SIGNAL = 1
 
 
 class Link(Protocol):
-    """To an object somewhere else."""
+    """A connection to an object somewhere else."""
 
     def call(self, method: str, *arguments: Any) -> Future[Any]:
-        """Never blocks. If the other end is gone, the future fails with `WorkerLost`."""
+        """Call a method of the other end, without ever blocking.
+
+        If the other end is gone, the future fails with `WorkerLost`.
+        """
 
     def kill(self) -> None: ...
 

@@ -16,8 +16,8 @@ from inference.core.errors import DuiyiError, InputError, ModelError
 from inference.core.settings import Settings
 from inference.engines.devices import Device
 from inference.engines.parallel.child import Child, Link
-from inference.engines.parallel.placement import SHARDED, require_extra
 from inference.engines.parallel.relay import Node, Relay
+from inference.engines.placement import SHARDED, require_extra
 
 _CONNECT_SECONDS = 60
 # Over half, so that two translators never share a card, with room for a pair model beside one.
@@ -64,10 +64,10 @@ class Cluster:
             sizes = (
                 size
                 for size in range(max(cores, default=1), 0, -1)
-                if sum(own // size for own in cores) >= self.workers
+                if sum(core // size for core in cores) >= self.workers
             )
             self.threads = settings.threads or (next(sizes, 1) if settings.cluster_workers else min(cores, default=1))
-            room, unit = sum(own // self.threads for own in cores), f"workers of {self.threads} cores"
+            room, unit = sum(core // self.threads for core in cores), f"workers of {self.threads} cores"
             self._resources = {"num_cpus": 0 if is_companion else self.threads}
         if self.workers > room:
             raise InputError(
@@ -77,7 +77,8 @@ class Cluster:
         is_old = any(node.card in _CARDS_WITHOUT_BF16 for node in nodes)
         # A node's memory is not known here, so the default model is the smaller one.
         self.device = Device("cuda" if "num_gpus" in self._resources else "cpu", 0, "fp16" if is_old else "bf16", "")
-        self.label = f"{self.workers} {self.device.kind} worker{'s' * (self.workers > 1)} on Ray"
+        noun = "workers" if self.workers > 1 else "worker"
+        self.label = f"{self.workers} {self.device.kind} {noun} on Ray"
 
     def _connected(self) -> Child:
         with self._lock:

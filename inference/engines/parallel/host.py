@@ -80,9 +80,9 @@ class Supervised:
         raise NotImplementedError
 
     def _watched(self, threads: ThreadPoolExecutor, step: Callable[[], Value]) -> Future[Value]:
-        self._steps[own := next(self._numbers)] = time.monotonic()
+        self._steps[step_number := next(self._numbers)] = time.monotonic()
         stepping = threads.submit(step)
-        stepping.add_done_callback(lambda _: self._steps.pop(own))
+        stepping.add_done_callback(lambda _: self._steps.pop(step_number))
         return stepping
 
     def pulse(self) -> Pulse:
@@ -107,7 +107,10 @@ class Host(Supervised):
             threads.submit(run_alone, engine, [_WARM_UP], Decoding(2)).result()
             self._parts.append((engine, threads))
         freeze_heap()
-        first, limits = engines[0], [Limits(own.capacity, own.max_rows, own.step_tokens, own.lanes) for own in engines]
+        first, limits = (
+            engines[0],
+            [Limits(engine.capacity, engine.max_rows, engine.step_tokens, engine.lanes) for engine in engines],
+        )
         return Description(
             first.name, first.precision, first.device, limits, share, warnings, socket.gethostname(), os.getpid()
         )

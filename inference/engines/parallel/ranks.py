@@ -21,7 +21,7 @@ from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.loading import Check, cache_bytes, reader_for
 from inference.engines.decoder.runner import Layout, Runner
 from inference.engines.parallel.host import Loaded
-from inference.engines.parallel.placement import zero3_config
+from inference.engines.placement import zero3_config
 from inference.engines.plain import PlainEngine
 from inference.engines.protocol import Build, Decoding, Prompt
 from inference.engines.weights import load_weights

@@ -27,8 +27,10 @@ class Actor:
     def call(self, method: str, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
         """Whether it failed, and the result or error. Ray would wrap an error that was raised."""
         try:
-            if method == "load" and (own := importlib.metadata.version("duiyi")) != self._version:
-                raise InputError(f"A node has Duiyi {own}, and this is {self._version}. Install the same on each.")
+            if method == "load" and (installed := importlib.metadata.version("duiyi")) != self._version:
+                raise InputError(
+                    f"A node has Duiyi {installed}, and this is {self._version}. Install the same on each."
+                )
             result = getattr(self._host, method)(*arguments)
             return False, result.result() if isinstance(result, Future) else result
         except Exception as error:
@@ -54,11 +56,11 @@ class Relay:
         found = [node["Resources"] for node in self._ray.nodes() if node["Alive"]]
         return [
             Node(
-                int(own.get("CPU", 0)),
-                int(own.get("GPU", 0)),
-                next((name.partition(":")[2] for name in own if name.startswith("accelerator_type:")), ""),
+                int(resources.get("CPU", 0)),
+                int(resources.get("GPU", 0)),
+                next((name.partition(":")[2] for name in resources if name.startswith("accelerator_type:")), ""),
             )
-            for own in found
+            for resources in found
         ]
 
     def start(self, number: int, resources: dict[str, float]) -> None:

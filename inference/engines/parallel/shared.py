@@ -23,7 +23,7 @@ class Parcel(NamedTuple):
 
 
 class Slots:
-    """One end's view. A slot holds a call's arguments, and then its answer."""
+    """One end's view of the shared memory. A slot holds a call's arguments, and then its answer."""
 
     def __init__(self, path: str, count: int) -> None:
         with open(path, "r+b") as file:  # noqa: PTH123 - it may be a path under /proc
@@ -49,7 +49,7 @@ class Slots:
         return Parcel(slot, pickle.dumps(value, 5, buffer_callback=stays), sizes)
 
     def unpack(self, parcel: Parcel) -> Any:
-        """Into copies, since the slot is used again and a node may keep what it was given."""
+        """Read a parcel into copies, since the slot is used again and a node may keep what it was given."""
         start, buffers = parcel.slot * self._size, []
         with memoryview(self._memory) as memory:
             for size in parcel.sizes:

@@ -39,20 +39,27 @@ def _blocks(module: Any, whole: Sequence[str], name: str = "") -> Iterator[tuple
 
 
 def spread(model: Any, dtype: torch.dtype, rooms: Sequence[int]) -> dict[str, int]:
-    """For each block, an index into `rooms`, or one past the end. The last room is only for what spills."""
+    """Place a model's blocks: for each, an index into `rooms`, or one past the end.
+
+    The last room is only for what spills.
+    """
     blocks = list(_blocks(model, list(model._no_split_modules or ())))
     layers = [name for name, block in blocks if type(block).__name__ in (model._no_split_modules or ())]
     free, stages, stage = list(rooms), len(rooms) - 1, 0
-    sizes = {name: sum(own.numel() for own in block.parameters()) * dtype.itemsize for name, block in blocks}
+    sizes = {
+        name: sum(parameter.numel() for parameter in block.parameters()) * dtype.itemsize for name, block in blocks
+    }
     owners: dict[int, int] = {}
     placed: dict[str, int] = {}
     for index, (name, block) in enumerate(blocks):
         # A tied output layer stays with the embedding.
-        if tied := [owners[id(own)] for own in block.parameters() if id(own) in owners]:
+        if tied := [owners[id(parameter)] for parameter in block.parameters() if id(parameter) in owners]:
             placed[name] = tied[0]
             continue
         # Equal numbers of layers keep the stages equally busy, but filling one beats spilling.
-        later = sum(sizes[own] for own in layers if own not in placed) + sizes[blocks[0][0]] * (index == 0)
+        later = sum(sizes[layer] for layer in layers if layer not in placed) + (
+            sizes[blocks[0][0]] if index == 0 else 0
+        )
         is_due = name in layers and layers.index(name) * stages >= (stage + 1) * len(layers)
         if is_due and later + max(sizes.values()) * (stages - stage - 2) <= sum(free[stage + 1 : stages]):
             stage += 1
@@ -66,7 +73,10 @@ def spread(model: Any, dtype: torch.dtype, rooms: Sequence[int]) -> dict[str, in
 
 
 class Turns:
-    """One batch in each stage at a time. Without this they fall into step, and wait for the same device."""
+    """Locks that keep one batch in each stage at a time.
+
+    Without this they fall into step, and wait for the same device.
+    """
 
     def __init__(self, model: Any, firsts: Sequence[Any]) -> None:
         self._held = threading.local()
@@ -109,8 +119,8 @@ def load_stages(
         empty = model_class(checkpoint).from_config(AutoConfig.from_pretrained(checkpoint.folder))
     empty.tie_weights()
     host = 0 if on_cpu else devices.free_bytes(torch.device("cpu"))
-    placed = spread(empty, dtype, [int(room * _WEIGHT_SHARE) for room in (*(own.free for own in found), host)])
-    places = [*(own.name for own in found), "cpu", "disk"]
+    placed = spread(empty, dtype, [int(room * _WEIGHT_SHARE) for room in (*(device.free for device in found), host)])
+    places = [*(device.name for device in found), "cpu", "disk"]
     if len(places) - 1 in placed.values():
         make_private_folder(settings.data_folder / "offload")
     model = load_weights(
@@ -145,7 +155,7 @@ def load_stages(
     engines = [_Stream(runner, codec, build.precision) for runner in runners]
     for engine in engines:
         engine.name = build.engine
-        engine.streams = [torch.cuda.Stream(own.name) for own in found if own.kind == "cuda"]
+        engine.streams = [torch.cuda.Stream(device.name) for device in found if device.kind == "cuda"]
     if batches > 1:
         Turns(model, [model.model.layers[stages.index(stage)] for stage in sorted(set(stages))])
     return Loaded(engines, share, warnings)

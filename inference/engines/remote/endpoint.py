@@ -19,13 +19,13 @@ from inference.engines.remote.wire import Trouble, Wire
 
 logger = logging.getLogger(__name__)
 
-_FIRST_PAUSE, _MAX_PAUSE = 0.25, 30
+FIRST_PAUSE, _MAX_PAUSE = 0.25, 30
 _PROBE_SECONDS = 30
 _PROBE = "Say: good morning."
 
 
 class Endpoint:
-    """Its coroutines belong to one event loop."""
+    """The client of one OpenAI-compatible server. Its coroutines belong to one event loop."""
 
     def __init__(self, settings: Settings) -> None:
         self._wire, self._timeout = Wire(settings.endpoint, settings.endpoint_key), settings.endpoint_timeout
@@ -89,7 +89,10 @@ class Endpoint:
         return reply
 
     async def complete(self, text: str, decoding: Decoding, *, has_background: bool) -> Output:
-        """`Refused` if the prompt does not fit the server's context, however the server shows that."""
+        """The answer to a prompt.
+
+        It raises `Refused` if that does not fit the server's context, however the server shows it.
+        """
         if has_background and len(text.encode("utf-8", "replace")) >= self._cuts_of(self.answering).shortest_cut:
             raise _too_long()
         reply = await self._with_retries(text, decoding)
@@ -109,7 +112,7 @@ class Endpoint:
         return self._cuts[model]
 
     async def _with_retries(self, text: str, decoding: Decoding) -> Reply:
-        started, pause, failures = time.monotonic(), _FIRST_PAUSE, 0
+        started, pause, failures = time.monotonic(), FIRST_PAUSE, 0
         is_last_try = False
         while True:
             try:
@@ -121,7 +124,7 @@ class Endpoint:
                 if time.monotonic() + trouble.pause > max(started, self.window.last_reply) + self._timeout:
                     raise self._wire.failure("it stays too busy")
                 # Every request waits, or the others would keep the server as busy.
-                self._quiet_until = max(self._quiet_until, time.monotonic() + (trouble.pause or _FIRST_PAUSE))
+                self._quiet_until = max(self._quiet_until, time.monotonic() + (trouble.pause or FIRST_PAUSE))
             elif (failures := failures + 1) > self._is_patient:
                 # Whether the fault lies with this text or with the server.
                 if cause := await self.probed():

@@ -70,7 +70,7 @@ class RemoteEngine:
         self._asked[request] = self._start(completion)
 
     def cancel(self, request: Request) -> None:
-        """Its connection is closed, at which the server stops working on it."""
+        """Close a request's connection, at which the server stops working on it."""
         if asked := self._asked.pop(request, None):
             asked.cancel()
 

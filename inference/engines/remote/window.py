@@ -12,7 +12,7 @@ _SHARE_OF_LIMIT = 1 / 3
 
 
 class Window:
-    """Its coroutines belong to one event loop."""
+    """How many requests may be at a server at once, by its pace. Its coroutines belong to one event loop."""
 
     def __init__(self, largest: int, timeout: float) -> None:
         self._largest, self._slow_seconds = largest, timeout * _SHARE_OF_LIMIT
@@ -42,7 +42,10 @@ class Window:
 
     @asynccontextmanager
     async def time_limit(self, seconds: float) -> AsyncIterator[None]:
-        """While the server answers the requests that were ahead of this one, its time starts again with each."""
+        """Limit the time of one request.
+
+        While the server answers the requests that were ahead of this one, its time starts again with each.
+        """
         loop, own_turn = asyncio.get_running_loop(), self._replies + self.under_way + self.size
         timer: asyncio.TimerHandle
         async with asyncio.timeout(None) as limit:
@@ -62,7 +65,7 @@ class Window:
                 timer.cancel()
 
     def heard(self) -> None:
-        """The server has answered something."""
+        """Note that the server has answered something."""
         self._replies, self.last_reply = self._replies + 1, time.monotonic()
 
     def timed(self, seconds: float, company: int) -> None:

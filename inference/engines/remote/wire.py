@@ -16,7 +16,7 @@ _OVERFLOW = re.compile(r"context[ _](?:size|length|window)|too long|too many tok
 
 
 class Trouble(Exception):
-    """It may pass."""
+    """A fault of the connection or the server, which may pass."""
 
     def __init__(self, cause: str, *, is_busy: bool = False, may_be_load: bool = False, pause: float = 0) -> None:
         """The server says that it `is_busy`, or fails in a way that too many requests would explain."""

@@ -66,7 +66,10 @@ def leave_out_hidden(page: Any, drawings: Any) -> bool:
 
 
 def _paired(characters: Sequence[Any], glyphs: Sequence[_Glyph], to_file: Turn) -> Iterator[tuple[Any, _Glyph | None]]:
-    """The two libraries may put a letter a little apart along its line, so those of a line are paired in order."""
+    """Each character with the glyph that draws it, if there is one.
+
+    The two libraries may put a letter a little apart along its line, so those of a line are paired in order.
+    """
     ours: dict[tuple[str, int], list[tuple[Point, Any]]] = defaultdict(list)
     for character in characters:
         origin = to_file(*character.matrix[4:])
@@ -86,7 +89,7 @@ def _paired(characters: Sequence[Any], glyphs: Sequence[_Glyph], to_file: Turn) 
         for origin, character in placed:
             size = max(character.width, character.height, 1)
             # The libraries may name a letter differently, so another will do where the same one is not near.
-            distances = np.abs(origins - origin).max(1) + size * (texts != key[0])
+            distances = np.abs(origins - origin).max(1) + np.where(texts == key[0], 0, size)
             yield character, glyphs[distances.argmin()] if distances.min(initial=np.inf) <= 1.5 * size else None
 
 
@@ -96,7 +99,7 @@ def _leaves(holder: Any) -> Iterator[Any]:
 
 
 def _blank(layout: Any, is_covered: dict[int, bool]) -> None:
-    """With the spaces among them, which would show how long each word was."""
+    """Blank the hidden characters, with the spaces among them, which would show how long each word was."""
     is_within = has_gap = False
     space = None
     for item in _leaves(layout):
@@ -175,7 +178,7 @@ class _Canvas:
         return bool((np.abs(self._whole[dots] - self._bare[dots]) > _FAINT).any())
 
     def _layers(self, glyphs: Sequence[_Glyph]) -> list[list[_Glyph]]:
-        """Such that a word like REDACTED on a box is not taken for the ink of the text beneath."""
+        """The glyphs in layers, so that a word like REDACTED on a box is not taken for the ink of the text beneath."""
         by_owner: dict[int, list[_Glyph]] = defaultdict(list)
         for glyph in glyphs:
             by_owner[glyph.owner].append(glyph)

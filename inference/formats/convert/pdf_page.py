@@ -50,7 +50,7 @@ def read_page(page: Any) -> list[Paragraph | Table | Picture]:
     lines = [
         line
         for box in _text_boxes(page.layout)
-        for line in (_read_line(own, page.height) for own in box)
+        for line in (_read_line(text_line, page.height) for text_line in box)
         if line.runs and not any(_holds(table.box, line.box) for table in tables)
     ]
     blocks: list[Paragraph | Table | Picture] = list(_paragraphs(lines))
@@ -108,7 +108,8 @@ def _read_line(line: Any, height: float) -> Paragraph:
 
 def _merge(runs: Sequence[Run]) -> list[Run]:
     return [
-        Run("".join(run.text for run in own), *look) for look, own in groupby(runs, lambda run: (run.bold, run.italic))
+        Run("".join(run.text for run in alike), *look)
+        for look, alike in groupby(runs, lambda run: (run.bold, run.italic))
     ]
 
 
@@ -117,9 +118,9 @@ def _paragraphs(lines: Sequence[Paragraph]) -> Iterator[Paragraph]:
     for line in (*lines, None):
         if group and not (line and _continues(group, line)):
             runs = list(group[0].runs)
-            for own in group[1:]:
-                runs[-1] = runs[-1]._replace(text=_line_end(runs[-1].text, own.runs[0].text))
-                runs += own.runs
+            for next_line in group[1:]:
+                runs[-1] = runs[-1]._replace(text=_line_end(runs[-1].text, next_line.runs[0].text))
+                runs += next_line.runs
             yield Paragraph(group[0].box, _merge(runs), group[0].size)
             group = []
         group += [line] if line else []
@@ -128,11 +129,11 @@ def _paragraphs(lines: Sequence[Paragraph]) -> Iterator[Paragraph]:
 def _continues(group: Sequence[Paragraph], line: Paragraph) -> bool:
     """Whether `line` is there only because the one before it was full."""
     last = group[-1]
-    before, text = ("".join(run.text for run in own.runs).strip() for own in (last, line))
+    before, text = ("".join(run.text for run in neighbour.runs).strip() for neighbour in (last, line))
     is_below = -last.size / 2 < line.box[1] - last.box[3] < last.size and line.box[0] < last.box[2]
     if not is_below or abs(line.size - last.size) > 0.5 or _ITEM.match(text) or line.box[2] < last.box[0]:
         return False
-    spare = max(line.box[2], *(own.box[2] for own in group[-3:])) - last.box[2]
+    spare = max(line.box[2], *(earlier.box[2] for earlier in group[-3:])) - last.box[2]
     first_word = 2 if wrap_gap(before, text) == "" else len(text.partition(" ")[0]) + 2
     if spare > first_word * (line.box[2] - line.box[0]) / len(text):
         return False

@@ -48,14 +48,14 @@ def convert(data: bytes) -> tuple[bytes, dict[str, list[int]]]:
         for page in pdf.pages:
             if leave_out_hidden(page, drawings):
                 hiding.append(page.page_number)
-            own = sum(character["text"].isalpha() for character in page.chars)
+            page_letters = sum(character["text"].isalpha() for character in page.chars)
             letters, unknown = (
-                letters + own,
+                letters + page_letters,
                 unknown + sum(character["text"].startswith("(cid:") for character in page.chars),
             )
             if (
-                own < _FEW_LETTERS
-                and sum(own["width"] * own["height"] for own in page.images) > page.width * page.height / 2
+                page_letters < _FEW_LETTERS
+                and sum(image["width"] * image["height"] for image in page.images) > page.width * page.height / 2
             ):
                 pictures.append(page.page_number)
             pages.append((page, read_page(page)))
@@ -88,7 +88,9 @@ def _add_page(
         document.add_page_break()
     scale = min(_DOTS_AN_INCH / 72, _MAX_DOTS / max(page.width, page.height, 1))
     drawn = (
-        page.to_image(72 * scale, antialias=True).original if any(isinstance(own, Picture) for own in blocks) else None
+        page.to_image(72 * scale, antialias=True).original
+        if any(isinstance(block, Picture) for block in blocks)
+        else None
     )
     for block in blocks:
         if isinstance(block, Paragraph):
@@ -98,11 +100,11 @@ def _add_page(
                 if is_heading
                 else document.add_paragraph()
             )
-            for own in block.runs:
-                run = paragraph.add_run(xml_text(own.text))
+            for styled in block.runs:
+                run = paragraph.add_run(xml_text(styled.text))
                 run.bold, run.italic, run.font.size = (
-                    own.bold or None,
-                    own.italic or None,
+                    styled.bold or None,
+                    styled.italic or None,
                     Pt(min(max(block.size, 5), 96)),
                 )
         elif isinstance(block, Table):

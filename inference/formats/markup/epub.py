@@ -11,8 +11,9 @@ from urllib.parse import unquote
 from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
+from inference.formats.declared_encoding import declare_utf8, declared_encoding
 from inference.formats.document import Edition, WholeDocument, has_letters
-from inference.formats.markup.html import HtmlFile, declare_utf8, declared_encoding
+from inference.formats.markup.html import HtmlFile
 from inference.formats.markup.html_tokens import pieces
 from inference.formats.package import Package, damaged
 from inference.formats.spliced import Part, Slot, SplicedText
@@ -88,13 +89,13 @@ class Epub(WholeDocument):
 
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
         unread = iter(translations)
-        own = {name: list(islice(unread, len(part.slots))) for name, part in self._parts.items()}
+        by_part = {name: list(islice(unread, len(part.slots))) for name, part in self._parts.items()}
         changed = {
-            name for name, part in self._parts.items() if own[name] != [segment.text for segment in part.segments]
+            name for name, part in self._parts.items() if by_part[name] != [segment.text for segment in part.segments]
         }
         if changed:
             changed.add(next(iter(self._parts)))  # it states the language
-        return self._package.write({name: self._parts[name].rewrite(own[name], edition) for name in changed})
+        return self._package.write({name: self._parts[name].rewrite(by_part[name], edition) for name in changed})
 
 
 def _place(name: str, place: str) -> str:

@@ -4,31 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from inference.core.languages import Language
+from inference.formats.declared_encoding import declare_utf8, declared_encoding, declares_encoding
 from inference.formats.document import Edition
-from inference.formats.encoding import decode, trust_header
 from inference.formats.markup.html_text import HtmlReader
 from inference.formats.markup.html_tokens import attributes, pieces
 from inference.formats.spliced import Part, SplicedText, splice
 
-_DECLARED = r"""(<meta\b[^<>]{0,200}charset\s*=\s*["']?|<\?xml[^<>]{0,200}encoding\s*=\s*["'])([\w\-]+)"""
 _HEAD = re.compile(r"<head(?:\s[^<>]{0,2000})?>", re.I)
 _HEAD_SIZE = 20_000
-
-
-def declared_encoding(data: bytes) -> str:
-    found = re.search(_DECLARED.encode(), data[:_HEAD_SIZE], re.I)
-    return trust_header(data, found[2].decode()) if found else ""
-
-
-def declare_utf8(text: str) -> str:
-    def corrected(found: re.Match[str]) -> str:
-        return found[0] if found[2].lower() == "utf-8" else found[1] + "utf-8"
-
-    return re.sub(_DECLARED, corrected, text[:_HEAD_SIZE], flags=re.I) + text[_HEAD_SIZE:]
-
-
-def xml_as_utf8(data: bytes, encoding: str = "") -> bytes:
-    return declare_utf8(decode(data, encoding or declared_encoding(data)).lstrip()).encode()
 
 
 class HtmlFile(SplicedText):
@@ -43,7 +26,7 @@ class HtmlFile(SplicedText):
         if changes and not edition.bilingual:
             changes += self._new_language(edition.language)
         text = declare_utf8(splice(self.text, changes))
-        is_declared = self._is_xml or self.has_mark or re.search(_DECLARED, text[:_HEAD_SIZE], re.I)
+        is_declared = self._is_xml or self.has_mark or declares_encoding(text)
         if not (is_declared or self._was_unicode or text.isascii()):
             # Without this a browser would read the new letters in the local code page.
             text = _HEAD.sub(r'\g<0><meta charset="utf-8">', text, count=1)
@@ -52,11 +35,15 @@ class HtmlFile(SplicedText):
     def _new_language(self, language: Language) -> Iterator[tuple[slice, Sequence[Part]]]:
         for tag in pieces(self.text, 0, min(len(self.text), _HEAD_SIZE)):
             if (tag.kind, tag.name) == ("start", "html"):
-                own = attributes(self.text, tag)
-                yield from ((own[name].span, [f'"{language.code}"']) for name in ("lang", "xml:lang") if name in own)
+                tag_attributes = attributes(self.text, tag)
+                yield from (
+                    (tag_attributes[name].span, [f'"{language.code}"'])
+                    for name in ("lang", "xml:lang")
+                    if name in tag_attributes
+                )
                 direction = '"rtl"' if language.is_right_to_left else '"ltr"'
-                if "dir" in own:
-                    yield own["dir"].span, [direction]
+                if "dir" in tag_attributes:
+                    yield tag_attributes["dir"].span, [direction]
                 elif language.is_right_to_left:
                     yield slice(tag.span.stop - 1, tag.span.stop - 1), [f" dir={direction}"]
                 return

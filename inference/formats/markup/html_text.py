@@ -47,8 +47,8 @@ class HtmlReader:
         at = 0
         while at < len(found):
             piece = found[at]
-            own = attributes(text, piece) if piece.kind in ("start", "empty") else {}
-            reason = self._reason_to_keep(piece, own)
+            tag_attributes = attributes(text, piece) if piece.kind in ("start", "empty") else {}
+            reason = self._reason_to_keep(piece, tag_attributes)
             if reason and at in ends:
                 self._keep(found[at : ends[at] + 1], reason)
                 at = ends[at] + 1
@@ -56,26 +56,28 @@ class HtmlReader:
             if piece.kind == "text":
                 self._add_text(piece.span)
             elif piece.name == "br":
-                self._line_break = text[piece.span] if piece.kind == "empty" and not own else self._line_break
+                self._line_break = (
+                    text[piece.span] if piece.kind == "empty" and not tag_attributes else self._line_break
+                )
                 self._add("\n", piece.span)
             elif self._is_inline(piece.name) or (piece.kind == "other" and not piece.name):
-                self._add(_mark(piece, own), piece.span)
+                self._add(_mark(piece, tag_attributes), piece.span)
             else:
                 self._finish()
                 self._is_one_line = piece.kind == "start" and piece.name in ("title", "option")
                 if (piece.kind, piece.name) == ("other", "textarea"):
                     self._file.skip(piece.span.start, text[piece.span], _CODE)
-            if own and reason is not _MARKED:
-                self._add_attributes(piece, own)
+            if tag_attributes and reason is not _MARKED:
+                self._add_attributes(piece, tag_attributes)
             at += 1
         self._finish()
 
     def _is_inline(self, name: str) -> bool:
         return name in INLINE or name in LITERAL
 
-    def _reason_to_keep(self, tag: Piece, own: Mapping[str, Attribute]) -> str | None:
+    def _reason_to_keep(self, tag: Piece, tag_attributes: Mapping[str, Attribute]) -> str | None:
         # On the page as a whole, the mark only turns off the browser's offer to translate it.
-        is_marked = _value(own, "translate").lower() == "no" or _ICON.search(_value(own, "class"))
+        is_marked = _value(tag_attributes, "translate").lower() == "no" or _ICON.search(_value(tag_attributes, "class"))
         if is_marked and tag.name not in ("html", "body"):
             return _MARKED
         return _CODE if tag.name in LITERAL or tag.name == "pre" else _DRAWN if tag.name in _ASIDE else None
@@ -124,25 +126,31 @@ class HtmlReader:
 
         self._file.add_paragraph(slice(self._start + before, self._end - after), tokens, write)
 
-    def _add_attributes(self, tag: Piece, own: Mapping[str, Attribute]) -> None:
-        names = [name for name in _TEXT_ATTRIBUTES if name in own and tag.name not in ("link", "style")]
-        if tag.name == "meta" and _TEXT_META.fullmatch(_value(own, "name") or _value(own, "property")):
+    def _add_attributes(self, tag: Piece, tag_attributes: Mapping[str, Attribute]) -> None:
+        names = [name for name in _TEXT_ATTRIBUTES if name in tag_attributes and tag.name not in ("link", "style")]
+        if tag.name == "meta" and _TEXT_META.fullmatch(
+            _value(tag_attributes, "name") or _value(tag_attributes, "property")
+        ):
             names.append("content")
-        if tag.name == "input" and _value(own, "type").lower() in ("submit", "button", "reset"):
+        if tag.name == "input" and _value(tag_attributes, "type").lower() in ("submit", "button", "reset"):
             names.append("value")
         for name in names:
-            if is_description(text := _plain(_value(own, name)).strip()) and not _TEMPLATE.search(text):
+            if is_description(text := _plain(_value(tag_attributes, name)).strip()) and not _TEMPLATE.search(text):
                 segment = Segment(f"{self._file.place_at(tag.span.start)}, {name}", text)
-                self._file.slots.append(Slot(segment, own[name].span, lambda new, _: [f'"{html.escape(new)}"']))
+                self._file.slots.append(
+                    Slot(segment, tag_attributes[name].span, lambda new, _: [f'"{html.escape(new)}"'])
+                )
 
 
-def _value(own: Mapping[str, Attribute], name: str) -> str:
-    return own[name].value if name in own else ""
+def _value(tag_attributes: Mapping[str, Attribute], name: str) -> str:
+    return tag_attributes[name].value if name in tag_attributes else ""
 
 
-def _mark(piece: Piece, own: Mapping[str, Attribute]) -> Mark:
+def _mark(piece: Piece, tag_attributes: Mapping[str, Attribute]) -> Mark:
     if piece.kind in ("start", "end"):
-        return Mark("start" if piece.kind == "start" else "end", piece.span, piece.name, is_unique="id" in own)
+        return Mark(
+            "start" if piece.kind == "start" else "end", piece.span, piece.name, is_unique="id" in tag_attributes
+        )
     return Mark("atom", piece.span, is_unique=True)
 
 

@@ -82,7 +82,7 @@ class MarkdownFile(SplicedText):
         source = "".join(token for token in tokens if isinstance(token, str))
 
         def write(translated: list[Token]) -> list[str]:
-            text = write_inline(translated, source + "|" * in_table)
+            text = write_inline(translated, source + ("|" if in_table else ""))
             lines = LINE_END.split(text.replace("|", "\\|") if in_table else text)
             return [line_break.join(line.strip(" \t") for line in lines if line.strip())]
 

@@ -109,7 +109,8 @@ def write_inline(tokens: Sequence[Token], source: str) -> str:
         if isinstance(token, str):
             return _SPECIAL.sub(lambda found: found[0] if found[0] in source else "\\" + found[0], token)
         if as_html and token.key in _AS_HTML:
-            return f"<{'/' * (token.kind == 'end')}{_AS_HTML[str(token.key)]}>"
+            tag = _AS_HTML[str(token.key)]
+            return f"</{tag}>" if token.kind == "end" else f"<{tag}>"
         return str(token.value).replace("\n", " ")
 
     text = "".join(spell(token, as_html=False) for token in tokens)

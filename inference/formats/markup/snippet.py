@@ -37,18 +37,21 @@ class _Reader(HtmlReader):
         usual = name in self._within_sentences if self._is_xml else super()._is_inline(name)
         return name not in self._markup.splitting and (usual or name in self._markup.joining)
 
-    def _reason_to_keep(self, tag: Piece, own: Mapping[str, Attribute]) -> str | None:
+    def _reason_to_keep(self, tag: Piece, tag_attributes: Mapping[str, Attribute]) -> str | None:
         if tag.name in self._markup.ignored:
             return _IGNORED
-        return None if self._is_xml else super()._reason_to_keep(tag, own)
+        return None if self._is_xml else super()._reason_to_keep(tag, tag_attributes)
 
-    def _add_attributes(self, tag: Piece, own: Mapping[str, Attribute]) -> None:
+    def _add_attributes(self, tag: Piece, tag_attributes: Mapping[str, Attribute]) -> None:
         if not self._is_xml and tag.name not in self._markup.ignored:
-            super()._add_attributes(tag, own)
+            super()._add_attributes(tag, tag_attributes)
 
 
 def _beside_text(text: str) -> set[str]:
-    """XML has no list of inline tags. Those that share a parent with text are taken as such."""
+    """The names of the tags that are part of a sentence.
+
+    XML has no list of inline tags. Those that share a parent with text are taken as such.
+    """
     children: list[set[str]] = [set()]
     has_text, found = [False], set()
     for piece in pieces(text, 0, len(text)):

@@ -45,7 +45,7 @@ class WordDocument(PatchedPackage):
 
 
 def _has_words(label: str) -> bool:
-    """A bullet may be a letter in a symbol font."""
+    """Whether a list's label is text to translate. A bullet may be a letter in a symbol font."""
     return "%" in label and has_letters(label)
 
 

@@ -58,10 +58,10 @@ def _write(paragraph: Element, usual: Style, tokens: list[Token], edition: Editi
             paragraph.append(copy.deepcopy(item.value))
             continue
         for number, line in enumerate(item.text.split("\n")):
-            for kind in ["br"] * bool(number) + ["r"] * bool(line):
+            for kind in (["br"] if number else []) + (["r"] if line else []):
                 run = etree.SubElement(paragraph, tag_like(paragraph, kind))
-                own = item.style.properties
-                run.append(run.makeelement(tag_like(run, "rPr")) if own is None else copy.deepcopy(own))
+                properties = item.style.properties
+                run.append(run.makeelement(tag_like(run, "rPr")) if properties is None else copy.deepcopy(properties))
                 run[0].attrib.pop("err", None)
                 if not edition.bilingual:
                     run[0].set("lang", office_locale(edition.language))

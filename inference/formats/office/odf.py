@@ -43,7 +43,9 @@ class OpenDocument(PatchedPackage):
             yield split(found, "styles.xml", root, skipped)
         for name in package.names:
             if name.endswith("/content.xml"):
-                words = " ".join(word for own in package.parse(name).iter(*PARAGRAPHS) for word in own.itertext())
+                words = " ".join(
+                    word for paragraph in package.parse(name).iter(*PARAGRAPHS) for word in paragraph.itertext()
+                )
                 skipped += [Note(name.partition("/")[0], words[:200], EMBEDDED)] if has_letters(words) else []
 
     def read_body(self, root: Element) -> Iterator[Patch | Note]:

@@ -33,7 +33,7 @@ class OdfText:
         # LibreOffice starts a new span, with a new style, wherever text was typed on another day.
         self._looks: dict[str, Hashable] = {}
         for style in root.iterfind(f"{OFFICE}automatic-styles/{STYLE}style"):
-            shown = sorted(item for own in style for item in own.items() if not _UNSEEN.search(item[0]))
+            shown = sorted(item for properties in style for item in properties.items() if not _UNSEEN.search(item[0]))
             parent = style.get(f"{STYLE}parent-style-name")
             self._looks[style.get(f"{STYLE}name")] = (*shown, parent) if parent else tuple(shown)
 

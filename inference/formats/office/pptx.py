@@ -48,7 +48,10 @@ class Presentation(PatchedPackage):
 
 
 def _fixed_text(root: Element) -> Iterator[Patch]:
-    """A placeholder's text is only a prompt for the author, but a footer's shows."""
+    """The text of a layout or master that shows on slides.
+
+    A placeholder's text is only a prompt for the author, but a footer's shows.
+    """
     for shape in root.iter("{*}sp"):
         placeholder = shape.find("{*}nvSpPr/{*}nvPr/{*}ph")
         if placeholder is None or placeholder.get("type") == "ftr":

@@ -21,16 +21,19 @@ class Run(NamedTuple):
 
 
 def style_of(properties: Element | None, unseen: Collection[str]) -> Style:
-    """`unseen` names the elements and attributes that make no difference to the eye, such as the language."""
+    """The look of a run.
+
+    `unseen` names the elements and attributes that make no difference to the eye, such as the language.
+    """
 
     def look(element: Element) -> tuple[Hashable, ...]:
-        own = sorted(item for item in element.items() if item[0].rpartition("}")[2] not in unseen)
+        seen = sorted(item for item in element.items() if item[0].rpartition("}")[2] not in unseen)
         parts = [
             (name, inner)
             for child in element.iterchildren("{*}*")
             if (name := child.tag.rpartition("}")[2]) not in unseen and ((inner := look(child)) or name != "rFonts")
         ]
-        return (*own, *parts)
+        return (*seen, *parts)
 
     return Style(() if properties is None else look(properties), properties)
 
@@ -78,7 +81,7 @@ def with_styles(tokens: Iterable[Token], usual: Style) -> Iterable[Run | Mark]:
 
 @cache
 def office_locale(language: Language) -> str:
-    """Office wants a country as well, or it checks the spelling in no language."""
+    """A language's code as Office has it. Office wants a country as well, or it checks the spelling in no language."""
     from babel.core import get_global
 
     likely = get_global("likely_subtags")

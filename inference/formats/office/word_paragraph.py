@@ -167,12 +167,14 @@ class WordParagraph:
         self._items.append(Mark("atom", kept, is_word=is_word, is_unique=not is_word))
         # The paragraphs of a text box are met on their own.
         texts = element.iter(f"{self._w}t", f"{self._w}delText")
-        own = (text.text or "" for text in texts if next(text.iterancestors(self._paragraph.tag)) is self._paragraph)
-        self.skipped.append(("".join(own), _REASONS.get(name, _OTHER)))
+        direct_texts = (
+            text.text or "" for text in texts if next(text.iterancestors(self._paragraph.tag)) is self._paragraph
+        )
+        self.skipped.append(("".join(direct_texts), _REASONS.get(name, _OTHER)))
 
     def write(self, tokens: list[Token], edition: Edition) -> None:
         paragraph = self._paragraph
-        paragraph[:] = [*paragraph.findall(f"{self._w}pPr"), *(own[0] for own in self._leftovers.values())]
+        paragraph[:] = [*paragraph.findall(f"{self._w}pPr"), *(leftover[0] for leftover in self._leftovers.values())]
         holders = [paragraph]
         for item in with_styles(tokens, self._usual):
             if isinstance(item, Run):
@@ -189,7 +191,7 @@ class WordParagraph:
                 )
             else:
                 holders.pop()
-        paragraph.extend(element for own in self._leftovers.values() for element in own[1:])
+        paragraph.extend(element for leftover in self._leftovers.values() for element in leftover[1:])
         for control in (*paragraph.iterancestors(f"{self._w}sdt"), *paragraph.iterchildren(f"{self._w}sdt")):
             # Word would fill a bound control with its source text again.
             for binding in control.findall(f"{self._w}sdtPr/{{*}}dataBinding"):

@@ -7,7 +7,7 @@ from lxml import etree
 from inference.core.errors import InputError
 from inference.core.pair import Pair
 from inference.formats import extension_of
-from inference.formats.markup.html import xml_as_utf8
+from inference.formats.declared_encoding import xml_as_utf8
 from inference.formats.package import damaged, parse_xml
 from inference.formats.pairs.tables import ROLES, pairs_in
 from inference.formats.pairs.tbx import read_tbx

@@ -9,7 +9,10 @@ from inference.core.pair import Pair
 
 
 def read_entries(text: str, source_language: str, target_language: str, *, is_csv: bool) -> list[Pair]:
-    """In csv two more fields may name a row's languages, and rows in other languages are left out."""
+    """The terms in DeepL's list of entries.
+
+    In csv two more fields may name a row's languages, and rows in other languages are left out.
+    """
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="")
     rows = csv.reader(lines, skipinitialspace=True, strict=True) if is_csv else (line.split("\t") for line in lines)
     pairs, number = [], 0
@@ -19,8 +22,8 @@ def read_entries(text: str, source_language: str, target_language: str, *, is_cs
             while cells and not cells[-1]:
                 cells.pop()
             if is_csv and len(cells) == 4 and all(languages := [find_language(name) for name in cells[2:]]):
-                is_wanted = [own and own.code for own in languages] == [source_language, target_language]
-                cells = cells[:2] * is_wanted
+                is_wanted = [language and language.code for language in languages] == [source_language, target_language]
+                cells = cells[:2] if is_wanted else []
             if cells and (len(cells) != 2 or not cells[0]):
                 between = "comma" if is_csv else "tab"
                 raise InputError(f"Entry {number} needs a source and a target, with one {between} between them.")

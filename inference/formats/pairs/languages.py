@@ -22,5 +22,5 @@ def code_of(element: Element) -> str | None:
 
 
 def code_named(name: str) -> str | None:
-    """None for a language that Duiyi does not know."""
+    """A language's code, or None for one that Duiyi does not know."""
     return "" if name == UNDETERMINED else language.code if (language := find_language(name)) else None

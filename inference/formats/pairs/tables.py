@@ -71,7 +71,7 @@ def _below(rows: Sequence[TableRow], header: int) -> Iterator[TableRow]:
 
 
 def _language_named(header: str) -> Language | None:
-    """Also as in term_de, "German (DE)" and 德文术语."""
+    """The language that a header names, also as in term_de, "German (DE)" and 德文术语."""
     return find_language(header) or find_language(_AROUND_NAME.sub("", fold(header)))
 
 

@@ -61,11 +61,11 @@ def _write_seg(seg: Element, text: str, *, tagged: bool) -> None:
         append_text(seg, plain)
         if tag:
             number = number_of(tag)
-            name, own = (
+            name, tag_attributes = (
                 ("ept", {"i": number})
                 if closes(tag)
                 else ("bpt", {"i": number, "x": number})
                 if opens(tag)
                 else ("ph", {"x": number})
             )
-            etree.SubElement(seg, name, own).text = tag
+            etree.SubElement(seg, name, tag_attributes).text = tag

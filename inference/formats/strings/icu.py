@@ -35,7 +35,10 @@ _Node = Token | _Choice
 
 
 def is_icu(text: str) -> bool:
-    """A bare {name} is a placeholder in many syntaxes, and in most of them an apostrophe means nothing."""
+    """Whether a text is an ICU message.
+
+    A bare {name} is a placeholder in many syntaxes, and in most of them an apostrophe means nothing.
+    """
     return "{" in text and bool(_TYPED.search(text))
 
 
@@ -145,14 +148,19 @@ def _hoist(nodes: list[_Node]) -> list[_Node]:
     before, choice, after = nodes[: choices[0]], nodes[choices[0]], nodes[choices[0] + 1 :]
     assert isinstance(choice, _Choice)
     # So that a message cannot grow by the product of its length and its branches.
-    if len(choice.branches) > 12 or any(isinstance(node, _Choice) for _, _, own in choice.branches for node in own):
+    if len(choice.branches) > 12 or any(
+        isinstance(node, _Choice) for _, _, branch in choice.branches for node in branch
+    ):
         return nodes
-    branches = [(opening, selector, [*before, *own, *after]) for opening, selector, own in choice.branches]
+    branches = [(opening, selector, [*before, *branch, *after]) for opening, selector, branch in choice.branches]
     return [_Choice(choice.head, branches, choice.tail, choice.counts)]
 
 
 def _quote(text: str, *, counts: bool) -> str:
-    """An apostrophe is doubled only where it would start a quotation, as in the French l'{name}."""
+    """A text as it is written in an ICU message.
+
+    An apostrophe is doubled only where it would start a quotation, as in the French l'{name}.
+    """
     special = "{}#" if counts else "{}"
 
     def quoted(found: re.Match[str]) -> str:

@@ -29,7 +29,10 @@ class Scalar(NamedTuple):
 
 
 class JsonFile(WholeDocument):
-    """It keeps nothing for each value, so that a long file takes little more memory than its text."""
+    """A JSON file, whose strings are its segments.
+
+    It keeps nothing for each value, so that a long file takes little more memory than its text.
+    """
 
     def __init__(self, data: bytes, encoding: str = "") -> None:
         self.source = SplicedText(data, encoding)

@@ -26,7 +26,10 @@ def _as_document(file: JsonFile) -> Document:
 
 
 class JsonTable(Table):
-    """A row is `stored` as the values under each column. An object may have a key twice."""
+    """The objects of a JSON file as rows.
+
+    A row is `stored` as the values under each column. An object may have a key twice.
+    """
 
     may_repeat_header = False
     has_cell_notes = True

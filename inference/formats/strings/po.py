@@ -115,11 +115,11 @@ class Catalogue(SplicedText):
                     forms = (entry.forms + entry.forms[-1:] * plurals.count)[: plurals.count]
                     changes += self._fill(entry, forms, fuzzy=True)
                 continue
-            own = [next(unread) for _ in entry.sources]
-            forms = [_with_edges(source, text) for source, (_, text) in zip(entry.sources, own, strict=True)]
+            translated = [next(unread) for _ in entry.sources]
+            forms = [_with_edges(source, text) for source, (_, text) in zip(entry.sources, translated, strict=True)]
             if any(flag in ("c-format", "php-format", "objc-format") for flag in entry.flags):
                 forms = list(map(_numbered, entry.sources, forms))
-            fuzzy = any(position in edition.doubtful for position, _ in own)
+            fuzzy = any(position in edition.doubtful for position, _ in translated)
             if is_plural:
                 forms, copied = _plural_forms(entry, forms, plurals)
                 fuzzy |= copied
@@ -175,12 +175,13 @@ def _with_edges(source: str, text: str) -> str:
     """msgfmt wants a translation to start and end with a line break where its source does."""
     if not source.strip("\n"):
         return source
-    return "\n" * source.startswith("\n") + text.removeprefix("\n").removesuffix("\n") + "\n" * source.endswith("\n")
+    before, after = "\n" if source.startswith("\n") else "", "\n" if source.endswith("\n") else ""
+    return before + text.removeprefix("\n").removesuffix("\n") + after
 
 
 def _numbered(source: str, text: str) -> str:
     """printf fills its places in order, so where a translation has moved them they get their numbers."""
-    before, after = ([found for found in _CONVERSION.findall(own) if found != "%%"] for own in (source, text))
+    before, after = ([found for found in _CONVERSION.findall(message) if found != "%%"] for message in (source, text))
     if before == after or sorted(before) != sorted(after):
         return text
     numbers: dict[str, list[int]] = {}
@@ -201,5 +202,5 @@ def _plural_forms(entry: _Entry, translated: Sequence[str], plurals: Plurals) ->
         forms[plurals.singular] = one
     copied = plurals.count > 2 or (plurals.count == 2 and forms[plurals.singular] is not one)
     if "fuzzy" not in entry.flags and len(entry.forms) == plurals.count:
-        forms = [own or form for own, form in zip(entry.forms, forms, strict=True)]
+        forms = [existing or form for existing, form in zip(entry.forms, forms, strict=True)]
     return forms, copied

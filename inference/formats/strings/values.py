@@ -36,10 +36,10 @@ class Value:
 
     def translated(self, translations: Iterator[str]) -> str | None:
         """Takes its own translations from the iterator. None where nothing changed."""
-        own = [next(translations) for _ in self.segments]
-        if own == [segment.text for segment in self.segments]:
+        texts = [next(translations) for _ in self.segments]
+        if texts == [segment.text for segment in self.segments]:
             return None
-        return self.message.write(own) if self.message else own[0]
+        return self.message.write(texts) if self.message else texts[0]
 
 
 def name_of(path: Path) -> str:

@@ -10,9 +10,9 @@ from lxml import etree
 from inference.core.languages import find_language
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
+from inference.formats.declared_encoding import xml_as_utf8
 from inference.formats.document import Edition, WholeDocument, has_letters
 from inference.formats.inline import Inline, Mark, Token
-from inference.formats.markup.html import xml_as_utf8
 from inference.formats.mixed import around, read_mixed, write_mixed
 from inference.formats.package import Element, damaged, parse_xml, tag_like
 from inference.formats.strings.icu import IcuMessage, Malformed, is_icu
@@ -80,16 +80,16 @@ class Xliff(WholeDocument):
             if find_language(holder.get(name, "")) != edition.language:
                 holder.set(name, edition.language.code)
         for unit in list(_units(root, [])):
-            own = [next(unread) for _ in unit.segments]
+            translated = [next(unread) for _ in unit.segments]
             target = unit.target if unit.target is not None else _new_target(unit.source)
-            write_mixed(target, unit.tokens([text for _, text in own]), move=False)
-            is_doubtful = any(position in edition.doubtful for position, _ in own)
+            write_mixed(target, unit.tokens([text for _, text in translated]), move=False)
+            is_doubtful = any(position in edition.doubtful for position, _ in translated)
             if is_old:
                 target.set("state", "needs-review-translation" if is_doubtful else "translated")
             else:
                 unit.source.getparent().set("state", "initial" if is_doubtful else "translated")
         text = etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8") + b"\n"
-        return codecs.BOM_UTF8 * self._has_mark + text
+        return codecs.BOM_UTF8 + text if self._has_mark else text
 
 
 def _units(root: Element, skipped: list[Note]) -> Iterator[_Unit]:

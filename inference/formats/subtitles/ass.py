@@ -71,5 +71,5 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 def _escape(text: str) -> str:
-    """A player would hide whatever stands in braces."""
+    """A text as it is written in a cue. A player would hide whatever stands in braces."""
     return LINE_END.sub(r"\\N", text).replace("\xa0", "\\h").translate(_BRACES)

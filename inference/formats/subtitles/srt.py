@@ -33,12 +33,12 @@ class SubRip(Subtitles):
                 "文件中没有字幕：没有形如 00:00:01,000 --> 00:00:02,000 的时间行。",
             )
         for number, (timing, following) in enumerate(zip([-1, *timings], [*timings, None], strict=True)):
-            own = lines[timing + 1 : following]
-            if following is not None and own and self._is_label(own):
-                own.pop()
-            for order, block in enumerate(_blocks(own)):
+            text_lines = lines[timing + 1 : following]
+            if following is not None and text_lines and self._is_label(text_lines):
+                text_lines.pop()
+            for order, block in enumerate(_blocks(text_lines)):
                 start, end = block[0][0], block[-1][0] + len(block[-1][1])
-                if number and (not self._is_vtt or (order == 0 and block[0] is own[0])):
+                if number and (not self._is_vtt or (order == 0 and block[0] is text_lines[0])):
                     self._add_cue(slice(start, end), f"cue {number}")
                     self.timings[f"cue {number}"] = _TIMING.findall(lines[timing][1])[0]
                 elif not _VTT_BLOCK.match(block[0][1]):

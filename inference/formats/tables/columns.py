@@ -43,7 +43,7 @@ class Columns:
         return row.number > self.headers[sheet].row.number and not self.is_header(sheet, row)
 
     def records(self) -> Iterator[Record]:
-        """One for each row of data, whether or not its chosen cells show anything."""
+        """A record for each row of data, whether or not its chosen cells show anything."""
         table = self.table.unfolded()
         for sheet, header in self.headers.items():
             prefix = f"{table.sheet_names[sheet]}!" if len(self.headers) > 1 else ""

@@ -38,7 +38,7 @@ def read_tsv(data: bytes, encoding: str = "") -> TableDocument:
 
 
 class DelimitedTable(Table):
-    """A row is `stored` as the list of its cells as they were written."""
+    """A csv or tsv file as a table. A row is `stored` as the list of its cells as they were written."""
 
     def __init__(self, text: str, extension: str, *, is_whole: bool = True) -> None:
         hint = _EXCEL_HINT.match(text)

@@ -37,7 +37,10 @@ class TableDocument:
 
 
 class _Cells:
-    """Every cell. Nothing is kept for each row, so that a long table takes little more memory than its text."""
+    """The selection of every cell.
+
+    Nothing is kept for each row, so that a long table takes little more memory than its text.
+    """
 
     def __init__(self, table: Table) -> None:
         header = table.likely_header(0) if table.sheet_names else None

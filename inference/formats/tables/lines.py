@@ -14,7 +14,10 @@ COLUMN = "address"
 
 
 class LinesTable(Table):
-    """It has no header, and gets none unless it is written as another kind of table. Every line is a row."""
+    """Lines as a table.
+
+    It has no header, and gets none unless it is written as another kind of table. Every line is a row.
+    """
 
     def __init__(self, text: str) -> None:
         self._lines = [line for _, line in lines_of(text)]

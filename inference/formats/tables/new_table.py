@@ -12,7 +12,10 @@ NEW_TABLES = (".csv", ".tsv", ".xlsx")
 
 
 def write_new_table(output: IO[bytes], rows: Iterable[tuple[Sequence[str], Sequence[str]]], extension: str) -> None:
-    """Each row has two parts: cells that are copied from the user's own table, and texts that must not be run."""
+    """Write rows in a format of `NEW_TABLES`.
+
+    Each row has two parts: cells that are copied from the user's own table, and texts that must not be run.
+    """
     if extension == ".xlsx":
         output.write(rows_as_xlsx([*copied, *texts] for copied, texts in rows))
         return

@@ -126,7 +126,7 @@ class _WholeSpreadsheet(OpenDocument):
 
 
 class Spreadsheet(Table):
-    """A row is `stored` as a `SheetRow`."""
+    """An ods file as a table. A row is `stored` as a `SheetRow`."""
 
     def __init__(self, data: bytes, *, is_unfolded: bool = False) -> None:
         self._data, self._package, self._is_unfolded = data, Package(data), is_unfolded

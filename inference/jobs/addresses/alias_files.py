@@ -8,7 +8,7 @@ from inference.core.message import Message, prefixed
 from inference.formats.tables.headers import fold
 from inference.formats.tables.table import TableRow
 from inference.jobs.paths import naming, read_file
-from inference.matching.parsing.aliases import Alias, checked
+from inference.matching.aliases import Alias, checked
 
 _HEADERS = (
     *(

@@ -51,15 +51,15 @@ class Candidates:
             elif not found.addresses:
                 raise InputError("The reference holds no addresses in that column.", "参照表的该列中没有地址。")
         stored = (
-            StoredAddress(own.text, place, own.standard, sentences(*remarks_on(own)))
-            for own, place in zip(addresses, places, strict=True)
+            StoredAddress(address.text, place, address.standard, sentences(*remarks_on(address)))
+            for address, place in zip(addresses, places, strict=True)
         )
         self._rows.add_addresses(stored, rows, scored=0, first_reference=count)
         return addresses
 
     def read_again(self) -> list[Address]:
         addresses: list[Address] = []
-        stored = iter([own.text for own in self._rows.addresses()])
+        stored = iter([address.text for address in self._rows.addresses()])
         while texts := list(islice(stored, 2000)):
             addresses += [self._matcher.aliases.parse(text, once=True) for text in texts]
             self._advance(0)
@@ -81,8 +81,8 @@ class Candidates:
 
         for numbers in batches(range(self._rows.state()["scored"], count)):
             scored = (
-                (a, b, own.score, own.reason, decision_on(addresses[a], addresses[b], decided))
-                for a, b, own in score(numbers)
+                (a, b, match.score, match.reason, decision_on(addresses[a], addresses[b], decided))
+                for a, b, match in score(numbers)
             )
             self._rows.add_pairs(scored, numbers.stop)
             self._advance(_READ + (1 - _READ) * numbers.stop / count)

@@ -27,7 +27,7 @@ class Look(NamedTuple):
 
 
 def pasted_pairs(text: str, settings: Settings) -> Upload:
-    """As a table. Two cells that are copied from a spreadsheet have a tab between them."""
+    """Pasted pairs as a csv file. Two cells that are copied from a spreadsheet have a tab between them."""
     check_size(len(text), settings.max_file_mb)
     rows = []
     for number, line in enumerate(text.splitlines(), 1):

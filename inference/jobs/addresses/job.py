@@ -59,7 +59,7 @@ class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
     def _receive_upload(
         cls, connection: Connection, files: JobFiles, upload: Upload, plan: AddressPlan, settings: Settings
     ) -> None:
-        """An xls file is stored as the xlsx that it comes back as."""
+        """Store a table. An xls file is stored as the xlsx that it comes back as."""
         name = upload.path.name
         with naming(name):
             data = upload.read(settings)

@@ -16,8 +16,8 @@ from inference.store.aliases import AliasList
 from inference.store.home import Home
 
 if TYPE_CHECKING:
+    from inference.matching.aliases import Aliases
     from inference.matching.matcher import Matcher, Model
-    from inference.matching.parsing.aliases import Aliases
 
 Table = tuple[tuple[str, str], ...]
 
@@ -53,8 +53,8 @@ def model_for(settings: Settings) -> "Model | None":
 
     from inference.matching.models.neural import NeuralModel
 
-    own = (settings.match_labels, settings.match_engine, settings.rerank, settings.cache)
-    key = (path.absolute() if path.is_dir() else name, *own, *settings.of_scope("model").values())
+    options = (settings.match_labels, settings.match_engine, settings.rerank, settings.cache)
+    key = (path.absolute() if path.is_dir() else name, *options, *settings.of_scope("model").values())
     with _lock:
         if key not in _neural:
             _neural[key] = model = NeuralModel(name, settings)
@@ -71,18 +71,18 @@ def _file_aliases(file: Stamped, max_file_mb: int) -> Table:
 
 def alias_table(settings: Settings, home: Home | None = None) -> Table:
     """The stored aliases, and those of the settings' file."""
-    given = _file_aliases(Stamped.of(settings.aliases), settings.max_file_mb) if settings.aliases else ()
+    from_file = _file_aliases(Stamped.of(settings.aliases), settings.max_file_mb) if settings.aliases else ()
     if home:
-        return (*AliasList(home).all(), *given)
+        return (*AliasList(home).all(), *from_file)
     if not Home.exists_in(settings.user_folder):
-        return given
-    with Home(settings.user_folder) as own:
-        return alias_table(settings, own)
+        return from_file
+    with Home(settings.user_folder) as opened:
+        return alias_table(settings, opened)
 
 
 @lru_cache(4)
 def _aliases(table: Table) -> "Aliases":
-    from inference.matching.parsing.aliases import Alias, Aliases
+    from inference.matching.aliases import Alias, Aliases
 
     return Aliases(map(Alias._make, table))
 

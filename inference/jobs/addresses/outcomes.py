@@ -54,7 +54,7 @@ class Outcome(ABC):
 
     @abstractmethod
     def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
-        """One for each row of the table. `say` chooses the language of its prose."""
+        """The new cells of each row of the table. `say` chooses the language of its prose."""
 
     def to_check(self) -> Iterator[bool]:
         """For each row, whether it has a doubtful pair."""
@@ -114,15 +114,15 @@ class _Groups(Outcome):
 
     def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
         grouping, groups = self._grouping, self._groups
-        addresses = [own._replace(text="") for own in self._rows.addresses()]
+        addresses = [address._replace(text="") for address in self._rows.addresses()]
         sizes = Counter(groups[address] for address in self._row_addresses if address >= 0)
         heads = {
-            groups[members[0]]: max(members, key=lambda own: fullness(self._address(own)))
+            groups[members[0]]: max(members, key=lambda member: fullness(self._address(member)))
             for members in grouping.partition.groups()
         }
         # Each address's best edge of each kind. They come best first.
         joined, doubts = (
-            {own: edge for edge in reversed(edges) for own in edge[:2]} for edges in (grouping.joined, self.doubtful)
+            {end: edge for edge in reversed(edges) for end in edge[:2]} for edges in (grouping.joined, self.doubtful)
         )
         reasons = self._reasons((*joined.values(), *doubts.values()), say)
         spare = count(max(groups, default=0) + 1)
@@ -135,7 +135,7 @@ class _Groups(Outcome):
             if address < 0:
                 yield Figure(next(spare)), "", "", say(FAULTS[address])
                 continue
-            number, own = groups[address], addresses[address]
+            number, stored = groups[address], addresses[address]
             head, score, size = heads.get(number, address), 1.0, sizes[number]
             if head != address:
                 edge = joined[address]
@@ -149,9 +149,9 @@ class _Groups(Outcome):
                 reason = _ALONE
             if address in doubts:
                 score = score if size > 1 else doubts[address].score
-                reason = sentences(about(doubts[address], address, _MAY_MATCH), *[reason] * (size > 1))
-            elif own.remark and head == address:
-                reason = sentences(reason, own.remark)
+                reason = sentences(about(doubts[address], address, _MAY_MATCH), reason if size > 1 else "")
+            elif stored.remark and head == address:
+                reason = sentences(reason, stored.remark)
             yield Figure(number), addresses[head].standard, _score(score), say(reason)
 
 
@@ -162,15 +162,17 @@ class _Links(Outcome):
         candidates = defaultdict(list)
         for edge in edges:
             candidates[edge.a].append(edge)
-        self._links = {own: link(found, self._matcher.threshold, self._conflict) for own, found in candidates.items()}
-        self.doubtful = [edge for own in self._links.values() for edge in own.doubtful]
+        self._links = {
+            address: link(found, self._matcher.threshold, self._conflict) for address, found in candidates.items()
+        }
+        self.doubtful = [edge for link in self._links.values() for edge in link.doubtful]
 
     def _matched(self) -> int:
         return sum(self._links[address].is_linked for address in self._row_addresses if address in self._links)
 
     def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
-        places = [own.place for own in self._rows.addresses()]
-        reasons = self._reasons((own.best for own in self._links.values() if own.best), say)
+        places = [address.place for address in self._rows.addresses()]
+        reasons = self._reasons((link.best for link in self._links.values() if link.best), say)
         for address in self._row_addresses:
             best, is_linked, doubtful = self._links.get(address, Link(None))
             if not best:

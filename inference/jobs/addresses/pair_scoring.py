@@ -50,7 +50,7 @@ class PairScorer:
 
 
 def scored_batches(scorer: PairScorer, texts: Sequence[str], first_row: int) -> Generator[Scores]:
-    """In order."""
+    """The scores of the rows from `first_row` on, a batch at a time and in order."""
     batches = (texts[start : start + 2 * _BATCH] for start in range(2 * first_row, len(texts), 2 * _BATCH))
     count = min(cpu_threads(scorer.settings), (len(texts) // 2 - first_row) // _ROWS_A_PROCESS, _MAX_PROCESSES)
     model = scorer.settings.match_model

@@ -20,7 +20,7 @@ TASKS = {
 
 @dataclass(frozen=True, kw_only=True)
 class AddressPlan(Plan):
-    """Its kind is one of `TASKS`."""
+    """The plan of an address job, whose kind is one of `TASKS`."""
 
     SETTINGS = ("level", "threshold", "match_model", "match_labels", "rerank", "encoding")
 

@@ -9,8 +9,8 @@ from inference.core.message import Message
 from inference.jobs.addresses.data import AddressData
 from inference.jobs.answers import means_yes
 from inference.jobs.review_sheet import ReviewSheet, SheetLine
+from inference.matching.aliases import learnt_from
 from inference.matching.models.labels import verdict_named
-from inference.matching.parsing.aliases import learnt_from
 from inference.matching.parsing.parse import parse
 from inference.store.address_rows import StoredPair
 from inference.store.aliases import Decisions

@@ -31,7 +31,7 @@ class Trained(NamedTuple):
 
 
 def labelled_in(path: Path, columns: Sequence[str], label: str, settings: Settings) -> list[Labelled]:
-    """A row without a label has an empty one."""
+    """The pairs of a table with their labels. A row without a label has an empty one."""
     with naming(path.name), contained():
         records = read_columns(path.name, read_file(path, settings.max_file_mb), [*columns, label], settings.encoding)
         rows = list(records.records())

@@ -49,19 +49,19 @@ class AddressWork:
         self._tracker.tick()
 
     def _score_pairs(self) -> None:
-        """The addresses of row n are 2n and 2n + 1."""
+        """Score a table of pairs. The addresses of row n are 2n and 2n + 1."""
         job = self._job
         if not job.rows.state():
             rows = list(job.columns().records())
             stored = (StoredAddress(text, row.place) for row in rows for text in row.texts)
             job.rows.add_addresses(stored, range(0, 2 * len(rows), 2), scored=0)
             del rows
-        texts, first = [own.text for own in job.rows.addresses()], job.rows.state()["scored"]
+        texts, first = [address.text for address in job.rows.addresses()], job.rows.state()["scored"]
         scorer = PairScorer(job.settings, job.files.aliases(), self._decided())
         with closing(scored_batches(scorer, texts, first)) as scored:
             for batch in scored:
                 job.rows.add_pairs(
-                    ((2 * row, 2 * row + 1, *own) for row, own in enumerate(batch, first)), first + len(batch)
+                    ((2 * row, 2 * row + 1, *score) for row, score in enumerate(batch, first)), first + len(batch)
                 )
                 first += len(batch)
                 self._advance(_SCORED * 2 * first / len(texts))

@@ -19,12 +19,12 @@ DOCUMENT = "document"
 _KEPT_FREE = 2048
 
 
-def text_of_file(given: Upload, settings: Settings) -> str:
-    """Of any format that can be translated."""
-    with naming(given.path.name), contained():
-        data = given.read(settings)
+def text_of_file(upload: Upload, settings: Settings) -> str:
+    """The text of a file of any format that can be translated."""
+    with naming(upload.path.name), contained():
+        data = upload.read(settings)
         lines, size = [], 0
-        for segment in read_document(given.path.name, data).select(()).segments:
+        for segment in read_document(upload.path.name, data).select(()).segments:
             lines.append(without_tags(segment.text).strip())
             _require_room(size := size + estimated_tokens(lines[-1]) - 1, settings)
         if not any(lines):

@@ -34,7 +34,10 @@ def open_brief(
     home: Home | None = None,
     ledger: PhraseLedger | None = None,
 ) -> Iterator[Brief]:
-    """`extra` terms count more than the stored ones. `home` is opened here if it is not given."""
+    """Yield the `Brief` for a run.
+
+    `extra` terms count more than the stored ones. `home` is opened here if it is not given.
+    """
     with ExitStack() as stack:
         if not home and Home.exists_in(settings.user_folder):
             home = stack.enter_context(Home(settings.user_folder))

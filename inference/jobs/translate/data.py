@@ -24,7 +24,7 @@ class TranslationData(JobData[TranslationPlan]):
 
     @property
     def progress(self) -> Progress:
-        """With the flagged rows counted afresh, since corrections change them."""
+        """The progress, with the flagged rows counted afresh, since corrections change them."""
         progress, counts = super().progress, self.rows.flag_counts()
         progress.flagged = counts[Status.OPEN] + counts[Status.RETRY]
         return progress
@@ -45,7 +45,7 @@ class TranslationData(JobData[TranslationPlan]):
 
     @cached_property
     def _is_one_file(self) -> bool:
-        return [given.kind for given in self.files.inputs().values()] == ["file"]
+        return [stored.kind for stored in self.files.inputs().values()] == ["file"]
 
     def place(self, file: int, place: str) -> str:
         return place if self._is_one_file and place else ": ".join(filter(None, (self.labels.get(file), place)))
@@ -55,9 +55,9 @@ class TranslationData(JobData[TranslationPlan]):
         errors = [(file.id, file.error) for file in self.files.files().values() if file.error]
         return [
             *(
-                prefixed(printable(given.path.name), given.error)
-                for given in self.files.inputs().values()
-                if given.error
+                prefixed(printable(stored.path.name), stored.error)
+                for stored in self.files.inputs().values()
+                if stored.error
             ),
             *(prefixed(self.labels[file], error) for file, error in (*errors, *self.files.build_errors())),
         ]

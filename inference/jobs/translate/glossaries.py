@@ -23,7 +23,10 @@ _chosen: LRUCache[object, tuple[Sequence[Pair], set[tuple[str, str]], object]] =
 def chosen_terms(
     home: Home, settings: Settings, glossary_ids: Sequence[str], source: str, targets: Sequence[str]
 ) -> Sequence[Pair]:
-    """Those of the settings' file and the named glossaries. It is the same list for as long as none of them changes."""
+    """The terms of the settings' file and the named glossaries.
+
+    It is the same list for as long as none of them changes.
+    """
     from_file, store = glossary_file(settings), Glossaries(home)
     named = tuple(store.get(name) for name in dict.fromkeys(glossary_ids) if name != STORED_GLOSSARY)
     if not named:

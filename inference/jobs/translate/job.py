@@ -104,7 +104,10 @@ class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Chan
         return bool(self.data.progress.model) and not is_refused
 
     def retry_flagged(self, *, keep_outputs: bool = False) -> int:
-        """With `keep_outputs`, the next run leaves alone the files that a command has written."""
+        """Mark the flagged rows for the next run.
+
+        With `keep_outputs`, the next run leaves alone the files that a command has written.
+        """
         data = self.data
         with data.repository.lock(self.id):
             if count := data.rows.retry_flagged():
@@ -165,7 +168,7 @@ class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Chan
         return (Untranslated if Untranslated in causes else InputError).exit_status
 
     def why_not_whole(self) -> str:
-        """For a client that cannot show flags: why the result still holds some of its source. Empty if it does not."""
+        """Why the result still holds some of its source, for a client that cannot show flags. Empty if it does not."""
         count, first = self.data.rows.untranslated()
         if first and first.flag:
             place = self.data.place(first.file, first.place)

@@ -75,7 +75,7 @@ class LinesJob:
         self.progress.flagged += bool(result.flag) - bool(earlier and earlier.flag)
 
     def require_a_result(self) -> None:
-        """Raises if every line has failed."""
+        """Raise `Untranslated` if every line has failed."""
         tried = [result for result in self.results if result and (result.flag or result.origin != "skipped")]
         failures = [
             result.flag

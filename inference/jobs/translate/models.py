@@ -59,13 +59,19 @@ def load_members(
                 raise
             logger.warning("%s", error)
             primary = None
-        others = [on_failure.enter_context(closing(load_model(own))) if own else None for own in (fallback, canary)]
+        others = [
+            on_failure.enter_context(closing(load_model(companion))) if companion else None
+            for companion in (fallback, canary)
+        ]
         on_failure.pop_all()
     return primary or load, others[0], others[1]
 
 
 def _companion(settings: Settings, role: str) -> Settings | None:
-    """It runs in workers of its own, so that it cannot take the server down with it."""
+    """The settings of the fallback or the canary, if there is one.
+
+    It runs in workers of its own, so that it cannot take the server down with it.
+    """
     model, endpoint, key, devices = (
         getattr(settings, f"{role}_{name}") for name in ("model", "endpoint", "key", "devices")
     )
@@ -73,10 +79,10 @@ def _companion(settings: Settings, role: str) -> Settings | None:
 
 
 def other_model(settings: Settings, model: str, endpoint: str, key: str, devices: str, parallel: str) -> Settings:
-    """Without the settings that are about the first model alone."""
-    own = {"model": model, "endpoint": endpoint, "endpoint_key": key, "devices": devices, "family": "auto"}
+    """The settings for a second model, without those that are about the first alone."""
+    identity = {"model": model, "endpoint": endpoint, "endpoint_key": key, "devices": devices, "family": "auto"}
     alone = {"cluster": "", "offload": False, "deepspeed_config": "", "fallback_model": "", "fallback_endpoint": ""}
-    return settings.changed(**own, **alone, parallel="auto" if endpoint else parallel)
+    return settings.changed(**identity, **alone, parallel="auto" if endpoint else parallel)
 
 
 def load_model(settings: Settings, *, may_replace_default: bool = False) -> ModelTranslator:

@@ -76,9 +76,9 @@ class Outputs:
         self.all = outputs
         self._inputs, self._members = self._files.inputs(), _by_input(self._files.files().values())
         # A converted file keeps its old extension in its name if the new name is taken: a.pdf.docx beside a.docx.
-        taken = {(file.input, file.name.lower()) for own in self._members.values() for file in own}
+        taken = {(file.input, file.name.lower()) for member in self._members.values() for file in member}
         self._names: dict[int, str] = {}
-        for file in (file for own in self._members.values() for file in own if file.state == "read"):
+        for file in (file for member in self._members.values() for file in member if file.state == "read"):
             name = formats.converted_name(file.name)
             is_taken = name != file.name and (file.input, name.lower()) in taken
             self._names[file.id] = file.name + Path(name).suffix if is_taken else name
@@ -91,12 +91,12 @@ class Outputs:
 
     def check_paths(self, protected: Iterable[Path]) -> None:
         def paths(root: Path, input: int) -> list[Path]:
-            own = (self._names.get(file.id, file.name) for file in self._members[input])
+            names = (self._names.get(file.id, file.name) for file in self._members[input])
             is_tree = self._inputs[input].kind == "folder"
-            return [root / name for name in own if not name.endswith("/")] if is_tree else [root]
+            return [root / name for name in names if not name.endswith("/")] if is_tree else [root]
 
-        given = [input.path for input in self._inputs.values()]
-        given += [
+        read = [input.path for input in self._inputs.values()]
+        read += [
             input.path / file.name
             for input in self._inputs.values()
             if input.kind == "folder"
@@ -105,13 +105,16 @@ class Outputs:
         written = (
             [path for output in self.all for path in paths(output.path, output.input)] if self._plan.delivers else []
         )
-        check_outputs(written, [*given, *protected])
+        check_outputs(written, [*read, *protected])
         if self._plan.report:
             require_fitting_name(self._plan.report, "report.json")
-            check_outputs([Path(self._plan.report)], [*given, *protected, *written])
+            check_outputs([Path(self._plan.report)], [*read, *protected, *written])
 
     def member(self, output: Output, file: File) -> Member | None:
-        """Within a tree, a file that cannot be translated comes back as it was."""
+        """One file of an output, built if need be.
+
+        Within a tree, a file that cannot be translated comes back as it was.
+        """
         if file.state == "read" and not build(self._database, file.id, output.edition, self._plan):
             name, edition = self._names[file.id], output.edition
         elif self.kind_of(output) == "file" or file.state == "lost":
@@ -128,7 +131,7 @@ class Outputs:
         return filter(None, (self.member(output, file) for file in self.files_of(output)))
 
     def write(self, output: Output, file: IO[bytes]) -> None:
-        """A folder is written as a zip."""
+        """Write one output. A folder is written as a zip."""
         if self.kind_of(output) == "file":
             file.writelines(chunk for member in self._members_of(output) for chunk in member.chunks)
         else:
@@ -177,7 +180,8 @@ class Outputs:
             taken: set[Path] = set()
             for output in outputs:
                 name, kind = Path(output.path.name), self.kind_of(output)
-                stem, suffix = (name.name, "") if kind == "folder" else (name.stem, name.suffix * (kind == "file"))
+                stem = name.name if kind == "folder" else name.stem
+                suffix = name.suffix if kind == "file" else ""
                 taken.add(name := unused_name(Path(), stem, suffix, taken))
                 for member in self._members_of(output):
                     yield member._replace(name=str(name) if kind == "file" else f"{name}/{member.name}")

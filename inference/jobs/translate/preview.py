@@ -32,12 +32,13 @@ class Preview:
 
 def preview(paths: Sequence[Path], settings: Settings) -> Preview:
     found = Preview()
-    for given in map(Upload, paths):
+    for upload in map(Upload, paths):
         try:
-            with naming(given.path.name), contents(given, settings) as members:
+            with naming(upload.path.name), contents(upload, settings) as members:
                 for member in members:
-                    if given.kind == "file" or is_translatable(member.name):
-                        _look_at(member, f"{given.path.name}/" * (given.kind != "file") + member.name, settings, found)
+                    if upload.kind == "file" or is_translatable(member.name):
+                        name = member.name if upload.kind == "file" else f"{upload.path.name}/{member.name}"
+                        _look_at(member, name, settings, found)
         except InputError as error:
             found.errors.append(error.message)
     return found

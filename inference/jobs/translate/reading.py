@@ -27,7 +27,7 @@ def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:
 
 
 def _own_columns(document: Document, wanted: Sequence[str], *, is_alone: bool) -> list[str]:
-    """Of several tables, each gets those of the columns that it has."""
+    """The columns to translate in one file. Of several tables, each gets those of the columns that it has."""
     if document.columns is None:
         return []
     names = {fold(name) for name in document.columns}

@@ -36,7 +36,7 @@ def glossary_file(settings: Settings) -> Sequence[Pair]:
 
 
 def require_target_languages(terms: Sequence[Pair]) -> None:
-    """Wherever there is more than one target, or German terms would go into the French text as well."""
+    """Refuse terms that name no language, where there are several targets: German ones would go into the French too."""
     for pair in terms:
         if not pair.target_language and not pair.is_name:
             raise InputError(
@@ -56,7 +56,10 @@ def _read_glossary(file: Stamped, max_file_mb: int) -> list[Pair]:
 def save_pairs(
     store: PairList, pairs: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None
 ) -> int:
-    """`source` and `target` are the languages of pairs that name none. Gives how many were saved."""
+    """Check and store pairs.
+
+    `source` and `target` are the languages of pairs that name none. Gives how many were saved.
+    """
     checked = checked_pairs(pairs, source, target, are_terms=isinstance(store, Terms))
     store.save(checked, replacing=replacing)
     return len(checked)

@@ -62,7 +62,7 @@ class TranslationWork:
             job.files.set_outputs(outputs)
 
     def _bring_up_to_date(self, file: File) -> None:
-        """An earlier release may have cut the file differently."""
+        """Cut a stored file anew if need be. An earlier release may have cut the file differently."""
         job = self._job
         # If it cannot be read any more, building it will say so.
         with suppress(InputError), contained():
@@ -202,7 +202,7 @@ class TranslationWork:
         return [file for file in files if self._missing[target.code, file] <= 0]
 
     def _revise(self, language: str, results: Sequence[Result]) -> list[int]:
-        """Gives the files that were complete, and so are to be written again."""
+        """Flag rows whose answers were taken back, and return the files that were complete, to be written again."""
         rows, files = self._job.rows, set()
         for result in results:
             if old := rows.row(result.number, language):

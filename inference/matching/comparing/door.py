@@ -21,9 +21,13 @@ _CERTAIN = Judgement(1)
 
 
 def judge(evidence: Evidence, inner: tuple[Part, ...] | None = None) -> Judgement:
-    """`inner` stands in for the comparison of building, unit, floor, room and further numbers."""
+    """The score of two addresses as delivery points.
+
+    `inner` stands in for the comparison of building, unit, floor, room and further numbers.
+    """
     if evidence.area is not None:
-        return Judgement(0.05 * evidence.area + 0.1 * (evidence.road > 0), True)  # nearer misses score a little more
+        # Nearer misses score a little more.
+        return Judgement(0.05 * evidence.area + (0.1 if evidence.road > 0 else 0), True)
     if evidence.a.rest == evidence.b.rest and evidence.a.area.key == evidence.b.area.key:
         return _CERTAIN
     inner = evidence.inner if inner is None else inner
@@ -35,10 +39,15 @@ def judge(evidence: Evidence, inner: tuple[Part, ...] | None = None) -> Judgemen
 
 
 def _from_likeness(value: float, *, is_supported: bool = False) -> float:
-    """A doubtful spelling is believed when the rest of the site agrees. A room is no help: all estates have them."""
+    """The most that a pair can score, given the likeness of its names.
+
+    A doubtful spelling is believed when the rest of the site agrees. A room is no help: all estates have them.
+    """
     if value >= SURE:
         return value
-    return (_UNLIKELY, _POSSIBLE, _PROBABLE)[(value >= LIKELY) + is_supported]
+    if value >= LIKELY and is_supported:
+        return _PROBABLE
+    return _POSSIBLE if value >= LIKELY or is_supported else _UNLIKELY
 
 
 def _site(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
@@ -88,13 +97,17 @@ def _named_site(evidence: Evidence, name: float, is_named: bool, agreeing: int) 
 
 
 def _unnamed_site(evidence: Evidence) -> Judgement:
-    """With no name or house number in common, one address must lie within the other."""
+    """The judgement of two sites that share no name.
+
+    With no name or house number in common, one address must lie within the other.
+    """
     a, b = evidence.a, evidence.b
-    places = [[name for name in own.names if name.kind > Kind.ZONE and not a.is_latin] for own in (a, b)]
+    places = [[name for name in address.names if name.kind > Kind.ZONE and not a.is_latin] for address in (a, b)]
     has_zone = any(twin.likeness >= SURE for twin in evidence.twins) and not a.is_latin
     shares_ground = evidence.road >= LIKELY or has_zone
     specific = [
-        bool(names or own.number or (own.road and not shares_ground)) for own, names in zip((a, b), places, strict=True)
+        bool(names or address.number or (address.road and not shares_ground))
+        for address, names in zip((a, b), places, strict=True)
     ]
     if evidence.number == SAME and not any(places) and not (a.road or b.road):
         specific = [False, False]
@@ -146,7 +159,7 @@ def _names(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
     kinds = [{name.kind for name in names} for names in (evidence.only_a, evidence.only_b)]
     has_room = inner[3] == SAME
     narrow = [
-        own & ({Kind.PREMISES, Kind.OTHER} if has_room else {Kind.PREMISES, Kind.TENANT, Kind.OTHER}) for own in kinds
+        kind & ({Kind.PREMISES, Kind.OTHER} if has_room else {Kind.PREMISES, Kind.TENANT, Kind.OTHER}) for kind in kinds
     ]
     if all(narrow):
         is_related = any(twin.a in evidence.only_a and twin.b in evidence.only_b for twin in evidence.twins)

@@ -65,7 +65,10 @@ class Evidence:
         self.sections = _compare_sections(a.sections, b.sections) if a.sections or b.sections else ABSENT
 
     def _compare_roads(self) -> None:
-        """`road` is the likeness of the roads that the numbers are on, and `any_road` the best of any two."""
+        """Compare the roads.
+
+        `road` is the likeness of the roads that the numbers are on, and `any_road` the best of any two.
+        """
         a, b = self.a, self.b
         self.road: float = 0
         self.any_road: float = 0
@@ -97,7 +100,17 @@ class Evidence:
     @property
     def labelled(self) -> Address:
         """The one that says more plainly what its numbers are."""
-        return min(self.a, self.b, key=lambda own: (own.has_guessed_roles, own.building, own.unit, own.floor, own.room))
+        return min(
+            self.a,
+            self.b,
+            key=lambda address: (
+                address.has_guessed_roles,
+                address.building,
+                address.unit,
+                address.floor,
+                address.room,
+            ),
+        )
 
     def _all_same(self) -> tuple[Part, ...]:
         labelled = self.labelled
@@ -125,7 +138,7 @@ class Evidence:
             ]
 
     def _compare_joined(self) -> None:
-        """Where one spelling is cut in two and the other is not."""
+        """Compare names where one spelling is cut in two and the other is not."""
         a, b = self.a.names, self.b.names
         if "".join(name.sound for name in a) == "".join(name.sound for name in b):
             self.twins += [Twin(likeness.SOUNDS_THE_SAME, one, other) for one in a for other in b]
@@ -140,7 +153,7 @@ _NONE = (ABSENT,) * 5
 
 
 def _roles_clash(a: Address, b: Address) -> bool:
-    """As in 3栋501 and 3单元501."""
+    """Whether two addresses give one number different roles, as in 3栋501 and 3单元501."""
     return any(
         one and other and one != other for one, other in zip(a.stated_roles[::-1], b.stated_roles[::-1], strict=False)
     )

@@ -35,7 +35,7 @@ class _Area(NamedTuple):
 
 @cache
 def _regions() -> dict[str, set[str]]:
-    """By each way to write it. A state stands for its country too."""
+    """The states and countries, by each way to write them. A state stands for its country too."""
     countries = {" ".join(words_of(fold(name))): code for code, name in Locale("en").territories.items()}
     regions = {name: {f"country {code}"} for name, code in (countries | _COUNTRIES).items() if code.isalpha()}
     for country, states in _STATES.items():
@@ -68,7 +68,7 @@ def _region_at_end(words: list[str], fewest_left: int) -> int:
 
 
 def _names(address: Address, other: Address) -> tuple[str, ...]:
-    """With the end of its street, where no type ends that and it runs on into the town."""
+    """The names of an address's area, with the end of its street where that has no type and runs into the town."""
     names = tuple(name.key for name in address.names)
     if not (address.road and other.road) or not STREET_TYPES.keys().isdisjoint(address.road.key.split()[1:]):
         return names
@@ -80,7 +80,10 @@ def _names(address: Address, other: Address) -> tuple[str, ...]:
 
 
 def may_lie_apart(a: Address, b: Address) -> bool:
-    """One may leave out the town, the state or the country. What both name has to be the same, word for word."""
+    """Whether two addresses may be in different towns or states.
+
+    One may leave out the town, the state or the country. What both name has to be the same, word for word.
+    """
     one, other = _area_of(_names(a, b)), _area_of(_names(b, a))
     if one == other:
         return False

@@ -19,10 +19,12 @@ RELATED = 0.5
 _DIGITS = re.compile("[0-9]+")
 # Endings that people mix up.
 _HOMES = re.compile("(?:[花家佳嘉][园苑]|[苑园]|小区)$")
+# How much it says that a name of so many characters is found in another. A longer one is sure.
+_BY_LENGTH = {0: 0, 1: 0, 2: RELATED, 3: LIKELY, 4: 0.8}
 
 
 def _are_neighbours(a: str, b: str) -> bool:
-    """Of names such as 文一路 and 文二路, or 青禾东苑 and 青禾西苑."""
+    """Whether two names are those of neighbours, such as 文一路 and 文二路, or 青禾东苑 and 青禾西苑."""
     if (numbers := _DIGITS.findall(a)) and (others := _DIGITS.findall(b)) and numbers != others:
         return True
     if len(a) != len(b):
@@ -32,14 +34,14 @@ def _are_neighbours(a: str, b: str) -> bool:
 
 
 def _typo(a: str, b: str) -> float:
-    """One wrong character matters less in a longer name."""
+    """The likeness of two names that may differ by a slip. One wrong character matters less in a longer name."""
     if OSA.distance(a, b, score_cutoff=1) > 1 or len(a) != len(b):
         return 0
-    return (0, 0, RELATED, LIKELY, 0.8)[len(a)] if len(a) < 5 else SURE
+    return _BY_LENGTH.get(len(a), SURE)
 
 
 def abbreviates(short: str, long: str) -> bool:
-    """As 市人社局 does 人力社保局."""
+    """Whether one name abbreviates another, as 市人社局 does 人力社保局."""
     short = short.lstrip("省市区县")
     return short[:1] == long[:1] and LCSseq.similarity(short, long) == len(short)
 

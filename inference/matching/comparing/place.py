@@ -36,7 +36,7 @@ def judge(evidence: Evidence) -> Judgement:
 
 
 def _lack_each_others_context(evidence: Evidence) -> bool:
-    """One names a district and the other a road, say, so that nothing shows that they are near each other."""
+    """Whether nothing shows that they are near each other, as when one names a district and the other a road."""
     a, b = evidence.a, evidence.b
     return any(
         one.area.candidates
@@ -57,17 +57,20 @@ def _area_points(evidence: Evidence) -> float:
     a, b = evidence.a, evidence.b
     if evidence.area_doubt is not None:
         return -2
-    points = 0.5 * (evidence.town == SAME) - 0.5 * (evidence.town == DIFFERENT)
+    points = {SAME: 0.5, DIFFERENT: -0.5}.get(evidence.town, 0)
     # A name means more within a known city than in the whole country.
-    points += max(a.divisions_written, b.divisions_written) > 1
+    is_city_known = max(a.divisions_written, b.divisions_written) > 1
+    if is_city_known:
+        points += 1
     if a.area.candidates and b.area.candidates:
         return points + 0.5
-    return points - 0.5 * (_lack_each_others_context(evidence) and max(a.divisions_written, b.divisions_written) < 2)
+    return points - 0.5 if _lack_each_others_context(evidence) and not is_city_known else points
 
 
 def _street_points(evidence: Evidence) -> float:
     if evidence.any_road >= LIKELY:
-        return 1.5 + 0.5 * (evidence.any_road >= SURE) + (0, 0.5, 3, 0)[evidence.number]
+        for_road = 2 if evidence.any_road >= SURE else 1.5
+        return for_road + {MISSING: 0.5, SAME: 3}.get(evidence.number, 0)
     return -0.5 if evidence.a.road and evidence.b.road else float(evidence.number == SAME)
 
 
@@ -81,12 +84,13 @@ def _name_points(evidence: Evidence) -> float:
         length = min(len(twin.a.core), len(twin.b.core), 4)
         if twin.likeness >= LIKELY and length:
             # A chain has shops everywhere.
-            sureness = 1.5 if twin.likeness >= SOUNDS_THE_SAME else 0.5 * (twin.likeness >= SURE)
+            sureness = 1.5 if twin.likeness >= SOUNDS_THE_SAME else (0.5 if twin.likeness >= SURE else 0)
             points = max(points, 1 + 0.5 * length + sureness - (twin.kind == Kind.TENANT))
     if not points:
         return -0.5 if a.names and b.names else 0
     is_within = a.building or b.building or a.gate or b.gate
-    return points + 0.5 * bool(is_within) + 0.5 * (evidence.sections == SAME) + 0.5 * (len(evidence.twins) > 1)
+    signs = is_within, evidence.sections == SAME, len(evidence.twins) > 1
+    return points + sum(0.5 for sign in signs if sign)
 
 
 def _end_agreement(evidence: Evidence) -> int:

@@ -84,11 +84,11 @@ def _names(evidence: Evidence) -> Iterator[Line]:
         yield Line("place", DIFFERENT, _joined(a.names) or "-", _joined(b.names) or "-")
         return
     if len(only_a) < len(a.names):
-        shared = ([name for name in own.names if name not in only] for own, only in ((a, only_a), (b, only_b)))
+        shared = ([name for name in address.names if name not in only] for address, only in ((a, only_a), (b, only_b)))
         yield Line("place", SAME, *map(_joined, shared))
     for part, is_occupant in (("place", False), ("occupant", True)) if only_a or only_b else ():
         one, other = (
-            _joined([own for own in only if (own.kind == Kind.OCCUPANT) == is_occupant]) for only in (only_a, only_b)
+            _joined([name for name in only if (name.kind == Kind.OCCUPANT) == is_occupant]) for only in (only_a, only_b)
         )
         if one or other:
             yield Line(part, DIFFERENT if one and other else MISSING, one, other)
@@ -111,8 +111,8 @@ def remarks_on(address: Address) -> Iterator[Message]:
         old = address.former[-1]
         yield Message(f"{old} is now in {now}.", f"{old}现属{now}。")
     if len(address.area.candidates) > 1:
-        names = sorted(own.full_name for own in address.area.candidates)
-        shown, more = names[:_CANDIDATES_SHOWN], "…" * (len(names) > _CANDIDATES_SHOWN)
+        names = sorted(candidate.full_name for candidate in address.area.candidates)
+        shown, more = names[:_CANDIDATES_SHOWN], ("…" if len(names) > _CANDIDATES_SHOWN else "")
         yield Message(f"Ambiguous: {', '.join(shown)}{more}.", f"区划有歧义：{'、'.join(shown)}{more}。")
     if address.alias:
         yield Message(f"By the alias {address.alias}.", f"依据别名“{address.alias}”。")

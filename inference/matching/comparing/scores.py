@@ -13,7 +13,10 @@ VERDICTS = ("different", "partial", "exact")
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """`verdict` is "exact", "partial" or "different", and `reason` names the parts that agree and differ."""
+    """The result of comparing two addresses.
+
+    `verdict` is "exact", "partial" or "different", and `reason` names the parts that agree and differ.
+    """
 
     score: float
     verdict: str
@@ -43,7 +46,7 @@ class Chances(NamedTuple):
 
 
 def score_of(chances: Chances) -> float:
-    """In the band of the likeliest verdict. Where exact comes a close second, the pair is doubtful."""
+    """A score in the band of the likeliest verdict. Where exact comes a close second, the pair is doubtful."""
     different, partial, exact = chances
     rival = max(different, partial)
     if exact >= rival:

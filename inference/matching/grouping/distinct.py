@@ -27,7 +27,7 @@ def fullness(address: Address) -> tuple[int, bool, int, int, str]:
 
 
 def distinct(texts: Iterable[str], matcher: Matcher, tick: Callable[[int], None] = lambda count: None) -> Distinct:
-    """`tick` is told now and then how many of the texts have been read."""
+    """The distinct addresses among some texts. `tick` is told now and then how many of the texts have been read."""
     fullest: dict[str, Address] = {}
     signatures: dict[str, str] = {}
     faults: dict[str, str] = {}
@@ -49,4 +49,8 @@ def distinct(texts: Iterable[str], matcher: Matcher, tick: Callable[[int], None]
             fullest[signature] = address
     del known
     places = {signature: number for number, signature in enumerate(sorted(fullest))}
-    return Distinct([fullest[own] for own in places], {text: places[own] for text, own in signatures.items()}, faults)
+    return Distinct(
+        [fullest[place] for place in places],
+        {text: places[signature] for text, signature in signatures.items()},
+        faults,
+    )

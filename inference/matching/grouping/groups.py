@@ -14,9 +14,9 @@ from inference.matching.comparing.evidence import Evidence
 from inference.matching.comparing.scores import DOUBTFUL
 from inference.matching.grouping.distinct import distinct
 from inference.matching.grouping.index import candidate_pairs
-from inference.matching.grouping.partition import Partition
 from inference.matching.matcher import Matcher, Scored
 from inference.matching.parsing.address import Address
+from inference.matching.partition import Partition
 
 # How many of an address's matches, or of a group's members, are checked against each other.
 _WITNESSES = 12
@@ -55,7 +55,7 @@ def batches(numbers: range) -> Iterator[range]:
 def likely_pairs(
     addresses: Sequence[Address], numbers: range, pairs: NDArray[np.int64], matcher: Matcher
 ) -> Iterator[tuple[int, int, Evidence, Scored]]:
-    """Of the candidate `pairs` that start with one of `numbers`, those that may be the same."""
+    """The candidate `pairs` that start with one of `numbers` and may be the same."""
     start, end = (bisect_left(pairs[:, 0], number) for number in (numbers.start, numbers.stop))
     compared = list(worth_comparing(addresses, pairs[start:end].tolist()))
     scores = matcher.scores([evidence for *_, evidence in compared], both_ways=True)
@@ -79,7 +79,7 @@ def group(edges: Iterable[Edge], threshold: float, conflict: Callable[[int, int]
 
     def is_refused(edge: Edge) -> bool:
         one, other = sorted((partition.members(edge.a), partition.members(edge.b)), key=len)
-        return any(partition.together(barred, other[0]) for own in one for barred in rejected.get(own, ()))
+        return any(partition.together(barred, other[0]) for member in one for barred in rejected.get(member, ()))
 
     direct = {(edge.a, edge.b) for edge in sure}
 
@@ -87,7 +87,7 @@ def group(edges: Iterable[Edge], threshold: float, conflict: Callable[[int, int]
         return (min(a, b), max(a, b)) not in direct and not partition.together(a, b) and conflict(a, b)
 
     def groups_clash(edge: Edge) -> bool:
-        return any(clash(a, b) for a, b in product(*(partition.members(own)[:_WITNESSES] for own in edge[:2])))
+        return any(clash(a, b) for a, b in product(*(partition.members(end)[:_WITNESSES] for end in edge[:2])))
 
     vague = _vague([*grouping.joined, *sure], clash)
     for edge in sure:
@@ -101,7 +101,7 @@ def group(edges: Iterable[Edge], threshold: float, conflict: Callable[[int, int]
     # One question for each two groups is enough.
     asked = set()
     for edge in sorted(unsure, key=lambda edge: (-edge.score, edge.a, edge.b)):
-        groups = frozenset(partition.members(own)[0] for own in edge[:2])
+        groups = frozenset(partition.members(end)[0] for end in edge[:2])
         if len(groups) > 1 and groups not in asked and not is_refused(edge):
             asked.add(groups)
             grouping.doubtful.append(edge)
@@ -114,11 +114,15 @@ def _vague(edges: Iterable[Edge], clash: Callable[[int, int], bool]) -> set[int]
     for a, b, *_ in edges:
         matches[a].append(b)
         matches[b].append(a)
-    return {own for own, others in matches.items() if any(clash(*two) for two in combinations(others[:_WITNESSES], 2))}
+    return {
+        address
+        for address, others in matches.items()
+        if any(clash(*two) for two in combinations(others[:_WITNESSES], 2))
+    }
 
 
 def group_numbers(count: int, partition: Partition) -> list[int]:
-    """For each address its group, counted from 1 in the order of the addresses."""
+    """The group of each address, counted from 1 in the order of the addresses."""
     numbers, last = [0] * count, 0
     for address in range(count):
         if not numbers[address]:
@@ -129,7 +133,7 @@ def group_numbers(count: int, partition: Partition) -> list[int]:
 
 
 def dedupe(texts: Sequence[str], matcher: Matcher) -> list[int]:
-    """Each text that is no address is a group of its own, numbered after the others."""
+    """The group of each text. Each text that is no address is a group of its own, numbered after the others."""
     found = distinct(texts, matcher)
     addresses, edges = found.addresses, []
     pairs = candidate_pairs(addresses, matcher.level)

@@ -28,7 +28,7 @@ def _inner_numbers(address: Address, level: str) -> set[Numbers]:
         return {tuple(address.building.split("-")) if address.building else ()}
     found = {address.sequence}
     if address.floor and address.room:
-        found.add(tuple(own for own in (address.building, address.unit, address.room) if own))
+        found.add(tuple(part for part in (address.building, address.unit, address.room) if part))
     return found
 
 
@@ -75,7 +75,7 @@ def _sorted_entries(addresses: Sequence[Address], level: str) -> tuple[NDArray[n
 
 
 def _local_order(address: Address) -> tuple[Numbers, str, list[str], str, str]:
-    """From the inside out, since it is the outer parts that get left off."""
+    """A sort key from the inside out, since it is the outer parts that get left off."""
     names = [name.sound for name in reversed(address.names) if name.kind < Kind.OCCUPANT]
     return address.sequence, address.section_text, names, address.number, address.road.sound if address.road else ""
 
@@ -111,7 +111,7 @@ class ReferenceIndex:
         self._crowds: dict[int, list[int]] = {}
 
     def candidates(self, address: Address) -> list[int]:
-        """Those that could be the same, or could contain it: its building, or its estate."""
+        """The references that could be the same as an address, or could contain it: its building, or its estate."""
         variants = _inner_numbers(address, self._level)
         variants |= {inner[:length] for inner in variants for length in range(len(inner))}
         keys = np.array(sorted(_hashed(address, variants)), np.uint32)
@@ -122,10 +122,14 @@ class ReferenceIndex:
         return sorted(found)
 
     def _nearest(self, address: Address, block: NDArray[np.int64], first: int) -> list[int]:
-        """Of a crowded block: those around the address by each of the two orders."""
+        """The members of a crowded block that lie around the address, by each of the two orders."""
         if first not in self._crowds:
             self._crowds[first] = sorted(block.tolist(), key=lambda number: _local_order(self._references[number]))
         crowd, level = self._crowds[first], self._level
-        at = bisect_left(block, address.signature(level), key=lambda own: self._references[own].signature(level))
-        local = bisect_left(crowd, _local_order(address), key=lambda own: _local_order(self._references[own]))
+        at = bisect_left(
+            block, address.signature(level), key=lambda reference: self._references[reference].signature(level)
+        )
+        local = bisect_left(
+            crowd, _local_order(address), key=lambda reference: _local_order(self._references[reference])
+        )
         return [*block[max(at - _WINDOW, 0) : at + _WINDOW].tolist(), *crowd[max(local - _WINDOW, 0) : local + _WINDOW]]

@@ -27,23 +27,23 @@ class Link(NamedTuple):
 def best_candidates(
     addresses: Sequence[Address], numbers: range, first_reference: int, index: ReferenceIndex, matcher: Matcher
 ) -> Iterator[tuple[int, int, Match]]:
-    """For each of `numbers`, best first. The master list is `addresses` from `first_reference` on."""
-    pairs = ((own, first_reference + other) for own in numbers for other in index.candidates(addresses[own]))
+    """The candidates for each of `numbers`, best first. The master list is `addresses` from `first_reference` on."""
+    pairs = ((number, first_reference + other) for number in numbers for other in index.candidates(addresses[number]))
     compared = list(worth_comparing(addresses, pairs))
     scores = matcher.scores([evidence for *_, evidence in compared])
     found: dict[int, list[tuple[int, Evidence, Scored]]] = {}
-    for (own, other, evidence), scored in zip(compared, scores, strict=True):
+    for (row, other, evidence), scored in zip(compared, scores, strict=True):
         if scored.score >= PARTIAL:
-            found.setdefault(own, []).append((other, evidence, scored))
-    for own, candidates in found.items():
+            found.setdefault(row, []).append((other, evidence, scored))
+    for row, candidates in found.items():
         # Of a building and its estate, which both contain a flat, the building says more.
         candidates.sort(key=lambda one: (one[2].score, len(one[1].b.sequence), fullness(one[1].b)), reverse=True)
         for other, evidence, scored in candidates[:_KEPT]:
-            yield own, other, matcher.explained(evidence, scored)
+            yield row, other, matcher.explained(evidence, scored)
 
 
 def link(candidates: Sequence[Edge], threshold: float, conflict: Callable[[int, int], bool]) -> Link:
-    """`candidates` are those of one address, best first."""
+    """The link of one address, from its `candidates`, which come best first."""
     for edge in candidates:
         if edge.decision or (edge.score == 1 and edge.decision is None):
             return Link(edge, True)

@@ -61,7 +61,8 @@ def _shape(address: Address) -> Iterator[tuple[str, float]]:
     yield "guessed", address.has_guessed_roles
     yield (
         "near",
-        ("交叉" in address.near) + 2 * ("米" in address.near) + 4 * ("附近" in address.near) or 8 * bool(address.near),
+        ("交叉" in address.near) + (2 if "米" in address.near else 0) + (4 if "附近" in address.near else 0)
+        or (8 if address.near else 0),
     )
     yield "aside", "(" in address.rest
     yield "ends_in_number", bool(re.search("[0-9A-Z][号楼栋幢座]*$", address.rest))
@@ -84,7 +85,7 @@ def _name_in(name: Name | None, other: Address, rarity: Rarity) -> Iterator[tupl
     yield "key", coverage(name.key, other.rest)
     yield "core", coverage(name.core, other.rest)
     yield "core_in_all", coverage(name.core, other.text)
-    yield "characters", sum(own in other.rest for own in name.core) / max(len(name.core), 1)
+    yield "characters", sum(char in other.rest for char in name.core) / max(len(name.core), 1)
     yield "sound", fuzz.partial_ratio(name.sound, sound(other.rest))
     yield "head", name.core[:2] in other.rest
     yield "tail", name.key[-2:] in other.rest
@@ -99,7 +100,7 @@ def _name_in(name: Name | None, other: Address, rarity: Rarity) -> Iterator[tupl
 
 
 def _one_in_other(one: Address, other: Address, rarity: Rarity) -> Iterator[tuple[str, float]]:
-    named = {"last": innermost(one), "first": next((own for own in one.names if own.kind > Kind.ZONE), None)}
+    named = {"last": innermost(one), "first": next((name for name in one.names if name.kind > Kind.ZONE), None)}
     for role, name in named.items():
         yield from ((f"{role}_{feature}", value) for feature, value in _name_in(name, other, rarity))
     covered = [coverage(name.core, other.text) for name in one.names if name.core]
@@ -124,9 +125,9 @@ def _one_in_other(one: Address, other: Address, rarity: Rarity) -> Iterator[tupl
     yield "numbers", len(set(one.all_numbers) - numbers)
     yield "sections", len(set(one.sections) - set(other.sections))
     pairs, theirs = bigrams(one.rest), bigrams(other.rest)
-    own, shared = rarity.weigh(pairs - theirs), rarity.weigh(pairs & theirs)
-    yield "own_weight", own
-    yield "weight_share", shared / (own + shared or 1)
+    unshared, shared = rarity.weigh(pairs - theirs), rarity.weigh(pairs & theirs)
+    yield "own_weight", unshared
+    yield "weight_share", shared / (unshared + shared or 1)
 
 
 def _around_twins(one: Address, other: Address, twins: Sequence[Name]) -> Iterator[tuple[str, float]]:
@@ -158,7 +159,7 @@ def _both(evidence: Evidence, rarity: Rarity) -> Iterator[tuple[str, float]]:
     yield "area_doubt", NOT_APPLICABLE if evidence.area_doubt is None else evidence.area_doubt
     yield (
         "area_shared",
-        sum(not own.isdisjoint(theirs) for own, theirs in zip(a.area.levels, b.area.levels, strict=True)),
+        sum(not ours.isdisjoint(theirs) for ours, theirs in zip(a.area.levels, b.area.levels, strict=True)),
     )
     yield "road", evidence.road if a.road and b.road else NOT_APPLICABLE
     yield "any_road", evidence.any_road if a.road and b.road else NOT_APPLICABLE
@@ -198,7 +199,7 @@ def _both(evidence: Evidence, rarity: Rarity) -> Iterator[tuple[str, float]]:
 
 
 def features(evidence: Evidence, rarity: Rarity) -> dict[str, float]:
-    """One that is left out does not apply."""
+    """A pair's features by name. One that is left out does not apply."""
     a, b = evidence.a, evidence.b
     found = dict(_both(evidence, rarity))
     found.update(text_features(a, b))

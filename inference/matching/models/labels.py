@@ -17,6 +17,6 @@ def plain(label: str) -> str:
 
 
 def verdict_named(label: str, among: Collection[str] = ()) -> str | None:
-    """Where `among` has a 2, the numbers count up to exact."""
+    """The verdict that a label means, if any. Where `among` has a 2, the numbers count up to exact."""
     label = plain(label)
     return VERDICTS[int(label)] if "2" in among and label in ("1", "2") else _VERDICT_OF.get(label)

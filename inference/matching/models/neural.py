@@ -28,7 +28,7 @@ _INTERACTIVE_PAIRS = 16
 
 
 def source_of(name: str, settings: Settings) -> tuple[str, Settings]:
-    """Its full name, and settings with the hub that has it. Alibaba's models are on ModelScope alone."""
+    """A model's full name, and settings with the hub that has it. Alibaba's models are on ModelScope alone."""
     name = MGEO if name.lower() == "mgeo" else name
     return name, replace(settings, hub="modelscope") if name.startswith(("iic/", "damo/")) else settings
 
@@ -60,12 +60,16 @@ class NeuralModel:
 
     def chances(self, pairs: Sequence[Evidence], scores: Sequence[float]) -> list[Chances | None]:
         is_asked = [self._band[0] <= score < self._band[1] for score in scores]
-        asked = [(own.a.plain, own.b.plain) for own, wanted in zip(pairs, is_asked, strict=True) if wanted]
+        asked = [
+            (evidence.a.plain, evidence.b.plain) for evidence, wanted in zip(pairs, is_asked, strict=True) if wanted
+        ]
         found = iter(self.classify(asked))
         return [next(found) if wanted else None for wanted in is_asked]
 
     def classify(self, pairs: Sequence[tuple[str, str]]) -> list[Chances | None]:
-        """None for a pair that is too long for the model (it is not cut short), or that keeps crashing it."""
+        """The chances of each pair, or None for one that is too long for the model (it is not cut short) or keeps
+        crashing it.
+        """
         if not pairs:
             return []
         keys = [hashlib.blake2b(ascii((self._setup, pair)).encode(), digest_size=16).digest() for pair in pairs]
@@ -74,7 +78,7 @@ class NeuralModel:
         if new:
             priority = Priority.INTERACTIVE if len(new) <= _INTERACTIVE_PAIRS else Priority.BULK
             outcomes = zip(new, self._batcher.read(list(new.values()), priority), strict=True)
-            scored = {key: json.dumps(own.scores) for key, own in outcomes if isinstance(own, Output)}
+            scored = {key: json.dumps(outcome.scores) for key, outcome in outcomes if isinstance(outcome, Output)}
             if self._cache is not None:
                 self._cache.put(scored)
             known |= scored
@@ -82,7 +86,7 @@ class NeuralModel:
 
     def _chances(self, scores: Sequence[float]) -> Chances:
         shares = list(zip(self._verdicts, scores, strict=True))
-        return Chances(*(sum(share for own, share in shares if own == verdict) for verdict in VERDICTS))
+        return Chances(*(sum(share for label, share in shares if label == verdict) for verdict in VERDICTS))
 
     def close(self) -> None:
         self._batcher.close()
@@ -102,7 +106,7 @@ def _verdicts(name: str, labels: Sequence[str], given: str, *, is_mgeo: bool) ->
     if list(labels) == ["LABEL_0", "LABEL_1"] and not is_mgeo:
         logger.warning("%s does not name its outputs. The second is taken as a match: see --match-labels.", name)
         return ["different", "exact"]
-    verdicts = [verdict_named(label, [plain(own) for own in labels]) for label in labels]
+    verdicts = [verdict_named(label, [plain(label) for label in labels]) for label in labels]
     if not all(verdicts) or "exact" not in verdicts or (is_mgeo and sorted(labels) != _MGEO_LABELS):
         wanted = ", ".join(_MGEO_LABELS if is_mgeo else VERDICTS)
         raise ModelError(

@@ -26,9 +26,9 @@ def _site(address: Address) -> str:
 
 
 def _by_sound(a: str, b: str) -> tuple[str, str]:
-    """With one character for all that sound alike."""
+    """Two texts with one character for all that sound alike."""
     first: dict[str, str] = {}
-    table = {ord(own): first.setdefault(sound(own), own) for own in a + b}
+    table = {ord(char): first.setdefault(sound(char), char) for char in a + b}
     return a.translate(table), b.translate(table)
 
 
@@ -55,10 +55,13 @@ def text_features(first: Address, second: Address) -> Iterator[tuple[str, float]
     yield "site_numbers", len({*numbers[0]} & {*numbers[1]})
     if all(numbers):
         yield "site_last_numbers", numbers[0][-1] == numbers[1][-1]
-    for side, site, own, theirs in zip("ab", sites, numbers, numbers[::-1], strict=True):
-        yield from ((f"site_{side}_length", len(site)), (f"site_{side}_own_numbers", len({*own} - {*theirs})))
-        if own:
-            yield f"site_{side}_last_number", own[-1] in theirs
+    for side, site, side_numbers, theirs in zip("ab", sites, numbers, numbers[::-1], strict=True):
+        yield from ((f"site_{side}_length", len(site)), (f"site_{side}_own_numbers", len({*side_numbers} - {*theirs})))
+        if side_numbers:
+            yield f"site_{side}_last_number", side_numbers[-1] in theirs
     ours, others = ({*_NUMBER_AFTER_A_WORD.findall(site)} for site in sites)
     yield "site_numbers_in_place", len(ours & others)
-    yield "site_numbers_changed", len({own[:2] for own in ours} & {own[:2] for own in others}) - len(ours & others)
+    yield (
+        "site_numbers_changed",
+        len({number[:2] for number in ours} & {other[:2] for other in others}) - len(ours & others),
+    )

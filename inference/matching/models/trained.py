@@ -36,7 +36,9 @@ def softmax(logits: Floats) -> Floats:
 
 
 class TrainedModel:
-    """A tree is a list of nodes, the root first: [feature, threshold, next if at most that, next if over], or [value].
+    """Boosted trees that score a pair.
+
+    A tree is a list of nodes, the root first: [feature, threshold, next if at most that, next if over], or [value].
 
     Trees add to the three verdicts in turn. `weights` then scale the probabilities, so that a rare verdict is given.
     """

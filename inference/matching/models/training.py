@@ -53,8 +53,8 @@ class Fitted(NamedTuple):
 
 def macro_f1(truth: Labels, answers: Labels) -> float:
     scores = [
-        2 * np.sum((truth == own) & (answers == own)) / (np.sum(truth == own) + np.sum(answers == own))
-        for own in set(truth)
+        2 * np.sum((truth == label) & (answers == label)) / (np.sum(truth == label) + np.sum(answers == label))
+        for label in set(truth)
     ]
     return float(np.mean(scores))
 
@@ -75,20 +75,23 @@ def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads:
     texts = {address.rest for evidence in pairs for address in (evidence.a, evidence.b)}
     counts = Counter(pair for text in texts for pair in bigrams(text))
     rarity = Rarity({pair: count for pair, count in sorted(counts.items()) if count >= _MIN_COUNT}, len(texts))
-    examples = [*(_Example(own, verdicts[at], at, 1) for at, own in enumerate(pairs)), *_derived(pairs, verdicts)]
-    compared, given = [own.evidence for own in examples], slice(len(pairs))
+    examples = [
+        *(_Example(evidence, verdicts[at], at, 1) for at, evidence in enumerate(pairs)),
+        *_derived(pairs, verdicts),
+    ]
+    compared, given = [example.evidence for example in examples], slice(len(pairs))
     names, values = _features(compared, rarity)
     # The trees are told which examples are derived, and so can learn how those differ from real ones.
     names.append("is_derived")
     values = np.column_stack((values, np.where(np.arange(len(examples)) < len(pairs), NOT_APPLICABLE, 1)))
-    truth, start = np.array([VERDICTS.index(own.verdict) for own in examples]), head_start(compared, level)
+    truth, start = np.array([VERDICTS.index(example.verdict) for example in examples]), head_start(compared, level)
     parameters = {**_PARAMETERS, "num_threads": threads, "min_data_in_leaf": min(20, max(len(pairs) // 15, 2))}
-    importance = [own.weight for own in examples]
+    importance = [example.weight for example in examples]
     data = lightgbm.Dataset(values, truth, weight=importance, init_score=start, params=parameters, free_raw_data=False)
 
     fold = _folds(pairs)
-    of_examples = fold[[own.source for own in examples]]
-    folds = [(np.flatnonzero(of_examples != own), np.flatnonzero(fold == own)) for own in range(_FOLDS)]
+    of_examples = fold[[example.source for example in examples]]
+    folds = [(np.flatnonzero(of_examples != held_out), np.flatnonzero(fold == held_out)) for held_out in range(_FOLDS)]
     stopping: Any = [lightgbm.early_stopping(50, verbose=False, min_delta=2e-4)]
     trials: Any = lightgbm.cv(parameters, data, 1000, folds, callbacks=stopping, return_cvbooster=True)["cvbooster"]
     rounds, truth, start = max(trials.best_iteration, 1), truth[given], start[given]
@@ -108,7 +111,7 @@ def fit(pairs: Sequence[Evidence], verdicts: Sequence[str], level: str, threads:
 
 
 def _features(pairs: Sequence[Evidence], rarity: Rarity) -> tuple[list[str], Floats]:
-    """In chunks, because a pair's features take ten times the memory as a dict."""
+    """The names and values of all features. They are made in chunks, because a dict takes ten times the memory."""
     names: dict[str, None] = {}
     chunks = []
     for start in range(0, len(pairs), 2000):
@@ -131,27 +134,32 @@ def _folds(pairs: Sequence[Evidence]) -> Labels:
 
 def _derived(pairs: Sequence[Evidence], verdicts: Sequence[str]) -> Iterator[_Example]:
     """What the labels imply: each pair the other way round, and each with its first address replaced by an equal."""
-    equals = {own.a.text: own.b for own, verdict in zip(pairs, verdicts, strict=True) if verdict == "exact"}
-    for at, (own, verdict) in enumerate(zip(pairs, verdicts, strict=True)):
-        yield _Example(Evidence(own.b, own.a), verdict, at, 0.3)
-        equal = equals.get(own.a.text)
-        if equal and equal.text != own.b.text and equal.is_latin == own.b.is_latin:
-            yield _Example(Evidence(equal, own.b), verdict, at, 0.5)
+    equals = {
+        evidence.a.text: evidence.b for evidence, verdict in zip(pairs, verdicts, strict=True) if verdict == "exact"
+    }
+    for at, (evidence, verdict) in enumerate(zip(pairs, verdicts, strict=True)):
+        yield _Example(Evidence(evidence.b, evidence.a), verdict, at, 0.3)
+        equal = equals.get(evidence.a.text)
+        if equal and equal.text != evidence.b.text and equal.is_latin == evidence.b.is_latin:
+            yield _Example(Evidence(equal, evidence.b), verdict, at, 0.5)
 
 
 def _weights(truth: Labels) -> Floats:
-    """A rare verdict would seldom be the likeliest, so it is raised. One that no label has is never given."""
+    """The weight of each verdict.
+
+    A rare verdict would seldom be the likeliest, so it is raised. One that no label has is never given.
+    """
     counts = np.bincount(truth, minlength=3)
     return np.where(counts, (counts.max() / np.maximum(counts, 1)) ** _BALANCE, 0).round(3)
 
 
 def _nodes(node: dict[str, Any], nodes: list[list[float]]) -> list[list[float]]:
-    nodes.append(own := [])
+    nodes.append(entry := [])
     if "leaf_value" in node:
-        own.append(round(node["leaf_value"], 6))
+        entry.append(round(node["leaf_value"], 6))
         return nodes
-    own += [node["split_feature"], node["threshold"]]
+    entry += [node["split_feature"], node["threshold"]]
     for child in ("left_child", "right_child"):
-        own.append(len(nodes))
+        entry.append(len(nodes))
         _nodes(node[child], nodes)
     return nodes

@@ -37,7 +37,7 @@ def name_of(text: str, kind: Kind) -> Name:
 
 
 def _without_divisions(text: str) -> str:
-    """杭州市青禾机械厂 is also written without its city. 杭州大厦 is not."""
+    """A name without a division at its start. 杭州市青禾机械厂 is also written without its city. 杭州大厦 is not."""
     known = gazetteer()
     for length in known.lengths.get(text[:2], ()):
         entry, rest = known.names.get(text[:length]), text[length:]
@@ -49,7 +49,7 @@ def _without_divisions(text: str) -> str:
 
 @dataclass(slots=True)
 class Address:
-    """Not changed once it is parsed, because it is shared through a cache."""
+    """An address in parts. It is not changed once it is parsed, because it is shared through a cache."""
 
     # As it was given, and normalised without its divisions, recipient, phone and notes.
     text: str
@@ -109,20 +109,28 @@ class Address:
 
     @property
     def standard(self) -> str:
-        """With its divisions in full, by their current names."""
+        """The address with its divisions in full, by their current names."""
         names = (self.area.names[PROVINCE], self.area.names[CITY], self.district)
         return "".join(dict.fromkeys(filter(None, names))) + self.rest
 
     @property
     def plain(self) -> str:
-        """As it was written, unless that would show a recipient or a phone."""
+        """The address as it was written, unless that would show a recipient or a phone."""
         return self.standard if self.phone or self.recipient else " ".join(self.text.split())
 
     def signature(self, level: str) -> str:
         """Addresses with the same signature have the same parts, as far as that level looks."""
         inner = [self.building]
         if level == "door":
-            inner += [self.unit, self.floor, self.room, "?" * self.has_guessed_roles, *self.extra, "", *self.sequence]
+            inner += [
+                self.unit,
+                self.floor,
+                self.room,
+                ("?" if self.has_guessed_roles else ""),
+                *self.extra,
+                "",
+                *self.sequence,
+            ]
         names = (
             f"{name.key}{name.kind:d}"
             for name in (self.town, *self.roads, *self.names)
@@ -130,7 +138,7 @@ class Address:
         )
         others = (self.number, *map("".join, self.sections), self.gate, self.near, self.postcode)
         return "|".join(
-            (self.area.key, " ".join(names), *others, *inner, self.stated.key * (self.stated is not self.area))
+            (self.area.key, " ".join(names), *others, *inner, "" if self.stated is self.area else self.stated.key)
         )
 
     def parts(self) -> dict[str, Any]:
@@ -143,12 +151,12 @@ class Address:
             "town": self.town and self.town.text,
             "road": self.road and self.road.text,
             "number": self.number,
-            "place": (" " * self.is_latin).join(names) + self.section_text,
+            "place": (" " if self.is_latin else "").join(names) + self.section_text,
             **{role: getattr(self, role) for role in INNER},
             "recipient": self.recipient,
             "phone": self.phone,
         }
-        candidates = sorted(own.full_name for own in self.area.candidates)
+        candidates = sorted(candidate.full_name for candidate in self.area.candidates)
         return {
             "address": self.text,
             **{name: value or None for name, value in parts.items()},

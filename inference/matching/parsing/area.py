@@ -19,8 +19,8 @@ class Area:
 
     def conflict(self, other: "Area") -> int | None:
         """The highest level at which no candidates agree."""
-        for level, (own, theirs) in enumerate(zip(self.levels, other.levels, strict=True)):
-            if own and theirs and own.isdisjoint(theirs) and all(theirs.isdisjoint(one.kin) for one in own):
+        for level, (ours, theirs) in enumerate(zip(self.levels, other.levels, strict=True)):
+            if ours and theirs and ours.isdisjoint(theirs) and all(theirs.isdisjoint(one.kin) for one in ours):
                 return level
         return None
 
@@ -30,10 +30,12 @@ ANYWHERE = Area()
 
 @lru_cache(50_000)
 def area_of(candidates: tuple[Division, ...]) -> Area:
-    levels = ([own.line[level] for own in candidates] for level in LEVELS)
-    known = tuple(frozenset(filter(None, own)) if all(own) else frozenset() for own in levels)
-    names = tuple(own.pop() if len(own) == 1 else None for own in ({one.name for one in level} for level in known))
-    return Area(candidates, known, names, " ".join(sorted(own.full_name for own in candidates)))
+    levels = ([candidate.line[level] for candidate in candidates] for level in LEVELS)
+    known = tuple(frozenset(filter(None, level)) if all(level) else frozenset() for level in levels)
+    names = tuple(
+        names.pop() if len(names) == 1 else None for names in ({one.name for one in level} for level in known)
+    )
+    return Area(candidates, known, names, " ".join(sorted(candidate.full_name for candidate in candidates)))
 
 
 def _deeper(one: Division, other: Division) -> Division | None:
@@ -54,16 +56,20 @@ def narrowed_by(area: Area, name: str) -> tuple[Area, bool] | None:
     """The area with a name added, and whether the name is a former one. None if it does not fit."""
     entry = gazetteer().names[name]
     # 吉林 is the province the first time, and the city the second.
-    named = {own for candidate in area.candidates for own in candidate.line}
+    named = {division for candidate in area.candidates for division in candidate.line}
     for is_former in (False, True):
-        meant = [own for own in entry.divisions if (own in entry.formerly) == is_former and within(area, (own,))]
-        if new := [own for own in meant if own not in named]:
-            top = min(own.level for own in new)
+        meant = [
+            division
+            for division in entry.divisions
+            if (division in entry.formerly) == is_former and within(area, (division,))
+        ]
+        if new := [division for division in meant if division not in named]:
+            top = min(division.level for division in new)
             # 朝阳 alone is a city or a district, and they are far apart. 长沙 is the city, with its county inside.
             kept = [
-                own
-                for own in new
-                if own.level == top or not any(_deeper(own, high) for high in new if high.level == top)
+                division
+                for division in new
+                if division.level == top or not any(_deeper(division, high) for high in new if high.level == top)
             ]
             is_repeat = len(new) < len(meant) and (entry.has_ending or top == DISTRICT)
             return (area if is_repeat else area_of(within(area, tuple(kept)))), is_former
@@ -76,7 +82,7 @@ def narrowed_by(area: Area, name: str) -> tuple[Area, bool] | None:
 def with_town(area: Area, name: str) -> tuple[Area, str] | None:
     """The area around a town in it, and the town's current name."""
     towns = gazetteer().towns.get(town_stem(name), [])
-    fitting = [(own, parent) for own, parent in towns if within(area, (parent,)) and not _is_wider(parent, area)]
+    fitting = [(town, parent) for town, parent in towns if within(area, (parent,)) and not _is_wider(parent, area)]
     fitting = [town for town in fitting if town[0] == name] or (fitting if area.candidates else [])
     return (area_of(tuple(dict.fromkeys(parent for _, parent in fitting))), fitting[0][0]) if fitting else None
 

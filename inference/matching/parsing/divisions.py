@@ -51,7 +51,7 @@ class AreaReader:
         self.recipient = ""
 
     def read(self, text: str) -> str:
-        """Gives the rest of the text."""
+        """Take the divisions off a text, and return the rest."""
         text = text[self._read_run(text, 0) :]
         text, at = self._read_last(text), 0
         while found := _DIVISION_ENDING.search(text, at):
@@ -111,9 +111,11 @@ class AreaReader:
         if entry.divisions[0].level == PROVINCE:
             # A whole address was pasted after the divisions that a form had asked for.
             wider = ANYWHERE
-        elif name[-1] != "区" and any(own.level == DISTRICT and own.line[0] in provinces for own in entry.divisions):
+        elif name[-1] != "区" and any(
+            division.level == DISTRICT and division.line[0] in provinces for division in entry.divisions
+        ):
             # A county is still written under the city that it has been moved from.
-            wider = area_of(tuple(sorted(provinces, key=lambda own: own.name)))
+            wider = area_of(tuple(sorted(provinces, key=lambda division: division.name)))
         else:
             return False  # it stays in the text, where it will count as a difference
         self.stated = self.likely = wider
@@ -158,8 +160,8 @@ class AreaReader:
         return not is_in_name
 
     def _is_kin(self, entry: Entry) -> bool:
-        """As in 余杭区临平区: a district beside the one that it was cut from."""
-        return any(not self.stated.levels[DISTRICT].isdisjoint(own.kin) for own in entry.divisions)
+        """Whether a district stands beside the one that it was cut from, as in 余杭区临平区."""
+        return any(not self.stated.levels[DISTRICT].isdisjoint(division.kin) for division in entry.divisions)
 
     def _misspelt(self, text: str, at: int) -> str:
         """A division within those already read, written with a wrong character of the same sound."""
@@ -211,7 +213,11 @@ class AreaReader:
                 if is_first and self.names_read > 1 and after < len(text) and not ENDING.search(text, 0, start):
                     self.recipient = text[:start]
                     return text[after:], 0
-                gap = " " * (text[start - 1].isascii() and text[after : after + 1].isalnum() and text[after].isascii())
+                gap = (
+                    " "
+                    if text[start - 1].isascii() and text[after : after + 1].isalnum() and text[after].isascii()
+                    else ""
+                )
                 return text[:start] + gap + text[after:], start
             break
         return text, end
@@ -224,7 +230,7 @@ class AreaReader:
         return ""
 
     def _full_town_at(self, text: str, at: int) -> str:
-        """One on the list, which is how 三座店镇 is not read as a building and a shop."""
+        """The listed town that starts at a position, which is how 三座店镇 is not read as a building and a shop."""
         found = _TOWN.match(text, at)
         if not found or (found[0][-1] in "镇乡" and text.startswith(("路", "街"), found.end())):
             return ""

@@ -8,7 +8,7 @@ from inference.matching.parsing.words import Kind
 
 
 def _table(text: str) -> dict[str, str]:
-    """Each group's first word stands for them all."""
+    """The usual spelling of each word. Each group's first word stands for them all."""
     return {word: group.split()[0] for group in text.split(",") for word in group.split()}
 
 
@@ -46,7 +46,7 @@ def _name(words: list[str], kind: Kind) -> Name:
 
 
 def words_of(text: str) -> list[str]:
-    plain = "".join(own for own in unicodedata.normalize("NFKD", text) if not unicodedata.combining(own))
+    plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
     plain = re.sub(r"\bP\.? ?O\.? ?(?=BOX)|\bNO\b\.? ?(?=[0-9])|['’]", "", plain)
     plain = _ORDINAL.sub(r"\1TH", _COMPOUND.sub(r" \1", plain))
     return [_SPELLINGS.get(word, word) for word in _WORD.findall(plain)]
@@ -100,7 +100,7 @@ def _take_street(address: Address, words: list[str]) -> list[str]:
         if at and (words[at - 1] == "BOX" or (typed is not None and typed < at and "," not in words[typed : at - 1])):
             # Hauptstrasse 5, Via Roma 12, Box 40
             end = at - (words[at - 1] == ",")
-            first = max((own + 1 for own, word in enumerate(words[:end]) if word == ","), default=0)
+            first = max((position + 1 for position, word in enumerate(words[:end]) if word == ","), default=0)
             street, last = words[first:end], at + 1
         else:
             start = at + 1 + (words[at + 1 : at + 2] == [","])
@@ -132,7 +132,7 @@ def read_latin(address: Address, folded: str) -> None:
 
 
 def is_latin_address(address: Address) -> bool:
-    """A number and a word are not enough: '3 apples' has them too."""
+    """Whether a text in Latin script is an address. A number and a word are not enough: '3 apples' has them too."""
     words = address.road.key.split() if address.road else []
     if any(word in STREET_TYPES or word == "BOX" for word in words):
         return bool(address.number) or len(words) > 1

@@ -75,7 +75,7 @@ def _simplifier() -> Any:
 
 
 def fold(text: str) -> str:
-    """One width, letter case and script."""
+    """A text in one width, letter case and script."""
     if "<" in text or "&" in text:  # copied from a shop's web page
         text = html.unescape(_TAG.sub(" ", text))
     text = unicodedata.normalize("NFKC", text)
@@ -109,7 +109,7 @@ def _without_phones(text: str, divisions: Container[str]) -> Cleaned:
 
 
 def clean(folded: str, divisions: Container[str]) -> Cleaned:
-    """`divisions` holds the names that no recipient has."""
+    """A text with its recipient, phone and notes set aside. `divisions` holds the names that no recipient has."""
     if not _NEEDS_CLEANING.search(folded):
         return Cleaned(folded)
     names: list[str] = []

@@ -12,18 +12,18 @@ _NUMBERS = re.compile(rf"{NUMERAL}|[0-9]+")
 
 def _value(found: re.Match[str]) -> str:
     text = found[0]
-    if not any(own in _TENS for own in text):
-        return "".join(_DIGITS.get(own, own) for own in text).lstrip("0") or "0"
+    if not any(char in _TENS for char in text):
+        return "".join(_DIGITS.get(char, char) for char in text).lstrip("0") or "0"
     total, digit = 0, 0
-    for own in text:
-        if own in _TENS:
-            total, digit = total + (digit or 1) * _TENS[own], 0
+    for char in text:
+        if char in _TENS:
+            total, digit = total + (digit or 1) * _TENS[char], 0
         else:
-            digit = int(_DIGITS[own])
+            digit = int(_DIGITS[char])
     return str(total + digit)
 
 
 @lru_cache(50_000)
 def in_digits(text: str) -> str:
-    """十八 is 18, 五〇一 is 501, and A03 is A3."""
+    """A number in plain digits: 十八 is 18, 五〇一 is 501, and A03 is A3."""
     return _NUMBERS.sub(_value, text)

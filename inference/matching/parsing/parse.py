@@ -44,7 +44,7 @@ def parse(text: str) -> Address:
 
 
 def parse_once(text: str) -> Address:
-    """For a text that will not come again, and so should not push others out of the cache."""
+    """Parse a text that will not come again, and so should not push others out of the cache."""
     address = Address(text)
     if len(text) > MAX_CHARACTERS and len(text := " ".join(text.split())) > MAX_CHARACTERS:
         address.fault = TOO_LONG

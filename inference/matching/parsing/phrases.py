@@ -95,6 +95,7 @@ def _add(found: list[tuple[str, Kind]], text: str, kind: Kind) -> None:
     elif kind == Kind.TOWN and len(town_stem(text)) > 4 and town_stem(text) not in gazetteer().towns:
         # Something comes before the town: a division that is not known, or a note.
         at = next((at for at in range(1, len(text) - 2) if town_stem(text[at:]) in gazetteer().towns), 0)
-        found += [(text[:at], Kind.ZONE)] * bool(at)
+        if at:
+            found.append((text[:at], Kind.ZONE))
         text = text[at:]
     found.append((text, kind))

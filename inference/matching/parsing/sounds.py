@@ -12,7 +12,7 @@ _IN_PLACE_NAMES = {"长": "chang", "厦": "xia", "都": "du", "重": "chong", "�
 
 @cache
 def _readings() -> dict[str, str]:
-    """By code point, the commonest first."""
+    """The readings of characters, by code point, the commonest first."""
     return dict(json.loads(data_file("pypinyin", "pinyin_dict.json").read_bytes()))
 
 
@@ -21,7 +21,9 @@ class _Syllables(dict[int, str]):
         sound = character = chr(code)
         if "\u3400" <= character <= "\u9fff":
             reading = _IN_PLACE_NAMES.get(character) or _readings().get(str(code), character).split(",")[0]
-            toneless = "".join(own for own in unicodedata.normalize("NFD", reading) if own.isalpha() or own == "\u0308")
+            toneless = "".join(
+                char for char in unicodedata.normalize("NFD", reading) if char.isalpha() or char == "\u0308"
+            )
             sound = f"{toneless} "
         if code < 0x10000:
             self[code] = sound

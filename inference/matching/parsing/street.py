@@ -82,7 +82,7 @@ class Street:
         self._finish()
 
     def _is_in_name(self, token: re.Match[str], start: int) -> bool:
-        """Of what only looks like a number: 五里店, 三村路, 4S店, A家."""
+        """Whether a token only looks like a number: 五里店, 三村路, 4S店, A家."""
         kind = token.lastgroup
         if kind == "unit":
             unit = token["unit"]
@@ -138,7 +138,7 @@ class Street:
         elif self._address.room and name.kind >= Kind.TENANT and (self._names or self._address.number):
             name = name._replace(kind=Kind.OCCUPANT)
         is_town = name.kind == Kind.ZONE and _OF_TOWNS.search(name.text) and name.text[:2] == self._area.town[:2]
-        if is_town or any(own.key == name.key for own in self._names):
+        if is_town or any(earlier.key == name.key for earlier in self._names):
             return
         if len(self._names) == _MAX_NAMES:
             name = name_of(self._names.pop().text + name.text, Kind.OTHER)
@@ -155,13 +155,13 @@ class Street:
         elif kind == "mark":
             self._is_aside = token[0] == "(" or (self._is_aside and token[0] == " ")
         elif kind == "near":
-            address.near = (address.near == "交叉口") * "交叉口" + token[0]
+            address.near = "交叉口" + token[0] if address.near == "交叉口" else token[0]
         elif kind == "gate":
             address.gate = in_digits(token[0])
         elif kind == "tower":
             self._set("building", in_digits(token["tower"]))
         elif kind in ("basement", "floor"):
-            self._set("floor", "B" * (kind == "basement") + in_digits(token[kind]))
+            self._set("floor", ("B" if kind == "basement" else "") + in_digits(token[kind]))
         elif kind == "quarter" and token["quarter"] in _ROLE_OF and token["quarter"] not in "区段":
             self._set(_ROLE_OF[token["quarter"].replace("楼", "栋")], token["side"])
         elif kind == "quarter":
@@ -181,7 +181,7 @@ class Street:
             address.gate = value + unit
             return
         if role == "number" or (role == "any" and is_on_road):
-            self._set_number(value + "弄" * (unit == "弄"))
+            self._set_number(value + "弄" if unit == "弄" else value)
             return
         if role == "any" and self._last == Kind.ROAD and value == address.number:
             self._last = "number"  # the road and number again

@@ -13,7 +13,7 @@ from inference.pipelines.graph.source import Tree
 
 
 class Columns(Protocol):
-    """Those of an input."""
+    """The columns of an input."""
 
     @property
     def names(self) -> Sequence[str]: ...
@@ -22,7 +22,7 @@ class Columns(Protocol):
 
 
 class NamedColumns:
-    """Of a table that is not at hand."""
+    """The columns of a table that is not at hand."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self._folded = names, set(map(fold, names))
@@ -32,7 +32,7 @@ class NamedColumns:
 
 
 def shape_problems(graph: Graph, tree: Tree) -> list[Problem]:
-    """Each check needs the ones before it to have passed."""
+    """What is wrong with a graph's edges. Each check needs the ones before it to have passed."""
     return list(_fallbacks(graph, tree)) or [*_branches(graph), *_cycles(graph)] or list(_loops(graph))
 
 
@@ -134,12 +134,14 @@ def column_problems(graph: Graph, tree: Tree, columns: Columns | None) -> list[P
 
 def _missing(graph: Graph, tree: Tree, columns: Columns | None) -> Iterator[Problem]:
     for name in graph.order:
-        ready = [column for own in graph.order if own in graph.before[name] for column in graph.steps[own].writes]
-        for step, column in ((own, read) for own in graph.with_fallbacks(name) for read in own.reads):
+        ready = [
+            column for earlier in graph.order if earlier in graph.before[name] for column in graph.steps[earlier].writes
+        ]
+        for step, column in ((reader, read) for reader in graph.with_fallbacks(name) for read in reader.reads):
             if column in ready or (columns and columns.has(column)):
                 continue
-            writers = [own for own in graph.order if column in graph.steps[own].writes and own != name]
-            if writers and (columns or not any(name in graph.before[own] for own in writers)):
+            writers = [writer for writer in graph.order if column in graph.steps[writer].writes and writer != name]
+            if writers and (columns or not any(name in graph.before[writer] for writer in writers)):
                 problem = Message(
                     f"'{column}' is written by '{writers[0]}', which does not come before '{name}'. Add an edge.",
                     f"“{column}”由“{writers[0]}”写入，但它不在“{name}”之前。请添加连线。",
@@ -158,13 +160,18 @@ def _missing(graph: Graph, tree: Tree, columns: Columns | None) -> Iterator[Prob
 def _line_naming(tree: Tree, step: Step, column: str) -> int:
     entry = tree.data["nodes"][step.index].items()
     keys = [
-        key for key, own in entry if key not in ("id", "type") and column in ([own] if isinstance(own, str) else own)
+        key
+        for key, value in entry
+        if key not in ("id", "type") and column in ([value] if isinstance(value, str) else value)
     ]
     return tree.line("nodes", step.index, *keys[:1])
 
 
 def _clashes(graph: Graph, tree: Tree) -> Iterator[Problem]:
-    """Nodes side by side share a row, so the result would depend on which is quicker."""
+    """The columns that nodes side by side both use.
+
+    Nodes side by side share a row, so the result would depend on which is quicker.
+    """
     conditions: dict[str, set[tuple[str, str]]] = {}
     for name in graph.order:
         ways = []

@@ -1,7 +1,7 @@
 """A graph that is being edited. It may have any problem, as long as its file can be parsed."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import Any
 
 from inference.core.errors import InputError
@@ -13,7 +13,9 @@ from inference.pipelines.graph.source import read_tree, write_tree
 
 def _entries(listed: Any, limit: int, *needed: str) -> list[dict[str, Any]]:
     entries = listed[:limit] if isinstance(listed, list) else []
-    return [own for own in entries if isinstance(own, dict) and all(isinstance(own.get(key), str) for key in needed)]
+    return [
+        entry for entry in entries if isinstance(entry, dict) and all(isinstance(entry.get(key), str) for key in needed)
+    ]
 
 
 class Draft:
@@ -40,7 +42,7 @@ class Draft:
 
     @property
     def edges(self) -> list[Edge]:
-        """Those between nodes that exist. Each has its place in the list for a line."""
+        """The edges between nodes that exist. Each has its place in the list for a line."""
         nodes, found = self.nodes, []
         for at, entry in enumerate(self._edges):
             if entry["from"] in nodes and entry["to"] in nodes:
@@ -71,19 +73,20 @@ class Draft:
         return self.nodes[name]
 
     def add(self, kind: str, options: Mapping[str, Any]) -> str:
-        """Gives its id."""
+        """Add a node, and return its id."""
         if len(self.data["nodes"]) >= MAX_NODES:
             raise InputError(f"A pipeline may have {MAX_NODES} nodes.", f"一个流程最多 {MAX_NODES} 个节点。")
-        name = next(own for number in count(1) if (own := kind[:36] + f"_{number}" * (number > 1)) not in self.nodes)
+        names = chain([kind[:36]], (f"{kind[:36]}_{number}" for number in count(2)))
+        name = next(name for name in names if name not in self.nodes)
         self.data["nodes"].append({"id": name, "type": kind, **options})
         return name
 
     def remove(self, name: str) -> None:
-        """The nodes around a link in a chain are joined."""
+        """Remove a node. The nodes around a link in a chain are joined."""
         entry, edges = self._entry(name), self.edges
-        into, out_of = ([own for own in edges if own[end] == name and not own.times] for end in (1, 0))
+        into, out_of = ([edge for edge in edges if edge[end] == name and not edge.times] for end in (1, 0))
         self.data["nodes"].remove(entry)
-        self.data["edges"] = [own for own in self._edges if name not in (own["from"], own["to"])]
+        self.data["edges"] = [edge for edge in self._edges if name not in (edge["from"], edge["to"])]
         for other in self.nodes.values():
             if other.get("fallback") == name:
                 del other["fallback"]
@@ -101,7 +104,7 @@ class Draft:
                     holder[key] = new
 
     def set_option(self, name: str, option: str, value: str | Sequence[str]) -> None:
-        """With no node, an option of the graph. An empty value is left out."""
+        """Set an option of a node, or with no node of the graph. An empty value is left out."""
         holder = self._entry(name) if name else self.data
         if option in ("id", "type", "version", "nodes", "edges"):
             raise InputError("This cannot be set here.", "这里不能设置这一项。")
@@ -110,15 +113,17 @@ class Draft:
             return
         holder[option] = value if isinstance(value, str) else value[0] if len(value) == 1 else list(value)
         if name and option == "fallback":  # it uses this node's edges
-            self.data["edges"] = [own for own in self._edges if value not in (own["from"], own["to"])]
+            self.data["edges"] = [edge for edge in self._edges if value not in (edge["from"], edge["to"])]
 
     def connect(self, source: str, target: str, when: str = "", times: str = "") -> None:
         """An edge that leads back gets a bound."""
         self._entry(source), self._entry(target)
         leads_back = source == target or target in self.ancestors(source)
         entry = {"from": source, "to": target, "when": when, "times": times or "2" * leads_back}
-        others = [own for own in self._edges if (own["from"], own["to"], own.get("when", "")) != (source, target, when)]
+        others = [
+            edge for edge in self._edges if (edge["from"], edge["to"], edge.get("when", "")) != (source, target, when)
+        ]
         self.data["edges"] = [*others, {key: value for key, value in entry.items() if value}]
 
     def disconnect(self, place: int) -> None:
-        self.data["edges"] = [own for at, own in enumerate(self._edges) if at != place]
+        self.data["edges"] = [edge for at, edge in enumerate(self._edges) if at != place]

@@ -6,7 +6,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
-from inference.pipelines.catalogue import Kind
+from inference.pipelines.graph.catalogue import Kind
 from inference.pipelines.node import Node
 
 
@@ -65,13 +65,13 @@ class Graph:
 
     @cached_property
     def main(self) -> list[str]:
-        """Those that are nobody's fallback, as the file lists them."""
+        """The nodes that are nobody's fallback, as the file lists them."""
         standing_by = {step.fallback for step in self.steps.values()}
         return [name for name in self.steps if name not in standing_by]
 
     @cached_property
     def into(self) -> dict[str, list[Edge]]:
-        """Without those that lead back, as is `out_of`."""
+        """The edges into each node. Like `out_of`, it leaves out those that lead back."""
         return {name: [edge for edge in self.edges if edge.target == name and not edge.times] for name in self.main}
 
     @cached_property
@@ -80,7 +80,7 @@ class Graph:
 
     @cached_property
     def order(self) -> list[str]:
-        """Raises `CycleError`."""
+        """The nodes from first to last. It raises `CycleError` if there is no such order."""
         sources = {name: [edge.source for edge in edges] for name, edges in self.into.items()}
         depth: dict[str, int] = {}
         for name in TopologicalSorter(sources).static_order():
@@ -91,7 +91,7 @@ class Graph:
     def ancestors(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
         for name in self.order:
-            found[name] = {own for edge in self.into[name] for own in (edge.source, *found[edge.source])}
+            found[name] = {ancestor for edge in self.into[name] for ancestor in (edge.source, *found[edge.source])}
         return found
 
     @cached_property
@@ -113,7 +113,11 @@ class Graph:
         """The nodes that are done with a row when each first gets it. A row leaves a loop only at its end."""
         found: dict[str, set[str]] = {}
         for name in self.order:
-            loops = [loop for own in self.ancestors[name] if (loop := self.loop_of.get(own)) and name not in loop.body]
+            loops = [
+                loop
+                for ancestor in self.ancestors[name]
+                if (loop := self.loop_of.get(ancestor)) and name not in loop.body
+            ]
             found[name] = self.ancestors[name].union(*(loop.body for loop in loops))
         return found
 
@@ -124,7 +128,7 @@ class Graph:
         for name in self.order:
             latest, is_whole = max(map(level.__getitem__, self.ancestors[name]), default=0), self.is_whole(name)
             level[name] = latest + 1 + latest % 2 if is_whole else latest + latest % 2
-        return [[name for name in self.order if level[name] == own] for own in sorted(set(level.values()))]
+        return [[name for name in self.order if level[name] == phase] for phase in sorted(set(level.values()))]
 
     def is_whole(self, name: str) -> bool:
         return self.steps[name].node.needs_all_rows

@@ -1,6 +1,5 @@
 """The options of a node, read from its class, and their values, read from text."""
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields
@@ -11,6 +10,7 @@ from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.pipelines.graph.problems import suggesting
 from inference.pipelines.node import COLUMN_OPTIONS, Node
+from inference.pipelines.numbers import number_in
 
 MAX_BATCH = 4096
 ID_PATTERN = r"[^\s<>&\"'/\\]{1,40}"
@@ -48,8 +48,8 @@ class Option(NamedTuple):
     def parse(self, given: Any) -> Any:
         if self.kind == "texts":
             listed = given if isinstance(given, list) else [given]
-            if all(isinstance(own, str) for own in listed):
-                return list(dict.fromkeys(self._text(own) for own in listed if own.strip()))
+            if all(isinstance(entry, str) for entry in listed):
+                return list(dict.fromkeys(self._text(entry) for entry in listed if entry.strip()))
         elif not isinstance(given, str):
             pass
         elif self.kind in ("text", "path"):
@@ -69,13 +69,6 @@ class Option(NamedTuple):
             problem = Message(f"'{self.name}' cannot be '{shown}'.", f"“{self.name}”不能是“{shown}”。")
             raise InputError(suggesting(problem, given, self.choices))
         return self.check(given) if self.check and given else given
-
-
-def number_in(text: str) -> float | None:
-    try:
-        return number if math.isfinite(number := float(text)) else None
-    except ValueError:
-        return None
 
 
 def _matching(pattern: str, english: str, chinese: str) -> Callable[[str], str]:
@@ -107,8 +100,8 @@ _check_device = _matching(
 )
 # What every node has, besides its id and type.
 COMMON = {
-    own.name: own
-    for own in (
+    spec.name: spec
+    for spec in (
         Option("model", help=Message("Its model, if not the usual one.", "所用模型；留空则用默认模型。")),
         Option("endpoint", help=Message("A server that runs that model.", "运行该模型的服务地址。")),
         Option("device", help=Message("Such as cpu or cuda:1.", "如 cpu 或 cuda:1。"), check=_check_device),
@@ -124,7 +117,7 @@ COMMON = {
 
 
 def options_of(node: type[Node]) -> Mapping[str, Option]:
-    """By field. A field `from_` is the option `from`."""
+    """A node's options, by field. A field `from_` is the option `from`."""
     hints, found = get_type_hints(node), {}
     for spec in fields(node):  # type: ignore[arg-type]
         name, hint, about = spec.name.removesuffix("_"), hints[spec.name], spec.metadata

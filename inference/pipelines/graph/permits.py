@@ -21,7 +21,7 @@ class Permits:
 
     @property
     def listed(self) -> dict[str, str]:
-        """By the name that a graph uses."""
+        """The models that are allowed, by the name that a graph uses."""
         found = {}
         for entry in filter(None, map(str.strip, self.settings.pipeline_models.split(","))):
             name, _, value = entry.partition("=")
@@ -42,7 +42,7 @@ class Permits:
         if name in ("", LARGE):
             return ""
         if self.folder:
-            return str(own) if (own := self.folder / Path(name).expanduser()).exists() else name
+            return str(beside_graph) if (beside_graph := self.folder / Path(name).expanduser()).exists() else name
         if name in (self.settings.model, self.settings.embedding_model):
             return name
         raise _not_listed(name, self.models)

@@ -7,7 +7,7 @@ from typing import Any
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message, sentences
-from inference.pipelines.catalogue import Catalogue, describe
+from inference.pipelines.graph.catalogue import Catalogue, describe
 from inference.pipelines.graph.checks import Columns, column_problems, shape_problems
 from inference.pipelines.graph.model import Edge, Graph, Step
 from inference.pipelines.graph.options import COMMON, SWITCHES, Option, check_id, options_of
@@ -23,7 +23,10 @@ _MAX_NAME = 100
 
 
 def read_graph(text: str, catalogue: Catalogue, permits: Permits, columns: Columns | None = None) -> Graph:
-    """Without the `columns` of an input, any column is taken to be there. Raises `GraphError`."""
+    """The graph in a file's text.
+
+    Without the `columns` of an input, any column is taken to be there. Raises `GraphError`.
+    """
     tree = read_tree(text)
     graph = _Reader(tree, catalogue, permits).graph()
     if problems := shape_problems(graph, tree) or column_problems(graph, tree, columns):
@@ -48,12 +51,15 @@ class _Reader:
 
     @contextmanager
     def _at(self, *where: str | int, node: str = "") -> Iterator[None]:
-        """An error in here is noted, and reading goes on after it. A plug-in's check may raise anything."""
+        """Note an error of the block as a problem at a place in the file.
+
+        An error in here is noted, and reading goes on after it. A plug-in's check may raise anything.
+        """
         try:
             yield
         except Exception as error:
-            own = error.message if isinstance(error, DuiyiError) else isinstance(error, ValueError) and str(error)
-            self._problems.append(Problem(self._tree.line(*where), own or describe(error), node))
+            cause = error.message if isinstance(error, DuiyiError) else isinstance(error, ValueError) and str(error)
+            self._problems.append(Problem(self._tree.line(*where), cause or describe(error), node))
 
     def _require_sound(self) -> None:
         if self._problems:
@@ -126,11 +132,11 @@ class _Reader:
             problem = Message(f"There is no type of node '{wanted[:40]}'.", f"没有“{wanted[:40]}”这种节点。")
             raise InputError(sentences(suggesting(problem, wanted, kinds), *self._catalogue.faults()))
         node_class = kinds[wanted].node_class
-        own = options_of(node_class)
-        self._refuse_unknown(entry, ("id", "type", *(spec.name for spec in own.values()), *COMMON), where, name)
+        specs = options_of(node_class)
+        self._refuse_unknown(entry, ("id", "type", *(spec.name for spec in specs.values()), *COMMON), where, name)
         is_misspelt = len(self._problems) > count
         values: dict[str, Any] = {}
-        for field, spec in {**own, **COMMON}.items():
+        for field, spec in {**specs, **COMMON}.items():
             with self._at(*where, spec.name, node=name):
                 if (value := self._value(spec, entry.get(spec.name, ""))) is not None:
                     values[field] = value

@@ -35,12 +35,12 @@ def _option(spec: Option) -> dict[str, Any]:
 
 def _of_type(node: type[Node]) -> dict[str, Any]:
     specs = options_of(node).values()
-    own = {
+    rules = {
         "description": str(node.summary),
         "properties": {spec.name: _option(spec) for spec in specs},
         "required": [spec.name for spec in specs if spec.is_required],
     }
-    return {"if": {"properties": {"type": {"const": node.type}}}, "then": own}
+    return {"if": {"properties": {"type": {"const": node.type}}}, "then": rules}
 
 
 def graph_schema(nodes: Iterable[type[Node]]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Tree(NamedTuple):
     lines: dict[Where, int]
 
     def line(self, *where: str | int) -> int:
-        """Of what is there, or else of what would hold it."""
+        """The line of what is there, or else of what would hold it."""
         return self.lines.get(where) or (self.line(*where[:-1]) if where else 1)
 
 
@@ -123,7 +123,7 @@ class _Writer(yaml.SafeDumper):
 
 # Since scalars are read as text, only those that would be read as nothing need quotes.
 _Writer.yaml_implicit_resolvers = {
-    first: [own for own in resolvers if own[0].endswith(":null")]
+    first: [resolver for resolver in resolvers if resolver[0].endswith(":null")]
     for first, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
 }
 # The library would write some line breaks of Unicode as they are, and then read them as spaces.

@@ -8,9 +8,9 @@ import regex
 
 from inference.core.errors import InputError
 from inference.core.message import Message
-from inference.pipelines.graph.options import number_in
 from inference.pipelines.node import Node, Row, option
 from inference.pipelines.nodes import patterns
+from inference.pipelines.numbers import number_in
 from inference.translation.text.letters import SPACED_LETTER
 
 
@@ -19,7 +19,7 @@ def _folded(text: str) -> str:
 
 
 def _joins(left: str, right: str) -> bool:
-    return all(own.isdigit() or SPACED_LETTER.match(own) for own in (left, right))
+    return all(char.isdigit() or SPACED_LETTER.match(char) for char in (left, right))
 
 
 class _Condition(Node):
@@ -52,7 +52,7 @@ class _Condition(Node):
         self._words.make_automaton()
 
     def _has_word(self, text: str) -> bool:
-        """As a whole word, in scripts that have spaces."""
+        """Whether a text has one of the words: as a whole word, in scripts that have spaces."""
         text = f" {_folded(text)} "
         return any(
             not _joins(*text[end - size : end - size + 2]) and not _joins(*text[end : end + 2])

@@ -54,8 +54,8 @@ class AtTheModel(Node):
         return list(self.languages())
 
     def seconds_a_batch(self) -> float:
-        """With one language, rows leave as they finish."""
-        return 20 * (len(self.languages()) > 1)
+        """The time that a batch is sized for. With one language, rows leave as they finish."""
+        return 20 if len(self.languages()) > 1 else 0
 
     def load(self, context: Context) -> None:
         self._context, self._settings, self._translator = context, context.settings, context.translator()
@@ -176,7 +176,7 @@ class Refine(AtTheModel):
                     row, candidates = rows[result.number], items[result.number].candidates
                     is_unusable = result.flag and result.flag.code in UNUSABLE and candidates
                     # Nobody will see a working column, so its flags have nothing to point at.
-                    for column in (own for own in self.candidates if own.startswith("_")):
+                    for column in (candidate for candidate in self.candidates if candidate.startswith("_")):
                         row.clear_flags(column)
                     _take(row, self.output, result._replace(text=candidates[0]) if is_unusable else result)
                 yield [rows[result.number] for result in results]

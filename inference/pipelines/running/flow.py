@@ -37,7 +37,7 @@ class Flow:
             item.arrivals[name] = count + 1, is_taken or was_taken
 
     def leave(self, name: str, item: Item, branch: str | None) -> None:
-        """By the edges of a branch, or with None by no edge."""
+        """Send a row on from a node by the edges of a branch, or with None by no edge."""
         edges, loop = self._graph.out_of[name], self._graph.loop_of.get(name)
         if loop:
             # Edges out of a loop are settled once, at its end.

@@ -13,8 +13,8 @@ from inference.engines.parallel.child import Child, Link
 from inference.engines.parallel.host import Supervised
 from inference.engines.parallel.shared import Parcel, SharedPool, Slots
 from inference.engines.protocol import RequestError, WorkerLost
-from inference.pipelines.catalogue import Kind
 from inference.pipelines.context import Context
+from inference.pipelines.graph.catalogue import Kind
 from inference.pipelines.node import Row
 from inference.pipelines.running.runners import LocalRunner
 from inference.serving.workers.supervisor import Shift, Worker

@@ -41,8 +41,8 @@ class Item:
     @classmethod
     def of(cls, number: int, place: str, stored: str) -> "Item":
         state = json.loads(stored)
-        values = {name: _decoded(own) if type(own) is dict else own for name, own in state["values"].items()}
-        flags = tuple(RowFlag(own[0], own[1], own[2], Message(*own[3:])) for own in state.get("flags", ()))
+        values = {name: _decoded(value) if type(value) is dict else value for name, value in state["values"].items()}
+        flags = tuple(RowFlag(flag[0], flag[1], flag[2], Message(*flag[3:])) for flag in state.get("flags", ()))
         return cls(number, place, values, flags, "dropped" in state, state.get("arrivals", {}))
 
 

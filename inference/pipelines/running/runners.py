@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from inference.core.errors import Cancelled, DuiyiError, ModelError, StorageError
 from inference.engines.protocol import OutOfMemory, RequestError
-from inference.pipelines.catalogue import Kind, describe
 from inference.pipelines.context import Context
+from inference.pipelines.graph.catalogue import Kind, describe
 from inference.pipelines.node import Row
 
 
@@ -19,7 +19,7 @@ class Runner(Protocol):
         """
 
     def device_share(self) -> float:
-        """Of the fullest device, if it runs in another process."""
+        """The memory in use of the fullest device, if it runs in another process."""
 
     def close(self) -> None: ...
 

@@ -44,17 +44,19 @@ class Scheduler:
         self._earlier: dict[Station, list[Station]] = {}
         for station, name in self._owner.items():
             following = {edge.target for edge in graph.out_of[name]}.intersection(phase) | {station.step.fallback}
-            self._next[station] = [stations[own] for own in following if own]
+            self._next[station] = [stations[follower] for follower in following if follower]
             loop = graph.loop_of.get(name)
             earlier = graph.before[name] | (loop.body if loop else set()) | ({name} - {station.step.id})
-            self._earlier[station] = [own for own, of in self._owner.items() if of in earlier and own is not station]
-        self._room = sum(own.capacity + own.most * own.at_once for own in self._owner)
+            self._earlier[station] = [
+                candidate for candidate, of in self._owner.items() if of in earlier and candidate is not station
+            ]
+        self._room = sum(station.capacity + station.most * station.at_once for station in self._owner)
         self._events: queue.SimpleQueue[Done | Ended] = queue.SimpleQueue()
         self._finished: list[Item] = []
         self._in_flight = self._running = 0
         self._has_more = True
         # How many batches may run at once.
-        self.parallelism = self._full = sum(own.at_once for own in self._owner)
+        self.parallelism = self._full = sum(station.at_once for station in self._owner)
         self._looked = self._changed = time.monotonic()
         self._has_waited_alone: set[int] = set()
 
@@ -66,8 +68,8 @@ class Scheduler:
             self._start_batches(may_force=not has_read)
             try:
                 event = self._events.get(bool(self._running) and not has_read, _WAKE_SECONDS)
-                for own in (event, *(self._events.get() for _ in range(self._events.qsize()))):
-                    self._take(own) if isinstance(own, Done) else self._end(own)
+                for arrived in (event, *(self._events.get() for _ in range(self._events.qsize()))):
+                    self._take(arrived) if isinstance(arrived, Done) else self._end(arrived)
             except queue.Empty:
                 pass
             finished, self._finished = self._finished, []
@@ -75,7 +77,11 @@ class Scheduler:
             yield finished
 
     def _read(self, items: Iterator[Item]) -> bool:
-        room = min(_READ_AT_ONCE, self._room - self._in_flight, *(own.capacity - len(own.queue) for own in self._first))
+        room = min(
+            _READ_AT_ONCE,
+            self._room - self._in_flight,
+            *(station.capacity - len(station.queue) for station in self._first),
+        )
         if room <= 0 or not self._has_more:
             return False
         new = list(islice(items, room))
@@ -100,10 +106,14 @@ class Scheduler:
 
     def _may_start(self, station: Station) -> bool:
         has_thread = station.running < station.at_once and self._running < self.parallelism
-        return bool(station.queue) and has_thread and all(len(own.queue) < own.capacity for own in self._next[station])
+        return (
+            bool(station.queue)
+            and has_thread
+            and all(len(follower.queue) < follower.capacity for follower in self._next[station])
+        )
 
     def _is_last(self, station: Station) -> bool:
-        return not self._has_more and not any(own.queue or own.running for own in self._earlier[station])
+        return not self._has_more and not any(earlier.queue or earlier.running for earlier in self._earlier[station])
 
     def _start(self, station: Station) -> None:
         self._running += 1
@@ -132,7 +142,7 @@ class Scheduler:
         metrics.NODE_ROWS.labels(step.kind.name, "failed").inc(failures)
 
     def _merge(self, station: Station, item: Item, row: Row) -> str:
-        """Gives the outcome under which it is counted."""
+        """Merge a node's changes into a row, and return the outcome under which that is counted."""
         item.values |= row.changes
         item.is_dropped |= row.is_dropped
         new: tuple[RowFlag, ...] = ()

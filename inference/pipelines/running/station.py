@@ -43,7 +43,7 @@ class Ended(NamedTuple):
 
 
 class Station:
-    """All but `_work` and what it calls belongs to the scheduler's thread."""
+    """A node with its queue and its threads. All but `_work` and what it calls belongs to the scheduler's thread."""
 
     def __init__(self, step: Step, versions: Versions | None, sees: set[str], stop: threading.Event) -> None:
         """Without `versions` it could not be loaded, and has a fallback. It `sees` the flags of those nodes."""
@@ -77,7 +77,7 @@ class Station:
 
     @property
     def busy_seconds(self) -> float:
-        """While it had any batch."""
+        """The time for which it had any batch."""
         return self._busy + (time.monotonic() - self._busy_since if self.running else 0)
 
     def start(self, events: "queue.SimpleQueue[Done | Ended]") -> None:

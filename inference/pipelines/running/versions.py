@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from inference.core.errors import Cancelled, DuiyiError
 from inference.core.message import Message, chinese
-from inference.pipelines.catalogue import Catalogue, Kind, describe
 from inference.pipelines.context import Context
+from inference.pipelines.graph.catalogue import Catalogue, Kind, describe
 from inference.pipelines.graph.model import Step, outline_of
 from inference.pipelines.running.isolated import IsolatedRunner
 from inference.pipelines.running.runners import LocalRunner, Runner

@@ -233,7 +233,7 @@ class Batcher:
         admitted: list[Work] = []
         while work := waiting.front():
             request = work.request
-            cost += request.cost + request.background * (request.group not in groups)
+            cost += request.cost + (request.background if request.group not in groups else 0)
             groups.add(request.group)
             rows += request.decoding.beams
             prompt_tokens += len(request.tokens) - request.shared
@@ -297,8 +297,10 @@ class Batcher:
         for arrived in {work.arrived for work in new}:
             metrics.STAGE_SECONDS.labels(name, "queue").observe(started - arrived)
         metrics.TOKENS.labels(name, "in").inc(sum(work.request.size for work in new))
-        metrics.TOKENS.labels(name, "out").inc(sum(len(own.tokens) for _, own in ended if isinstance(own, Output)))
-        for trace in (own.trace for _, own in ended if isinstance(own, Output) and own.trace):
+        metrics.TOKENS.labels(name, "out").inc(
+            sum(len(outcome.tokens) for _, outcome in ended if isinstance(outcome, Output))
+        )
+        for trace in (outcome.trace for _, outcome in ended if isinstance(outcome, Output) and outcome.trace):
             traces.record(trace)
             self.trace = trace if trace.picture else self.trace
 

@@ -21,7 +21,7 @@ class Inbox:
             self._on_arrival()
 
     def wake(self) -> None:
-        """For a caller who should look up, though nothing has arrived."""
+        """Have the caller look up, though nothing has arrived."""
         self.put(None)
 
     def clear(self) -> None:

@@ -37,7 +37,10 @@ class Lane:
 
 
 def _working(lanes: Sequence[Lane]) -> int:
-    """The last of several is not counted: it is kept for interactive work that finds bulk work in the others."""
+    """How many lanes take bulk work.
+
+    The last of several is not counted: it is kept for interactive work that finds bulk work in the others.
+    """
     return max(len(lanes) - 1, 1)
 
 

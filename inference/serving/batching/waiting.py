@@ -46,7 +46,9 @@ class Work:
 
     @property
     def has_failed(self) -> bool:
-        """Through the model's fault and not its own, so that the next caller should have another try."""
+        """Whether it has failed through the model's fault and not its own, so that the next caller should have another
+        try.
+        """
         return self.outcome is not None and not isinstance(self.outcome, Output | RequestError)
 
 

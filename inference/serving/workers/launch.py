@@ -18,7 +18,7 @@ from inference.engines.parallel import recipes
 from inference.engines.parallel.child import Child, Link
 from inference.engines.parallel.cluster import Cluster
 from inference.engines.parallel.host import Host, Recipe
-from inference.engines.parallel.placement import SHARDED, Placement
+from inference.engines.placement import SHARDED, Placement
 from inference.engines.protocol import Build, Engine, Prompt
 from inference.serving.workers.pool import Pool
 from inference.serving.workers.supervisor import Launch
@@ -52,20 +52,23 @@ def _each(found: Sequence[Device], settings: Settings) -> dict[str, Settings]:
     """The settings for each of these devices, under a name for its worker."""
     threads = settings.threads or max(cpu_threads(settings) // len(found), 1)
     return {
-        f"cpu:{at}" if own.kind == "cpu" else own.name: recipes.worker_settings(
-            settings, devices=own.name, threads=threads
+        f"cpu:{at}" if device.kind == "cpu" else device.name: recipes.worker_settings(
+            settings, devices=device.name, threads=threads
         )
-        for at, own in enumerate(found)
+        for at, device in enumerate(found)
     }
 
 
 def _replicas(found: Sequence[Device], settings: Settings, recipe: Callable[[Settings], Recipe]) -> dict[str, Launch]:
-    return {name: partial(_alone, _local(own), recipe(own)) for name, own in _each(found, settings).items()}
+    return {
+        name: partial(_alone, _local(worker_settings), recipe(worker_settings))
+        for name, worker_settings in _each(found, settings).items()
+    }
 
 
 def _actors(cluster: Cluster, settings: Settings, recipe: Callable[[Settings], Recipe]) -> dict[str, Launch]:
-    own = recipes.worker_settings(settings, devices=cluster.device.kind, threads=cluster.threads)
-    return {f"ray:{at}": partial(_alone, cluster.actor, recipe(own)) for at in range(cluster.workers)}
+    worker_settings = recipes.worker_settings(settings, devices=cluster.device.kind, threads=cluster.threads)
+    return {f"ray:{at}": partial(_alone, cluster.actor, recipe(worker_settings)) for at in range(cluster.workers)}
 
 
 def _portable_name(name: str, folder: Path, cluster: Cluster | None) -> str:
@@ -104,8 +107,10 @@ class PoolBuilder(Builder):
         elif mode == "replicas":
             launches = _replicas(found, settings, recipe)
         elif mode == "accelerate":
-            own = replace(next(iter(_each(found, settings).values())), devices=",".join(own.name for own in found))
-            launches = {mode: partial(_alone, _local(own), recipe(own))}
+            worker_settings = replace(
+                next(iter(_each(found, settings).values())), devices=",".join(device.name for device in found)
+            )
+            launches = {mode: partial(_alone, _local(worker_settings), recipe(worker_settings))}
         else:
             launches = {mode: partial(_ranks, list(_each(found, settings).values()), recipe)}
         self.pool = Pool(
@@ -127,13 +132,16 @@ def _ranks(each: Sequence[Settings], recipe: Callable[..., Recipe], cleanup: Exi
     meeting = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="duiyi-ranks-"))) / "meeting"
     return [
         member
-        for at, own in enumerate(each)
-        for member in _alone(_local(own), recipe(own, rank=(at, len(each), meeting)), cleanup)
+        for at, rank_settings in enumerate(each)
+        for member in _alone(_local(rank_settings), recipe(rank_settings, rank=(at, len(each), meeting)), cleanup)
     ]
 
 
 def pair_engine(classifier: Classifier, settings: Settings) -> Engine:
-    """In workers if a cluster or several devices are named. A pair model is too small to shard."""
+    """The engine of a pair model, in workers if a cluster or several devices are named.
+
+    A pair model is too small to shard.
+    """
     cluster = Cluster(settings, is_companion=True) if settings.cluster else None
     is_spread = settings.parallel == "replicas" or (
         settings.devices.lower() != "auto" and len(devices.listed(settings)) > 1

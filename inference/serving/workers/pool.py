@@ -44,7 +44,7 @@ class _Part:
         return bool(shift and not shift.ended.done() and self._index < len(shift.described[0].parts))
 
     def add(self, request: Request) -> None:
-        """It is sent with its first step."""
+        """Accept a request, which is sent with its first step."""
 
     def cancel(self, request: Request) -> None:
         if sent := self._sent.pop(request, None):
@@ -90,13 +90,13 @@ class Pool:
         try:
             starts = futures.as_completed([worker.first_start for worker in self.workers])
             described = [start.result().described[0] for start in starts]
-            if len(kinds := {f"{own.name} ({own.precision})" for own in described}) > 1:
+            if len(kinds := {f"{description.name} ({description.precision})" for description in described}) > 1:
                 raise ModelError(f"The workers do not run the same engine: {' and '.join(sorted(kinds))}.")
         except BaseException:
             self.close()
             raise
         self.name, self.precision = described[0].name, described[0].precision
-        self.warnings = list(dict.fromkeys(warning for own in described for warning in own.warnings))
+        self.warnings = list(dict.fromkeys(warning for description in described for warning in description.warnings))
         numbers = itertools.count()
         self.parts = [
             _Part(worker, index, numbers)
@@ -135,7 +135,7 @@ class Pool:
     def _changed(self) -> None:
         # By differences, since a fallback or a canary may count under the same name.
         with self._counting:
-            up, restarts = sum(own.is_up for own in self.workers), sum(own.restarts for own in self.workers)
+            up, restarts = sum(worker.is_up for worker in self.workers), sum(worker.restarts for worker in self.workers)
             metrics.WORKERS_UP.labels(self._purpose).inc(up - self._counted[0])
             metrics.RESTARTS.labels(self._purpose).inc(restarts - self._counted[1])
             self._counted = up, restarts
@@ -148,11 +148,11 @@ class Pool:
                 worker.name,
                 "up" if worker.is_up else "failing" if worker.failure else "restarting",
                 worker.restarts,
-                max(own.share for own in shift.described),
+                max(description.share for description in shift.described),
                 shift.described[0].machine,
-                [own.pid for own in shift.described] if worker.is_up else [],
-                sum(pulse.resident_bytes for pulse in shift.pulses) * worker.is_up,
-                sum(pulse.device_bytes for pulse in shift.pulses) * worker.is_up,
+                [description.pid for description in shift.described] if worker.is_up else [],
+                (sum(pulse.resident_bytes for pulse in shift.pulses) if worker.is_up else 0),
+                (sum(pulse.device_bytes for pulse in shift.pulses) if worker.is_up else 0),
             )
             for worker in self.workers
             if (shift := worker.shift)

@@ -43,7 +43,10 @@ class Shift:
             self.ended.set_result(cause)
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """Any failure but a lone process's want of memory may have left a device or a collective broken."""
+        """Call a method of the worker.
+
+        Any failure but a lone process's want of memory may have left a device or a collective broken.
+        """
         if self.ended.done():
             raise WorkerLost(self.ended.result(), in_step=False)
         calls = [link.call(method, *arguments) for link in self.links]
@@ -138,7 +141,10 @@ class Worker:
         return Shift(links, [load.result() for load in loads])
 
     def _watch(self, shift: Shift) -> str:
-        """Until it ends. Beats are counted and not timed, so that a machine that has slept blames nobody."""
+        """Watch a worker until it ends, and return why it did.
+
+        Beats are counted and not timed, so that a machine that has slept blames nobody.
+        """
         missed = 0
         while missed < _MISSED_BEATS:
             calls = [link.call("pulse") for link in shift.links]

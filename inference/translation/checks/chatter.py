@@ -9,6 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 from inference.core.languages import Language
+from inference.core.segment import Flag
 from inference.translation.checks.instruction import names_of, translate_stems
 
 _THOUGHT = re.compile(r"</?(?:think|thinking|thought|reasoning|answer)>|```|<\|[a-z_]+\|>")
@@ -32,12 +33,12 @@ _NEAR_LANGUAGES = {"yue": "zh", "ms": "id"}
 
 
 def thinks_aloud(source: str, output: str) -> bool:
-    """Or leaves a chat format's marks in its answer."""
+    """Whether a model thinks aloud, or leaves a chat format's marks in its answer."""
     return ("<" in output or "`" in output) and any(mark not in source for mark in _THOUGHT.findall(output))
 
 
 def has_preamble(source: str, output: str, target: Language) -> bool:
-    """Such as "Sure, here it is:" or "German:"."""
+    """Whether an output opens with words such as "Sure, here it is:" or "German:"."""
     label = _LABEL.match(output)
     if not label or len(_COLON.findall(output)) <= len(_COLON.findall(source)):
         return False
@@ -49,7 +50,7 @@ def has_preamble(source: str, output: str, target: Language) -> bool:
 
 
 def declines(source: str, output: str, source_language: Language | None, target: Language) -> bool:
-    """It refuses, asks for the text, or says that it is out of service."""
+    """Whether a model refuses, asks for the text, or says that it is out of service."""
     output = _plain(output)
     if not _key_signs(target.base, has_chinese=bool(_CHINESE.search(output))).search(output):
         return False
@@ -71,7 +72,7 @@ def _lexicon_name(language: str) -> str:
 
 @cache
 def _lexicon() -> dict[str, dict[str, str]]:
-    """By language and sign."""
+    """The patterns of chatter, by language and sign."""
     lexicon: dict[str, dict[str, str]] = defaultdict(dict)
     for line in files(__package__).joinpath("chatter_words.tsv").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
@@ -82,7 +83,10 @@ def _lexicon() -> dict[str, dict[str, str]]:
 
 @cache
 def _pattern(sign: str, language: str | None) -> re.Pattern[str]:
-    """For an output in that language, or in the prompts' own two. With None, for a source in any."""
+    """The pattern of a sign, for an output in that language or in the prompts' own two.
+
+    With None, for a source in any.
+    """
     if sign == "translate":
         by_language = translate_stems()
     else:
@@ -98,3 +102,13 @@ def _key_signs(language: str, *, has_chinese: bool) -> re.Pattern[str]:
     names = {_lexicon_name(language), "en", "zh"} - (set() if has_chinese else {"zh"})
     lexicons = (_lexicon().get(name, {}) for name in sorted(names))
     return re.compile("|".join(signs[sign] for signs in lexicons for sign in _KEY_SIGNS if sign in signs))
+
+
+def check_chatter(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
+    if thinks_aloud(source, text) or has_preamble(source, text, target):
+        return Flag.of("instruction", "The model added words of its own.", "模型在译文之外加了自己的话。")
+    if declines(source, text, source_language, target):
+        return Flag.of(
+            "refusal", "The model declined, or said that it is unavailable.", "模型拒绝翻译，或表示服务不可用。"
+        )
+    return None

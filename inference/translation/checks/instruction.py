@@ -11,6 +11,7 @@ from importlib.resources import files
 from babel import Locale, UnknownLocaleError
 
 from inference.core.languages import Language
+from inference.core.segment import Flag
 from inference.engines.protocol import Prompt
 
 # The prompts are in English and Chinese, and each is close to a translation of the other.
@@ -24,7 +25,7 @@ _ANY_BRACKET = re.compile(r"[\[【［(（〔〖]")
 
 
 def repeats_prompt(prompt: Prompt, source: str, output: str, target: Language) -> bool:
-    """`source` and `output` are without their masks."""
+    """Whether an output holds part of its prompt. `source` and `output` are without their masks."""
     if not prompt.instruction:
         return False
     if _HEADING_BRACKET.search(prompt.instruction) and _gains_heading(source, output):
@@ -60,7 +61,7 @@ def _repeats_a_term(prompt: Prompt, output: str) -> bool:
 
 @cache
 def translate_stems() -> dict[str, str]:
-    """By language, a pattern for the words "translate" and "translation"."""
+    """A pattern for the words "translate" and "translation" in each language."""
     lines = files(__package__).joinpath("translate_stems.tsv").read_text(encoding="utf-8").splitlines()
     return dict(line.split("\t") for line in lines if not line.startswith("#"))
 
@@ -77,7 +78,9 @@ def _prompt_words(language: str | None) -> re.Pattern[str]:
 
 @cache
 def names_of(language: Language) -> tuple[str, ...]:
-    """As the prompts name it, and as it names itself, without the ending that a sentence may change."""
+    """A language's names: as the prompts name it, and as it names itself, without the ending that a sentence may
+    change.
+    """
     names = [language.english.lower(), language.chinese]
     try:
         native_name = Locale.parse(language.base).language_name or ""
@@ -85,3 +88,9 @@ def names_of(language: Language) -> tuple[str, ...]:
         native_name = ""
     names += [word[: max(4, len(word) - 2)] for word in native_name.lower().split()[-1:]]
     return tuple(names)
+
+
+def check_instruction(prompt: Prompt, source: str, text: str, target: Language) -> Flag | None:
+    if not repeats_prompt(prompt, source, text, target):
+        return None
+    return Flag.of("instruction", "The model repeated part of its instructions.", "模型把提示词的内容写进了译文。")

@@ -8,7 +8,8 @@ import regex
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
 from inference.core.languages import Language
-from inference.translation.checks.quantities import KNOWN_SCALES, Quantity, read_quantities
+from inference.core.segment import Flag
+from inference.translation.checks.quantities import KNOWN_SCALES, Quantity, has_same_figures, read_quantities
 
 # Up to here a number often becomes a word that no table lists: a month, "twice", "a dozen".
 _SMALL = 12
@@ -35,14 +36,14 @@ def changed_numbers(
     return [quantity.written for quantity in lost], [quantity.written for quantity in new]
 
 
-def _unmatched(own: Sequence[Quantity], other: Sequence[Quantity], exact: bool) -> list[Quantity]:
+def _unmatched(ours: Sequence[Quantity], other: Sequence[Quantity], exact: bool) -> list[Quantity]:
     def forms(values: frozenset[Decimal]) -> set[object]:
         return {value if exact else value.normalize().as_tuple().digits for value in values}
 
     found = {form for quantity in other for form in forms(quantity.values | quantity.parts)}
     return [
         quantity
-        for quantity in own
+        for quantity in ours
         if not quantity.optional
         and not forms(quantity.values) & found
         and not any(_converts(quantity, twin) or _converts(twin, quantity) for twin in other)
@@ -51,7 +52,10 @@ def _unmatched(own: Sequence[Quantity], other: Sequence[Quantity], exact: bool) 
 
 
 def _telling_parts(quantity: Quantity) -> frozenset[Decimal]:
-    """A date's month may become a word, and an hour may gain twelve."""
+    """The parts of a quantity that a translation has to keep.
+
+    A date's month may become a word, and an hour may gain twelve.
+    """
     return frozenset(part for part in quantity.parts if part > _SMALL) or quantity.parts - {Decimal(0)}
 
 
@@ -106,3 +110,16 @@ def _spellings(number: int, code: str) -> regex.Pattern[str] | None:
     plain = {_NOT_LETTERS.sub(" ", word.replace("\xad", "").casefold()).strip() for word in words} - {""}
     # A word may go on (dreijährig), but in an alphabet it may not start inside another (the "ten" of "often").
     return regex.compile(rf"(?<![\p{{Latin}}\p{{Cyrillic}}])(?:{'|'.join(sorted(plain))})") if plain else None
+
+
+def check_numbers(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
+    if has_same_figures(source, text):
+        return None
+    lost, new = (", ".join(numbers[:3]) for numbers in changed_numbers(source, text, source_language, target))
+    if lost and new:
+        return Flag.of("number", f"A number changed: {lost} became {new}.", f"数字有变：{lost} 变成了 {new}。")
+    if lost:
+        return Flag.of("number", f"A number is missing: {lost}.", f"缺少数字：{lost}。")
+    if new:
+        return Flag.of("number", f"A number is not in the source: {new}.", f"多出原文没有的数字：{new}。")
+    return None

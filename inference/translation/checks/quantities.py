@@ -91,13 +91,13 @@ class Quantity:
 
 
 def has_same_figures(source: str, text: str) -> bool:
-    """True only if no number can have changed. Most rows have plain figures or none, and need not be read."""
+    """Whether it is sure that no number has changed. Most rows have plain figures or none, and need not be read."""
     figures = _plain_figures(source)
     return figures is not None and figures == _plain_figures(text)
 
 
 def _plain_figures(text: str) -> list[str] | None:
-    """None where a numeral or a word of scale may give them another value."""
+    """A text's figures, or None where a numeral or a word of scale may give them another value."""
     if not text.isascii() and (_UNUSUAL.search(text) or _NUMERAL.search(text)):
         return None
     figures = []

@@ -38,7 +38,7 @@ def is_sentence(answer: str) -> bool:
 
 
 def are_unrelated(one: str, other: str) -> bool:
-    """Of two answers to one text. A server that batches may reword a little."""
+    """Whether two answers to one text have nothing in common. A server that batches may reword a little."""
     return fuzz.token_sort_ratio(one, other) < 60
 
 

@@ -99,7 +99,7 @@ class Canary:
                     self._count("dropped", len(group))
 
     def give_way(self) -> None:
-        """A caller has arrived."""
+        """Pause mirroring, since a caller has arrived."""
         if self.shares_hardware and not self._interrupt.is_set():
             self._interrupt.set()
             self._inbox.wake()
@@ -107,14 +107,20 @@ class Canary:
     def comparison(self) -> Comparison:
         """A copy."""
         with self._changed:
-            own = self._comparison
-            sides = (Side(side.flags.copy(), side.seconds.copy()) for side in (own.current, own.candidate))
-            return Comparison(own.counts.copy(), own.likeness, next(sides), next(sides), own.differences.copy())
+            comparison = self._comparison
+            sides = (
+                Side(side.flags.copy(), side.seconds.copy()) for side in (comparison.current, comparison.candidate)
+            )
+            return Comparison(
+                comparison.counts.copy(), comparison.likeness, next(sides), next(sides), comparison.differences.copy()
+            )
 
     def forget_texts_of(self, user: str) -> None:
         with self._changed:
             differences = self._comparison.differences
-            self._comparison.differences = deque((own for own in differences if own.user != user), _KEPT)
+            self._comparison.differences = deque(
+                (difference for difference in differences if difference.user != user), _KEPT
+            )
 
     def _count(self, outcome: str, count: int) -> None:
         self._comparison.counts[outcome] += count

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 
 from inference.core.languages import all_languages
 from inference.core.settings import Settings
-from inference.engines.attention import unused_method
+from inference.engines.decoder.approximate.tuning import unused_method
 from inference.engines.remote.engine import RemoteEngine
 from inference.serving.batching.pace import Bounds
 from inference.serving.cache import second_tier
@@ -24,7 +24,8 @@ def load_endpoint_translator(settings: Settings) -> ModelTranslator:
         profile = Profile(engine.model, engine.url, engine.family, languages, languages, has_beams=False)
         (style, survives), tier = best_style(engine, profile, list(MASK_STYLES)), second_tier(settings)
         on_failure.pop_all()
-    for warning in (warnings := [*[LOSES_MASKS] * (not survives), *unused_method(settings)]):
+    warnings = unused_method(settings) if survives else [LOSES_MASKS, *unused_method(settings)]
+    for warning in warnings:
         logger.warning("%s", warning)
     return ModelTranslator(
         engine,

@@ -95,7 +95,7 @@ class Failover:
 
     @property
     def members(self) -> dict[str, ModelTranslator]:
-        """By role."""
+        """The loaded models, by role."""
         canary = self.canary
         roles = {"primary": self.primary, "fallback": self.fallback, "canary": canary and canary.candidate}
         return {role: translator for role, translator in roles.items() if translator}
@@ -129,7 +129,7 @@ class Failover:
     def _translate(
         self, unread: Iterator[Item], brief: Brief, priority: Priority, stop: threading.Event | None, inbox: Inbox
     ) -> Generator[list[Result]]:
-        """In stretches, each on one model. What a stretch leaves unanswered goes to the next."""
+        """Translate in stretches, each on one model. What a stretch leaves unanswered goes to the next."""
         unanswered: dict[int, tuple[Item, float]] = {}
         more, stand_in = True, self._stand_in(brief)
 
@@ -149,8 +149,14 @@ class Failover:
                 try:
                     with closing(translator.translate(items, brief, priority=priority, stop=stop, inbox=inbox)) as run:
                         for batch in run:
-                            done = [own for own in batch if not (may_leave and own.flag and own.flag.code == "model")]
-                            new = [(*unanswered.pop(own.number), own) for own in done if not own.is_revision]
+                            done = [
+                                result
+                                for result in batch
+                                if not (may_leave and result.flag and result.flag.code == "model")
+                            ]
+                            new = [
+                                (*unanswered.pop(result.number), result) for result in done if not result.is_revision
+                            ]
                             self._mirror(brief, priority, new, translator)
                             yield done
                             if may_leave and self.breaker.cause:

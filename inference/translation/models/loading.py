@@ -8,14 +8,14 @@ from inference.core.cores import on_passing_thread
 from inference.core.errors import DuiyiError, ModelError
 from inference.core.settings import Settings
 from inference.core.stage import STAGE
-from inference.engines.attention import Tuning, unused_method
 from inference.engines.builds import Builder
 from inference.engines.checkpoint import Checkpoint, cache_revision, find_checkpoint
+from inference.engines.decoder.approximate.tuning import Tuning, unused_method
 from inference.engines.default_model import default_model, find_default, predecessor_on_disk
 from inference.engines.devices import Device
 from inference.engines.gpu_advice import unused_gpus
 from inference.engines.parallel.cluster import Cluster
-from inference.engines.parallel.placement import Placement, place
+from inference.engines.placement import Placement, place
 from inference.engines.protocol import FUSED
 from inference.serving.batching.pace import Bounds
 from inference.serving.cache import second_tier
@@ -29,7 +29,10 @@ logger = logging.getLogger(__name__)
 
 
 def load_translator(settings: Settings, *, may_fall_back: bool = False) -> ModelTranslator:
-    """Only a default that cannot be downloaded is ever replaced: by a weak model only if it `may_fall_back`."""
+    """Load the settings' model.
+
+    Only a default that cannot be downloaded is ever replaced: by a weak model only if it `may_fall_back`.
+    """
     cluster = Cluster(settings) if settings.cluster else None
     found = [cluster.device] if cluster else survey(settings)
     # Before the download, which a user may want to stop until the GPU works.
@@ -61,7 +64,7 @@ def name_of_default(settings: Settings) -> str:
 
 
 def predecessor_of_default(settings: Settings) -> str:
-    """Empty if no Hy-MT2 is on this disk."""
+    """The name of the Hy-MT2 on this disk, or empty if there is none."""
     on_disk = predecessor_on_disk(default_model(_devices(settings)), settings)
     return on_disk.name if on_disk else ""
 

@@ -41,7 +41,10 @@ class Verdict:
 
 
 def load_checked(builder: Loader, profile: Profile, home: Path) -> tuple[Engine, Verdict]:
-    """The verdict is kept, so later loads of the same files on the same software skip the check."""
+    """Load the fastest build that passes its check.
+
+    The verdict is kept, so later loads of the same files on the same software skip the check.
+    """
     builds = builder.builds()
     identity = json.dumps(
         [profile.revision, profile.family.name, builder.environment, [str(build) for build in builds]]

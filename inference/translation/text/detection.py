@@ -28,11 +28,11 @@ def script_share(text: str, script: str) -> float:
 
 def share(found: str, script: str) -> float:
     """The same, of characters given by their kinds."""
-    letters, own = len(found) - found.count(NO_LETTER), kinds_of(script)
-    count = found.count(own) if len(own) == 1 else sum(map(found.count, own))
+    letters, of_script = len(found) - found.count(NO_LETTER), kinds_of(script)
+    count = found.count(of_script) if len(of_script) == 1 else sum(map(found.count, of_script))
     if count in (0, letters):
         return float(bool(count))
-    return (count + sum(EXTRA_WEIGHT.get(kind, 0) * found.count(kind) for kind in own)) / (
+    return (count + sum(EXTRA_WEIGHT.get(kind, 0) * found.count(kind) for kind in of_script)) / (
         letters + extra_weight(found)
     )
 
@@ -43,7 +43,7 @@ def chinese_variant(text: str) -> str | None:
 
 
 def _variant(text: str) -> tuple[str | None, bool]:
-    """Also whether every character fits it. Japanese without kana mixes forms of both."""
+    """The variant of Chinese, and whether every character fits it. Japanese without kana mixes forms of both."""
     ideographs = _NOT_IDEOGRAPHS.sub("", text)
     simplified = ideographs.encode("gb2312", "replace").count(b"?")
     traditional = ideographs.encode("big5", "replace").count(b"?")
@@ -56,7 +56,10 @@ _language_coded = cache(find_language)
 
 
 def _has_foreign_words(found: str, language: Language) -> bool:
-    """Of characters given by their kinds. Names in Latin letters occur in every language."""
+    """Whether characters, given by their kinds, make words of another script.
+
+    Names in Latin letters occur in every language.
+    """
     foreign = found.replace(NO_LETTER, "").replace(LATIN, "").replace(OTHER, "")
     return len(foreign) - sum(map(foreign.count, kinds_of(language.script))) > 1
 
@@ -70,7 +73,7 @@ def is_surely_in(text: str, language: Language) -> bool:
 
 
 def may_be_in(sentence: str, language: Language) -> bool:
-    """For a sentence among others that are in the language, so that only evidence against it counts."""
+    """Whether a sentence may be in the language of those around it. Only evidence against that counts."""
     words = only_words(sentence)
     found = kinds(words)
     if not words.strip():
@@ -89,7 +92,7 @@ def may_be_in(sentence: str, language: Language) -> bool:
 # The glossary and the routing ask about the same text in turn.
 @lru_cache(8)
 def detect(text: str, *, only_if_sure: bool = False) -> Guess:
-    """With `only_if_sure`, no time is spent on a guess that cannot be."""
+    """A text's language. With `only_if_sure`, no time is spent on a guess that cannot be."""
     words = only_words(text[:2000])
     found = kinds(words)
     # Chinese product titles are full of Latin brand names, so a small share of ideographs decides.

@@ -1,7 +1,7 @@
 """Putting a segment's tags right in its translation: their spacing, and their places where the model lost them."""
 
 import re
-from collections.abc import Callable
+from enum import Enum
 
 import regex
 
@@ -16,25 +16,34 @@ _BEFORE_STOP = re.compile(r"(?<=[0-9/]>) (?=(?:<[0-9]{1,6}>)*+[.,](?:\s|$|<))")
 _HTML_TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]{0,30})")
 _UNIT = regex.compile(rf"{TAG.pattern}|(?:{SPACED_LETTER.pattern}|[0-9'’\-])+|(?=\w)\X", regex.V1)
 
-Removal = Callable[[str], bool]
+
+class Removal(Enum):
+    """Which of a text's tags the model is not shown, after it has failed to keep them."""
+
+    PAIRS = "pairs"
+    ALL = "all"
+
+    def takes(self, tag: str) -> bool:
+        return self is Removal.ALL or is_pair(tag)
 
 
 def html_nests(text: str) -> bool:
-    """Of the HTML within a cell or an app's string, which the model sees as masks that it may swap."""
+    """Whether the HTML in a cell or an app's string is in order. The model sees it as masks that it may swap."""
     tags = _HTML_TAG.findall(text)
     paired = {name for is_end, name in tags if is_end}
     pending = []
     for is_end, name in tags:
         if not is_end:
-            pending += [name] * (name in paired)
+            if name in paired:
+                pending.append(name)
         elif not pending or pending.pop() != name:
             return False
     return not pending
 
 
-def remove_tags(text: str, is_removed: Removal) -> str:
+def remove_tags(text: str, removal: Removal) -> str:
     def gap(found: re.Match[str]) -> str:
-        if not is_removed(found[0]):
+        if not removal.takes(found[0]):
             return found[0]
         # A picture or a page break may be all that parts two words.
         sides = text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]
@@ -44,12 +53,17 @@ def remove_tags(text: str, is_removed: Removal) -> str:
 
 
 def loosen_tags(text: str) -> str:
-    """With a space inside each pair. A word that touches a mask is cut into odd tokens, and often left untranslated."""
+    """The text with a space inside each pair.
+
+    A word that touches a mask is cut into odd tokens, and often left untranslated.
+    """
 
     def loosened(run: re.Match[str]) -> str:
         tags, (before, after) = TAG.findall(run[0]), _touches(text, run)
         return (
-            " " * (before and not after and closes(tags[0])) + run[0] + " " * (after and not before and opens(tags[-1]))
+            (" " if before and not after and closes(tags[0]) else "")
+            + run[0]
+            + (" " if after and not before and opens(tags[-1]) else "")
         )
 
     return _TAGS.sub(loosened, text)
@@ -71,10 +85,12 @@ def space_tags(source: str, text: str) -> str:
         ends = next((at for at, tag in enumerate(tags) if not closes(tag)), len(tags))
         head, rest = "".join(tags[:ends]), "".join(tags[ends:])
         if all(map(is_pair, tags)):
-            return head + " " * (before and after and not (was_before and was_after)) + rest
+            return head + (" " if before and after and not (was_before and was_after) else "") + rest
         starts = next((at for at in range(len(tags), 0, -1) if not opens(tags[at - 1])), 0)
         middle, tail = "".join(tags[ends:starts]), "".join(tags[starts:])
-        return head + " " * (before and not was_before) + middle + " " * (after and not was_after) + tail
+        return (
+            head + (" " if before and not was_before else "") + middle + (" " if after and not was_after else "") + tail
+        )
 
     start, end = len(source) - len(source.lstrip()), len(source.rstrip())
     return source[:start] + _TAGS.sub(spaced, text).strip() + source[end:]
@@ -86,7 +102,7 @@ def _touches(text: str, run: re.Match[str]) -> tuple[bool, bool]:
     return bool(before.isdigit() or SPACED_LETTER.match(before)), bool(after.isdigit() or SPACED_LETTER.match(after))
 
 
-def place_tags(source: str, text: str, is_removed: Removal) -> str:
+def place_tags(source: str, text: str, removal: Removal) -> str:
     """Put the removed tags as far into `text` as they were into `source`, between words. It is only a guess."""
     words = [word.span() for word in _UNIT.finditer(text)] or [(0, len(text))]
     tags: list[str] = []
@@ -96,7 +112,7 @@ def place_tags(source: str, text: str, is_removed: Removal) -> str:
     for found in TAG.finditer(source):
         between = source[end : found.start()]
         total, end, holds = total + weight(between), found.end(), holds or bool(between.strip())
-        if is_removed(found[0]):
+        if removal.takes(found[0]):
             tags.append(found[0])
             weights.append(total)
             needs.append(holds and depth > 0 and (closes(found[0]) and len(tags) > 1 and opens(tags[-2])))
@@ -118,4 +134,4 @@ def place_tags(source: str, text: str, is_removed: Removal) -> str:
         position = at
     placed = "".join(parts) + text[position:]
     # With more pairs than words, the pairs give way.
-    return placed if is_sound(placed) else remove_tags(placed, is_pair)
+    return placed if is_sound(placed) else remove_tags(placed, Removal.PAIRS)

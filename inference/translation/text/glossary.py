@@ -44,8 +44,8 @@ class Glossary:
             fits = not source or pair.source_language in ("", source.code)
             if fits and pair.target_language in ("", target.code) and pair.source_language != target.code:
                 entries.setdefault(_lower(pair.source), []).append(pair)
-        for key, own in entries.items():
-            self._automaton.add_word(key, own)
+        for key, terms in entries.items():
+            self._automaton.add_word(key, terms)
         self._automaton.make_automaton()
 
     def __bool__(self) -> bool:
@@ -80,15 +80,15 @@ class Glossary:
         if pairs and not self._source and written.isascii():
             # A German Gift is not an English one.
             language, is_sure = detect(text)
-            own = [pair for pair in pairs if pair.source_language in ("", language and language.code)]
-            pairs = own if own or is_sure else pairs
+            fitting = [pair for pair in pairs if pair.source_language in ("", language and language.code)]
+            pairs = fitting if fitting or is_sure else pairs
         if len(pairs) > 1:
             pairs = [pair for pair in pairs if pair.source == written] or pairs
         return pairs[-1] if pairs else None
 
 
 def _minds_case(pair: Pair) -> bool:
-    """The Apple of a name is no apple, and IT is not it."""
+    """Whether a term matches only in its own letter case. The Apple of a name is no apple, and IT is not it."""
     return pair.source.isupper() or (pair.is_name and not pair.source.islower())
 
 

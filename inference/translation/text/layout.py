@@ -80,8 +80,8 @@ def lay_out(
             continue
         before, core, after = _trim(part, spans)
         first, last = before.count(HOLE), len(spans) - after.count(HOLE)
-        own = [term for written, term in expected.items() if written in core][:MAX_HINTS] if expected else ()
-        piece = Piece(masker.style.number(core), spans[first:last], own)
+        hints = [term for written, term in expected.items() if written in core][:MAX_HINTS] if expected else ()
+        piece = Piece(masker.style.number(core), spans[first:last], hints)
         layout += [fill_holes(before, spans[:first]), piece, fill_holes(after, spans[last:])]
     return [part for part in layout if part]
 
@@ -142,7 +142,10 @@ def _trim(text: str, spans: list[str]) -> tuple[str, str, str]:
 
 
 def join(layout: Layout, outputs: Sequence[str], style: MaskStyle, target: Language) -> str:
-    """`outputs` has the still masked translation of each piece. Unchanged pieces give back the very same text."""
+    """A text from its layout.
+
+    `outputs` has the still masked translation of each piece. Unchanged pieces give back the very same text.
+    """
     if len(layout) == 1 and isinstance(only := layout[0], Piece) and not only.spans:
         return outputs[0]
     remaining = iter(outputs)

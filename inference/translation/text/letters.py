@@ -20,7 +20,7 @@ SPACED_LETTER = regex.compile(
 
 
 class _Table(dict[int, str]):
-    """For `str.translate`, filled in as characters are met."""
+    """A table for `str.translate`, filled in as characters are met."""
 
     def __init__(self, describe: Callable[[str], str]) -> None:
         self._describe = describe
@@ -52,7 +52,7 @@ def _kind(character: str) -> str:
 
 _KINDS = _Table(_kind)
 _WORDS = _Table(lambda character: character if _IN_WORDS.match(character) else " ")
-_LATIN1_KINDS, _LATIN1_WORDS = (bytes(ord(own[code]) for code in range(256)) for own in (_KINDS, _WORDS))
+_LATIN1_KINDS, _LATIN1_WORDS = (bytes(ord(table[code]) for code in range(256)) for table in (_KINDS, _WORDS))
 
 
 def kinds(text: str) -> str:

@@ -121,12 +121,12 @@ class Masker:
 
     def masked_like(self, text: str, spans: Sequence[str], *, keep_others: bool = False) -> str:
         """A translation, with the masks of a source that has these spans. Other spans go, or get new numbers."""
-        holed, own = self.hide(text)
+        holed, found_spans = self.hide(text)
         unused, others = defaultdict[str, list[int]](list), count(len(spans) + 1)
         for number, span in reversed(list(enumerate(spans, 1))):
             unused[span].append(number)
-        numbers = (unused[span].pop() if unused[span] else next(others) * keep_others for span in own)
-        return " ".join(fill_holes(holed, (self.style.mask(own) if own else " " for own in numbers)).split())
+        numbers = (unused[span].pop() if unused[span] else (next(others) if keep_others else 0) for span in found_spans)
+        return " ".join(fill_holes(holed, (self.style.mask(number) if number else " " for number in numbers)).split())
 
     def visible(self, text: str) -> str:
         """`text` without its protected spans, for a prompt's other parts, which are not given back."""

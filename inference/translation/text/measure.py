@@ -18,7 +18,7 @@ def weight(text: str) -> float:
 
 
 def extra_weight(found: str) -> float:
-    """Of characters given by their kinds."""
+    """The weight beyond their number of characters given by their kinds."""
     return EXTRA_WEIGHT[HAN] * found.count(HAN) + found.count(KANA) + found.count(HANGUL) + found.count(ETHIOPIC)
 
 

@@ -38,7 +38,10 @@ _BOUNDARIES = (
 
 
 def split(text: str, *, each_sentence: bool) -> Iterator[str]:
-    """A line break or tab is always a part of its own, since a model would merge the lines around it."""
+    """A text in parts for the model.
+
+    A line break or tab is always a part of its own, since a model would merge the lines around it.
+    """
     for line in _LINE_BREAK.split(text):
         for part in _cut(line, 0) if each_sentence else [line]:
             if part:
@@ -46,7 +49,7 @@ def split(text: str, *, each_sentence: bool) -> Iterator[str]:
 
 
 def possible_sentences(text: str) -> Iterator[str]:
-    """Also where what follows a full stop does not start like a sentence."""
+    """A text cut at sentences, also where what follows a full stop does not start like one."""
     for part in split(text, each_sentence=True):
         start = 0
         for boundary in _ANY_SPACED_END.finditer(part):

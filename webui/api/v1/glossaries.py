@@ -51,7 +51,7 @@ def _pairs(terms: Sequence[Term]) -> list[Pair]:
     def code(name: str) -> str:
         return known_language(name).code if name not in ("", "auto") else ""
 
-    pairs = [Pair(code(own.source_language), code(own.target_language), own.source, own.target) for own in terms]
+    pairs = [Pair(code(term.source_language), code(term.target_language), term.source, term.target) for term in terms]
     checked = checked_pairs(pairs) if pairs else []
     if len(checked) < len(pairs):
         raise InputError("A term's source is empty.")

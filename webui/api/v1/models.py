@@ -69,12 +69,12 @@ def models(request: Request) -> object:
     members = [
         {
             "role": role,
-            "name": own.model_name,
-            "engine": own.engine_label,
-            "serving": own is failover.serving,
-            "workers": [state._asdict() for state in own.workers],
+            "name": member.model_name,
+            "engine": member.engine_label,
+            "serving": member is failover.serving,
+            "workers": [state._asdict() for state in member.workers],
         }
-        for role, own in failover.members.items()
+        for role, member in failover.members.items()
     ]
     canary = failover.canary
     return {

@@ -47,4 +47,7 @@ def check_pipeline(asked: Check, request: Request) -> object:
             "adds": read_graph(asked.pipeline, service.catalogue, service.permits, columns).shown,
         }
     except GraphError as error:
-        return {"problems": [{"line": own.line, "message": own.message} for own in error.problems], "adds": []}
+        return {
+            "problems": [{"line": problem.line, "message": problem.message} for problem in error.problems],
+            "adds": [],
+        }

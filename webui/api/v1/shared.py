@@ -9,7 +9,7 @@ Quality = Literal["fast", "balanced", "best"]
 
 
 class Asked(BaseModel):
-    """A misspelt option is an error, not a silent default."""
+    """The body of a request. A misspelt option is an error, not a silent default."""
 
     model_config = ConfigDict(extra="forbid")
 

@@ -31,7 +31,7 @@ class JobView(Generic[Shown]):
         self._job, self._summary, self._asked, self._has_list = job, summary, asked, has_list
 
     def news(self) -> object:
-        """While the job runs, its body is drawn again only when this changes."""
+        """A value that changes when a running job's body should be drawn again."""
         return min(self._summary.progress.flagged, PAGE_ROWS)
 
     def head(self) -> Regions:

@@ -40,7 +40,7 @@ class Asked(BaseModel):
 
     @property
     def number(self) -> int | None:
-        """Of the row, in a list that numbers them."""
+        """The number of the row, in a list that numbers them."""
         return int(self.row) if self.row.isdecimal() and len(self.row) < 16 else None
 
 

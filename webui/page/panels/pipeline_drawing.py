@@ -49,30 +49,30 @@ def _rows(draft: Draft) -> tuple[dict[str, int], list[Edge], list[Edge]]:
             back.append(edge)
             continue
         down.append(edge)
-        for reached in (own for own in below.values() if edge.source in own):
+        for reached in (nodes for nodes in below.values() if edge.source in nodes):
             reached |= below[edge.target]
     rows = dict.fromkeys(draft.nodes, 0)
-    for name in sorted(rows, key=lambda own: -len(below[own])):
+    for name in sorted(rows, key=lambda node: -len(below[node])):
         rows[name] = max((rows[edge.source] + 1 for edge in down if edge.target == name), default=0)
     return rows, down, back
 
 
 def _centres(rows: Mapping[str, int], paths: Mapping[Edge, list[Spot]]) -> dict[Spot, float]:
-    """Each spot lies near those above it that lead to it."""
+    """The middle of each spot, from left to right. Each spot lies near those above it that lead to it."""
     above: dict[Spot, list[Spot]] = {name: [] for name in rows}
     for path in paths.values():
         for upper, lower in pairwise(path):
             above.setdefault(lower, []).append(upper)
     centres: dict[Spot, float] = {}
     for row in range(max(rows.values()) + 1):
-        spots = [own for own in above if (rows[own] if isinstance(own, str) else own[1]) == row]
-        wanted = {own: fmean([centres[upper] for upper in above[own]] or [0]) for own in spots}
+        spots = [spot for spot in above if (rows[spot] if isinstance(spot, str) else spot[1]) == row]
+        wanted = {spot: fmean([centres[upper] for upper in above[spot]] or [0]) for spot in spots}
         position, placed = 0.0, {}
         for spot in sorted(spots, key=wanted.__getitem__):
             width = _WIDTH if isinstance(spot, str) else _LANE
             placed[spot], position = position + width / 2, position + width + _GAP
         shift = fmean(wanted.values()) - fmean(placed.values())
-        centres |= {spot: own + shift for spot, own in placed.items()}
+        centres |= {spot: position + shift for spot, position in placed.items()}
     return centres
 
 

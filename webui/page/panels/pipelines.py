@@ -111,10 +111,10 @@ class Editor:
             edit.graph = draft.text
 
     def _look(self, inputs: Sequence[Upload]) -> None:
-        for given in inputs[:1]:
-            opened = open_upload(given, self._workspace.settings)
-            self._edit.file, self._edit.columns = given.path.name, list(opened.names)
-            self._edited.regions["preview"] = render.preview(given.path.name, opened.preview(5), has_header=True)
+        for upload in inputs[:1]:
+            opened = open_upload(upload, self._workspace.settings)
+            self._edit.file, self._edit.columns = upload.path.name, list(opened.names)
+            self._edited.regions["preview"] = render.preview(upload.path.name, opened.preview(5), has_header=True)
 
     def _change(self, draft: Draft) -> None:
         edit, text = self._edit, "".join(self._edit.value).strip()
@@ -133,19 +133,19 @@ class Editor:
             draft.disconnect(edit.place)
 
     def _add(self, draft: Draft, kind: str) -> str:
-        """After the chosen node or the last, and reading what that one writes."""
+        """Add a node after the chosen node or the last, and reading what that one writes."""
         main = [name for name in draft.nodes if name not in draft.fallbacks.values()]
         after = self._edit.node if self._edit.node in main else "".join(main[-1:])
         step = self._steps(draft).get(after)
         likely = (*(step.writes if step and len(step.writes) == 1 else ()), *(step.reads if step else ()))
-        column = next(iter((*likely, *(own for own in self._edit.columns if own == TEXT))), "")
+        column = next(iter((*likely, *(column for column in self._edit.columns if column == TEXT))), "")
         spec = options_of(self._kinds[kind].node_class).get("column")
         name = draft.add(kind, {"column": column} if column and spec and spec.is_required else {})
         if after:
             before = self._kinds.get(draft.nodes[after]["type"])
             branches, used = (
                 before.node_class.branches if before else (),
-                [own.when for own in draft.edges if own.source == after],
+                [edge.when for edge in draft.edges if edge.source == after],
             )
             draft.connect(after, name, min(branches, key=used.count, default=""))
         return name
@@ -189,7 +189,7 @@ class Editor:
     def _form(self, draft: Draft) -> str:
         name, steps = self._edit.node, self._steps(draft)
         earlier = draft.ancestors(name) if name else steps
-        written = [column for own, step in steps.items() if own in earlier for column in step.writes]
+        written = [column for step_id, step in steps.items() if step_id in earlier for column in step.writes]
         if not name:
             return graph_form(draft, written)
         kind, columns = self._kinds.get(draft.nodes[name]["type"]), [*self._edit.columns[:200], *written]

@@ -66,7 +66,7 @@ def page_routes(service: Service, history: History) -> APIRouter:
         edit: Annotated[Json[Edit], Form()], file: list[UploadFile], request: Request, _: OwnPage
     ) -> Edited:
         limit = service.settings.max_file_mb
-        uploads = [Upload(Path(upload_name(own.filename or "")), read_stream(own.file, limit)) for own in file[:2]]
+        uploads = [Upload(Path(upload_name(sent.filename or "")), read_stream(sent.file, limit)) for sent in file[:2]]
         return Editor(service, workspace_of(request), edit).answer(uploads)
 
     @router.post("/{panel}")

@@ -109,10 +109,11 @@ class _Tab:
                 reference, reference_columns = self._upload(
                     "reference", Message("Reference: the master list", "参照表（标准地址库）"), None
                 )
-        kind.change(lambda own: gr.update(visible=own == "link"), kind, beside, **QUIET)
+        kind.change(lambda task: gr.update(visible=task == "link"), kind, beside, **QUIET)
 
         def request(values: dict[Any, Any]) -> Request:
-            paths, chosen = [values[table], *[values[reference]] * (values[kind] == "link")], values[columns] or []
+            paths = [values[table], values[reference]] if values[kind] == "link" else [values[table]]
+            chosen = values[columns] or []
             if not all(paths):
                 raise (
                     InputError("Upload the table and its reference first.", "请先上传表格和参照表。")
@@ -147,12 +148,12 @@ class _Tab:
                 look = look_at(Path(path), self._settings)
             except DuiyiError as error:
                 return render.notice(error.message), hidden
-            chosen = [own for own in look.columns or () if own in look.likely[: 2 if task == "pairs" else 1]]
+            chosen = [name for name in look.columns or () if name in look.likely[: 2 if task == "pairs" else 1]]
             picker = hidden if look.columns is None else gr.update(choices=look.columns, value=chosen, visible=True)
             return render.preview(Path(path).name, look.rows, has_header=look.columns is not None), picker
 
-        sources: list[Any] = [upload, *[kind] * bool(kind)]
-        gr.on([own.change for own in sources], show, sources, [shown, columns], **QUIET)
+        sources: list[Any] = [upload, kind] if kind else [upload]
+        gr.on([source.change for source in sources], show, sources, [shown, columns], **QUIET)
         return upload, columns
 
     def _start(

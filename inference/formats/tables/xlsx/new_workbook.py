@@ -23,7 +23,7 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None
 
 
 def rows_as_xlsx(rows: Iterable[Sequence[str]]) -> bytes:
-    """One plain sheet, of any length that a sheet can have."""
+    """A workbook of one plain sheet, of any length that a sheet can have."""
     import xlsxwriter
 
     output = io.BytesIO()
@@ -39,7 +39,7 @@ def rows_as_xlsx(rows: Iterable[Sequence[str]]) -> bytes:
 
 
 def table_as_xlsx(widths: Mapping[str, int], rows: Iterable[Sequence[str]], editable: Sequence[int] = ()) -> bytes:
-    """One sheet, whose headers are the keys of `widths`. The `editable` columns are tinted."""
+    """A workbook of one sheet, whose headers are the keys of `widths`. The `editable` columns are tinted."""
     import xlsxwriter
 
     output = io.BytesIO()

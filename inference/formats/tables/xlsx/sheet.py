@@ -83,7 +83,7 @@ def read_cell(cell: Element, shared: Sequence[Text]) -> Cell:
 
 
 def write_text(cell: Element, text: str) -> None:
-    """An inline string is always text: Excel never reads one as a number or a formula."""
+    """Put text into a cell. An inline string is always text: Excel never reads one as a number or a formula."""
     del cell[:]
     cell.set("t", "inlineStr")
     holder = etree.SubElement(etree.SubElement(cell, tag_like(cell, "is")), tag_like(cell, "t"))

@@ -39,7 +39,7 @@ def read_xlsx(data: bytes) -> TableDocument:
 
 
 class Workbook(Table):
-    """A row is `stored` as its `Cell`s by column."""
+    """An xlsx file as a table. A row is `stored` as its `Cell`s by column."""
 
     has_cell_notes = True
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from cachetools import LRUCache
 
-from inference.engines.attention import Tuning
-from inference.engines.attention.method import Method, State
+from inference.engines.decoder.approximate.method import Method, State
+from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.decoder.attention import Step
 from inference.engines.decoder.blocks import Block, Blocks, digest
 from inference.engines.decoder.partial import attend_part
@@ -33,7 +33,7 @@ def shifted(keys: torch.Tensor, distance: int, frequencies: torch.Tensor, gains:
     Hunyuan multiplies by its `gains` after the rotation, and the two do not commute.
     """
     angles = (frequencies.cpu().double() * distance).repeat(2)
-    cos, sin = (own.float().to(keys.device) for own in (angles.cos(), angles.sin()))
+    cos, sin = (factor.float().to(keys.device) for factor in (angles.cos(), angles.sin()))
     plain = keys.float() if gains is None else keys.float() / gains
     first, second = plain.chunk(2, -1)
     turned = plain * cos + torch.cat([-second, first], -1) * sin
@@ -52,7 +52,8 @@ class _Scattered:
         # The heads that share a key head are the rows of the batch.
         rows = query.unflatten(1, (keys.shape[1], -1)).permute(2, 1, 0, 3)
         keys, values = (
-            own.index_select(0, self._slots).transpose(0, 1).expand(len(rows), -1, -1, -1) for own in (keys, values)
+            stored.index_select(0, self._slots).transpose(0, 1).expand(len(rows), -1, -1, -1)
+            for stored in (keys, values)
         )
         return attend_part(rows, keys, values, mask, scale).output.permute(2, 1, 0, 3).flatten(1, 2)
 
@@ -78,7 +79,7 @@ class Blend(Method):
         self._new.discard(state)
 
     def plan(self, states: Sequence[State]) -> None:
-        for state in (own for own in states if own in self._new):
+        for state in (state for state in states if state in self._new):
             self._new.remove(state)
             if not state.found["computed"]:
                 state.reason = state.reason or "exact"
@@ -91,15 +92,22 @@ class Blend(Method):
         blocks = [block for block in state.blocks if block.is_background]
         is_due, is_reused = torch.zeros(2, request.background, dtype=torch.bool, device=device)
         for start, end in pairwise((0, *request.cuts)):
-            own, key = [block for block in blocks if start <= block.start < end], digest(request.tokens[start:end], b"")
-            for block in own:
+            chunk_blocks, key = (
+                [block for block in blocks if start <= block.start < end],
+                digest(request.tokens[start:end], b""),
+            )
+            for block in chunk_blocks:
                 is_due[block.start : block.end] = not block.computed
             with self.timing(state, "loading"):
-                if not state.reason and not any(block.computed for block in own) and self._place(key, own):
+                if (
+                    not state.reason
+                    and not any(block.computed for block in chunk_blocks)
+                    and self._place(key, chunk_blocks)
+                ):
                     is_reused[start:end] = True
-                elif key not in self._origins or not all(block.computed for block in own):
+                elif key not in self._origins or not all(block.computed for block in chunk_blocks):
                     # Never a copy that has been moved, or errors would add up.
-                    self._origins[key] = _Origin(start, [(block.key, len(block.slots)) for block in own])
+                    self._origins[key] = _Origin(start, [(block.key, len(block.slots)) for block in chunk_blocks])
         if not (reused := int(is_reused.sum())):
             state.reason = state.reason or "nothing_cached"
             return
@@ -128,7 +136,7 @@ class Blend(Method):
     def _renew(
         self, state: State, slots: torch.Tensor, positions: torch.Tensor, is_reused: torch.Tensor, reused: int
     ) -> torch.Tensor:
-        """Gives whether each token went through every layer."""
+        """Compute the positions afresh, and return whether each token went through every layer."""
         model, cache = self._model, self.runner.cache
         check = min(_CHECK_LAYER, len(model.layers) - 1)
         before = cache.keys[check].index_select(0, slots[positions])

@@ -11,8 +11,8 @@ from typing import Any, cast
 
 import torch
 
-from inference.engines.attention import Tuning
-from inference.engines.attention.method import Method, State, View
+from inference.engines.decoder.approximate.method import Method, State, View
+from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.decoder.blocks import Blocks
 from inference.engines.decoder.runner import Runner
 
@@ -76,7 +76,7 @@ class Sparse(Method):
     def request_finished(self, state: State) -> None:
         self._room += self._keeping.pop(state, 0)
         if state.steps:
-            state.picture = [self._shares(self.grid_of(state), own.blocks) for own in state.layers.values()]
+            state.picture = [self._shares(self.grid_of(state), layer.blocks) for layer in state.layers.values()]
         state.layers = {}
 
     def _shares(self, grid: Grid, blocks: torch.Tensor) -> torch.Tensor:
@@ -112,10 +112,12 @@ class Sparse(Method):
         return query.float().unflatten(1, (heads, -1)).transpose(0, 1).flatten(1, 2)
 
     def means(self, grid: Grid, layer: int) -> Sequence[torch.Tensor]:
-        """Of the keys and of the values: [key heads, blocks, width]."""
+        """The means of each block's keys and of its values: [key heads, blocks, width]."""
         if layer not in grid.means:
             cache = self.runner.cache
-            keys, values = (grid.blocks_of(own[layer]).mean(1).transpose(0, 1) for own in (cache.keys, cache.values))
+            keys, values = (
+                grid.blocks_of(stored[layer]).mean(1).transpose(0, 1) for stored in (cache.keys, cache.values)
+            )
             grid.means[layer] = keys.contiguous(), values.contiguous()
         return grid.means[layer]
 

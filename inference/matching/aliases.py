@@ -8,11 +8,11 @@ from typing import NamedTuple
 from inference.core.errors import InputError
 from inference.matching.comparing.evidence import DIFFERENT, Evidence
 from inference.matching.comparing.likeness import SURE
-from inference.matching.grouping.partition import Partition
 from inference.matching.parsing.address import Address, Name
 from inference.matching.parsing.area import Area
 from inference.matching.parsing.parse import parse, parse_once
 from inference.matching.parsing.words import Kind
+from inference.matching.partition import Partition
 
 
 class Alias(NamedTuple):
@@ -31,10 +31,10 @@ class _Side:
     names: tuple[Name, ...] = ()
 
     def fits(self, address: Address) -> bool:
-        own = self.written
-        has_street = not own.road or bool(address.road and address.road.sound == own.road.sound)
-        has_names = all(any(_is_called(name, wanted) for name in address.names) for wanted in own.names)
-        has_numbers = own.number in ("", address.number) and set(own.sections) <= set(address.sections)
+        written = self.written
+        has_street = not written.road or bool(address.road and address.road.sound == written.road.sound)
+        has_names = all(any(_is_called(name, wanted) for name in address.names) for wanted in written.names)
+        has_numbers = written.number in ("", address.number) and set(written.sections) <= set(address.sections)
         return has_street and has_names and has_numbers and self.area.conflict(address.area) is None
 
 
@@ -68,15 +68,15 @@ def learnt_from(a: Address, b: Address) -> Alias | None:
     if a.fault or b.fault or a.is_latin or b.is_latin or evidence.area is not None or DIFFERENT in evidence.inner:
         return None
     is_one_street = evidence.road >= SURE and evidence.number != DIFFERENT
-    area = max(a.area, b.area, key=lambda own: (len(own.candidates) == 1, sum(map(bool, own.levels))))
+    area = max(a.area, b.area, key=lambda area: (len(area.candidates) == 1, sum(map(bool, area.levels))))
     prefix = area.candidates[0].full_name if len(area.candidates) == 1 else ""
     shared = {name for twin in evidence.twins if twin.likeness >= SURE for name in (twin.a, twin.b)}
-    own = [[name for name in one.names if name not in shared and len(name.core) > 1] for one in (a, b)]
+    unshared = [[name for name in one.names if name not in shared and len(name.core) > 1] for one in (a, b)]
     # A shop is only one of the things at its street number, and may be one of a chain.
-    kinds = (Kind.VILLAGE, Kind.PREMISES, Kind.OTHER, *[Kind.TENANT] * all(own))
+    kinds = (Kind.VILLAGE, Kind.PREMISES, Kind.OTHER, *([Kind.TENANT] if all(unshared) else []))
     sides = []
-    for address, names in zip((a, b), own, strict=True):
-        number = address.number + "号" * address.number[-1:].isascii()
+    for address, names in zip((a, b), unshared, strict=True):
+        number = address.number + ("号" if address.number[-1:].isascii() else "")
         street = address.road.text + number if address.road and address.number and not is_one_street else ""
         sides.append("".join(name.text for name in names if name.kind in kinds) or street)
     try:
@@ -93,18 +93,20 @@ class Aliases:
         for alias in sorted(aliases):
             pair = parse_once(alias.name), parse_once(alias.same_as)
             numbers = []
-            for own, other in (pair, pair[::-1]):
-                side = _Side(own, own.stated if own.stated.candidates else other.stated)
-                known = (at for at in self._by_key[_key(own)] if _are_one(sides[at], side))
+            for address, other in (pair, pair[::-1]):
+                side = _Side(address, address.stated if address.stated.candidates else other.stated)
+                known = (at for at in self._by_key[_key(address)] if _are_one(sides[at], side))
                 numbers.append(next(known, len(sides)))
                 if numbers[-1] == len(sides):
-                    self._by_key[_key(own)].append(len(sides))
+                    self._by_key[_key(address)].append(len(sides))
                     sides.append(side)
             ties.join(*numbers)
         for members in ties.groups():
             written = [sides[at].written for at in members]
-            street = max((own for own in written if own.road), key=lambda own: bool(own.number), default=None)
-            names = next((own.names for own in written if own.names), ())
+            street = max(
+                (address for address in written if address.road), key=lambda address: bool(address.number), default=None
+            )
+            names = next((address.names for address in written if address.names), ())
             for at in members:
                 sides[at].street, sides[at].names = street, names
         self._sides = sides
@@ -114,7 +116,7 @@ class Aliases:
         if not self._sides:
             return address
         keys = [name.sound for name in address.names]
-        keys += [name.sound[at + 1 :] for name in address.names for at, own in enumerate(name.sound) if own == " "]
+        keys += [name.sound[at + 1 :] for name in address.names for at, char in enumerate(name.sound) if char == " "]
         keys += [address.road.sound + address.number, address.road.sound] if address.road else []
         for at in sorted({at for key in keys for at in self._by_key.get(key, ())}):
             if self._sides[at].fits(address):
@@ -127,11 +129,14 @@ def _are_one(a: _Side, b: _Side) -> bool:
 
 
 def _renamed(address: Address, side: _Side) -> Address:
-    own, street = side.written, side.street
-    others = [name for name in address.names if not any(_is_called(name, old) for old in (*own.names, *side.names))]
-    sections = tuple(section for section in address.sections if section not in own.sections)
-    address = replace(address, names=(*side.names, *others), sections=sections, alias=own.text, fault="")
+    written, street = side.written, side.street
+    others = [name for name in address.names if not any(_is_called(name, old) for old in (*written.names, *side.names))]
+    sections = tuple(section for section in address.sections if section not in written.sections)
+    address = replace(address, names=(*side.names, *others), sections=sections, alias=written.text, fault="")
     # An address that gives another street of its own keeps it.
-    if street and (own.road or not address.number):
-        address.road, address.number = street.road, street.number if own.number or not own.road else address.number
+    if street and (written.road or not address.number):
+        address.road, address.number = (
+            street.road,
+            street.number if written.number or not written.road else address.number,
+        )
     return address

@@ -2,7 +2,7 @@
 
 import torch
 
-from inference.engines.attention.sparse import Grid, Sparse
+from inference.engines.decoder.approximate.sparse import Grid, Sparse
 
 
 class BlockMeans(Sparse):

@@ -42,8 +42,12 @@ class Source(NamedTuple):
             except BaseException:
                 del sys.modules[name]
                 raise
-        classes = [own for own in vars(module).values() if isinstance(own, type) and own.__module__ == name]
-        return {own.type: own for own in classes if issubclass(own, Node) and own.run is not Node.run}
+        classes = [value for value in vars(module).values() if isinstance(value, type) and value.__module__ == name]
+        return {
+            found_class.type: found_class
+            for found_class in classes
+            if issubclass(found_class, Node) and found_class.run is not Node.run
+        }
 
 
 class Kind(NamedTuple):
@@ -79,8 +83,8 @@ class Catalogue:
                 self._installed = _installed() if self._installed is None else self._installed
                 paths = self._installed | dict.fromkeys(sorted(self.folder.glob("[!_.]*.py")), "")
                 self._files = {path: self._read(path, package) for path, package in paths.items()}
-                own = {name: kind for file in self._files.values() for name, kind in file.kinds.items()}
-                self._kinds, self._looked = {name: Kind(name) for name in _BUILT_IN} | own, time.monotonic()
+                plugged_in = {name: kind for file in self._files.values() for name, kind in file.kinds.items()}
+                self._kinds, self._looked = {name: Kind(name) for name in _BUILT_IN} | plugged_in, time.monotonic()
             return self._kinds
 
     def faults(self) -> list[str]:
@@ -103,7 +107,7 @@ class Catalogue:
                 raise TypeError("it has no node")
             return _File(stamp, {name: Kind(name, source) for name in nodes}, "")
         except (Exception, SystemExit) as error:
-            kept = " Its last sound version stays in use." * bool(before.kinds)
+            kept = " Its last sound version stays in use." if before.kinds else ""
             fault = f"The plug-in {path.name} is broken{_line_in(path, error)}: {describe(error).rstrip('.')}.{kept}"
             if fault != before.fault:
                 logger.warning("%s", fault)
@@ -125,7 +129,9 @@ def _installed() -> dict[Path, str]:
 
 
 def _line_in(path: Path, error: BaseException) -> str:
-    lines = [own.lineno for own in traceback.extract_tb(error.__traceback__) if own.filename == str(path.absolute())]
+    lines = [
+        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path.absolute())
+    ]
     return f" at line {lines[-1]}" if lines else ""
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from inference.engines.attention import Tuning
+from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.decoder.attention import Shared
 from inference.engines.decoder.blocks import Block, Blocks
 from inference.engines.decoder.partial import Partial, attend_all
@@ -74,26 +74,29 @@ class Method:
         self._told: set[str] = set()
 
     def request_begins(self, state: State) -> None:
-        """Its blocks have slots, and some may be computed already."""
+        """Hook: a request has been admitted. Its blocks have slots, and some may be computed already."""
         if self.tuning.name != "dense" and state.request.background < self.tuning.min_tokens:
             state.reason = "short" if state.request.background else "no_background"
 
     def plan(self, states: Sequence[State]) -> None:
-        """Before each step, with the requests that are in it. It may fill their blocks."""
+        """Hook: called before each step, with the requests that are in it. It may fill their blocks."""
 
     def attention_begins(self, state: State, layer: int, query: torch.Tensor) -> View:
-        """For a sparse request. `query` is [beams, heads, width], and scaled."""
+        """Hook: the view that a sparse request has of one layer. `query` is [beams, heads, width], and scaled."""
         raise NotImplementedError
 
     def attention_finished(self, state: State, layer: int) -> None:
         """The place to start work for a later step."""
 
     def request_finished(self, state: State) -> None:
-        """Also when it is cancelled."""
+        """Hook: a request has ended, or has been cancelled."""
 
     @contextmanager
     def timing(self, state: State, part: str) -> Iterator[None]:
-        """On a GPU this is only the time to queue the work, unless it is profiled."""
+        """Add the time of the block to a part of the state's seconds.
+
+        On a GPU this is only the time to queue the work, unless it is profiled.
+        """
         self._wait()
         started = time.perf_counter()
         yield
@@ -105,14 +108,14 @@ class Method:
             torch.cuda.synchronize(self.runner.device)
 
     def trace(self, state: State) -> Trace:
-        """Of a request that has finished. It is logged too."""
+        """The trace of a request that has finished. It is logged too."""
         counts, level = state.counts, logging.INFO if self.is_profiled else logging.DEBUG
         if state.reason:
             level = level if state.reason in self._told else logging.INFO
             self._told.add(state.reason)
             self.logger.log(level, "%s did not act on a text: %s", self.tuning.name, REASONS[state.reason])
         elif self.logger.isEnabledFor(level):
-            times = "".join(f", {own * 1000:.1f} ms {part}" for part, own in state.seconds.items())
+            times = "".join(f", {seconds * 1000:.1f} ms {part}" for part, seconds in state.seconds.items())
             facts = self.tuning.name, dict(state.found), counts["chosen"], counts["total"], state.steps, times
             self.logger.log(level, "%s: background %s, %d of %d blocks chosen in %d steps%s", *facts)
         figures = (counts[name] for name in ("chosen", "total", "prefetched", "wanted"))

@@ -30,7 +30,7 @@ class Placement(NamedTuple):
 
 
 class Size(NamedTuple):
-    """In bytes, as the model will run."""
+    """A model's size in bytes, as it will run."""
 
     whole: int
     # The embedding, which no mode splits while it is in use.
@@ -94,7 +94,7 @@ def place(checkpoint: Checkpoint, found: Sequence[Device], settings: Settings) -
 
 
 def _need(checkpoint: Checkpoint, settings: Settings, kind: str, mode: str, count: int) -> int:
-    """On each of `count` devices."""
+    """The bytes that a model needs on each of `count` devices."""
     each = 4 if kind == "cpu" or settings.precision == "full" else 2
     if (
         mode == "replicas"
@@ -112,7 +112,7 @@ def _need(checkpoint: Checkpoint, settings: Settings, kind: str, mode: str, coun
 
 def _is_spreadable(checkpoint: Checkpoint, found: Sequence[Device], settings: Settings) -> bool:
     need = _need(checkpoint, settings, found[0].kind, "accelerate", len(found))
-    return len(found) > 1 and settings.precision != "int8" and need * len(found) <= sum(own.free for own in found)
+    return len(found) > 1 and settings.precision != "int8" and need * len(found) <= sum(device.free for device in found)
 
 
 def _sharded(checkpoint: Checkpoint, found: Sequence[Device], settings: Settings, mode: str) -> Placement:

@@ -8,9 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import torch
 
-from inference.engines.attention import Tuning
-from inference.engines.attention.method import State
-from inference.engines.attention.sparse import Choice, Grid, Sparse
+from inference.engines.decoder.approximate.method import State
+from inference.engines.decoder.approximate.sparse import Choice, Grid, Sparse
+from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.decoder.blocks import Blocks
 from inference.engines.decoder.runner import Runner
 from inference.engines.devices import use_one_thread_here
@@ -63,7 +63,7 @@ class Prefetching(Sparse):
         was_ready = loading.done()
         with self.timing(state, "waiting"):
             choice = loading.result()
-        state.counts.update(wanted=size, prefetched=size * bool(was_ready and choice.view))
+        state.counts.update(wanted=size, prefetched=(size if was_ready and choice.view else 0))
         return choice
 
     def attention_finished(self, state: State, layer: int) -> None:

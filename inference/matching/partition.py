@@ -16,7 +16,7 @@ class Partition:
         return self.members(a)[0] == self.members(b)[0]
 
     def join(self, a: int, b: int) -> None:
-        large, small = sorted((self._sets.setdefault(own, [own]) for own in (a, b)), key=len, reverse=True)
+        large, small = sorted((self._sets.setdefault(number, [number]) for number in (a, b)), key=len, reverse=True)
         if large is not small:
             large += small
             self._sets.update(dict.fromkeys(small, large))

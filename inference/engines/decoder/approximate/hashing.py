@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from inference.engines.attention.sparse import Grid, Sparse
+from inference.engines.decoder.approximate.sparse import Grid, Sparse
 
 BITS = 128
 
@@ -33,7 +33,7 @@ def distances(codes: torch.Tensor, others: torch.Tensor) -> torch.Tensor:
 
 
 def count_bits(words: torch.Tensor) -> torch.Tensor:
-    """In pairs, then in fours and eights. torch has no kernel for it."""
+    """The number of set bits in each word, counted in pairs, then in fours and eights. torch has no kernel for it."""
     words = words - ((words >> 1) & 0x5555555555555555)
     words = (words & 0x3333333333333333) + ((words >> 2) & 0x3333333333333333)
     return (((words + (words >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56
