@@ -8,9 +8,9 @@ from inference.core.languages import all_languages
 from inference.core.segment import Note
 from inference.formats.document import ColumnSelection, Edition, Selection
 from inference.jobs.paths import contained
+from inference.jobs.translate.intake.reading import open_stored
+from inference.jobs.translate.intake.recutting import CutDiffers, aligned, recut
 from inference.jobs.translate.plan import TranslationPlan
-from inference.jobs.translate.reading import open_stored
-from inference.jobs.translate.recutting import CutDiffers, aligned, recut
 from inference.jobs.translate.report import nothing_translated
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import File, JobFiles

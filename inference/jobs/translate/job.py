@@ -17,9 +17,10 @@ from inference.jobs.review_sheet import SheetLine
 from inference.jobs.reviewable import Correction, ReviewableJob
 from inference.jobs.runtime import Runtime
 from inference.jobs.tracker import Tracker
-from inference.jobs.translate import review, trees
+from inference.jobs.translate import review
 from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.glossaries import chosen_terms, targets_without_terms
+from inference.jobs.translate.intake import trees
 from inference.jobs.translate.job_model import first_model, translator_for_job
 from inference.jobs.translate.outputs import Outputs
 from inference.jobs.translate.plan import TranslationPlan

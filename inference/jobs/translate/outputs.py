@@ -15,8 +15,8 @@ from inference.formats.naming import names_a_format, require_fitting_name
 from inference.jobs.delivery import Delivery, access_to
 from inference.jobs.paths import check_outputs, unused_name
 from inference.jobs.translate.building import adds_columns, build
+from inference.jobs.translate.intake.trees import file_chunks
 from inference.jobs.translate.plan import TranslationPlan
-from inference.jobs.translate.trees import file_chunks
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import ORIGINAL, File, Input, JobFiles, Output
 

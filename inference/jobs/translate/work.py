@@ -21,9 +21,9 @@ from inference.jobs.translate.backgrounds import in_context, within_context
 from inference.jobs.translate.briefs import open_brief, unused_settings
 from inference.jobs.translate.counting import count_segments, credit_model
 from inference.jobs.translate.data import TranslationData
+from inference.jobs.translate.intake.reading import open_stored, store_segments
+from inference.jobs.translate.intake.recutting import is_cut_as_stored, recut
 from inference.jobs.translate.outputs import Outputs, name_outputs
-from inference.jobs.translate.reading import open_stored, store_segments
-from inference.jobs.translate.recutting import is_cut_as_stored, recut
 from inference.store.job_files import File, Output
 from inference.store.job_rows import Status, Task
 from inference.translation.brief import Brief, Item, Maker, Result

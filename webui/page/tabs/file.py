@@ -8,8 +8,8 @@ import gradio as gr
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
+from inference.jobs.translate.intake.preview import preview
 from inference.jobs.translate.plan import TranslationPlan
-from inference.jobs.translate.preview import preview
 from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from webui.page import examples, render

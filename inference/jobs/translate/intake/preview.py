@@ -10,7 +10,7 @@ from inference.core.settings import Settings
 from inference.formats.archive import Member
 from inference.formats.tables.headers import fold
 from inference.jobs.paths import check_size, contained, naming
-from inference.jobs.translate.trees import contents, is_translatable
+from inference.jobs.translate.intake.trees import contents, is_translatable
 from inference.jobs.uploads import Upload
 
 _ROWS = 5
