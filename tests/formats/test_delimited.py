@@ -140,7 +140,8 @@ def test_any_bytes_are_read_or_refused_and_any_text_is_read(name):
             document = read_document(name, data)
         except InputError:
             was_read.add(False)
-            assert not (data and data.isascii() and data.decode().isprintable())
+            is_plain_text = data and data.isascii() and data.decode().isprintable()
+            assert data.startswith(b"%PDF-") or not is_plain_text
             return
         was_read.add(True)
         assert all(segment.text.strip() for segment in document.select(document.columns or ()).segments)

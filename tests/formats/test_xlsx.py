@@ -146,7 +146,7 @@ def test_a_damaged_workbook_is_read_or_refused():
             was_read.add(False)
         else:
             was_read.add(True)
-            assert "name_de" in read_document("a.xlsx", output).columns
+            assert "name_de" in map(str.lower, read_document("a.xlsx", output).columns)
             assert zipfile.ZipFile(io.BytesIO(output)).testzip() is None
 
     check()

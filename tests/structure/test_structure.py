@@ -35,4 +35,6 @@ def test_the_ways_in_do_not_reach_through_a_job_or_a_workspace():
 
 def test_html_is_made_by_templates():
     closing_tag = re.compile(r"</[a-z]+\d?>")
-    assert [path.name for path in WAYS_IN if closing_tag.search(path.read_text("utf-8"))] == ["templating.py"]
+    with_html = [path.name for path in WAYS_IN if closing_tag.search(path.read_text("utf-8"))]
+    # The examples are texts to translate, of which one has a tag.
+    assert with_html == ["examples.py", "templating.py"]

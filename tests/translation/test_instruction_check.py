@@ -95,7 +95,7 @@ def test_one_that_was_cached_unchecked_is_asked_for_again(scripted, monkeypatch)
     answers = iter([f"Translation: {ENGLISH}", ENGLISH])
     translator = scripted(lambda *_: next(answers))
     with monkeypatch.context() as unchecked:
-        unchecked.setattr("inference.translation.checks.judging.repeats_prompt", lambda *_: False)
+        unchecked.setattr("inference.translation.checks.judging.check_instruction", lambda *_: None)
         assert [run_lines(translator, [BAG], "zh", "en").report.cached for _ in range(2)] == [0, 1]
     assert run_lines(translator, [BAG], "zh", "en").translations == [ENGLISH]
 
