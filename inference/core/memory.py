@@ -5,8 +5,8 @@ import gc
 
 
 def collect_less_often() -> None:
-    """A window of rows holds some 20,000 small objects that form no cycles, so scanning them is wasted."""
-    gc.set_threshold(50_000, 10, 10)
+    """A window of rows holds some 100,000 small objects that form no cycles, so scanning them is wasted."""
+    gc.set_threshold(300_000, 10, 10)
 
 
 def freeze_heap() -> None:

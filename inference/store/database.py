@@ -3,8 +3,9 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -124,6 +125,16 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def insert_many(connection: sqlite3.Connection, statement: str, row: str, rows: Iterable[Sequence[object]]) -> None:
+    """Run a statement whose `{}` stands for any number of rows, each written like `row`.
+
+    With a row a statement, this thread would hand Python's lock to the others and wait for it at each.
+    """
+    unwritten = iter(rows)
+    while some := list(islice(unwritten, MAX_VALUES // row.count("?"))):
+        connection.execute(statement.format(",".join([row] * len(some))), list(chain.from_iterable(some)))
 
 
 def remove(path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from inference.core.message import Message, chinese
 from inference.core.segment import UNTRANSLATED, Flag, Segment, is_a_failure
+from inference.store.database import insert_many
 from inference.store.job_database import JobDatabase
 
 _PAGE = 4096
@@ -96,7 +97,7 @@ class JobRows:
             (file, place, text, room or 0, json.dumps(_stored(loss)) if loss else "")
             for place, text, loss, room in segments
         )
-        connection.executemany("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        insert_many(connection, "INSERT INTO segments VALUES {}", "(NULL, ?, ?, ?, ?, ?)", rows)
         characters = connection.execute("SELECT total(length(text)) FROM segments WHERE id >= ?", [first]).fetchone()[0]
         return first, connection.execute(last).fetchone()[0], int(characters)
 
@@ -158,11 +159,13 @@ class JobRows:
     ) -> None:
         """What a person has checked is never written over."""
         with self._database.transaction() as connection:
-            connection.executemany(
-                """INSERT INTO results VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, 0, ?)
+            insert_many(
+                connection,
+                """INSERT INTO results VALUES {}
                 ON CONFLICT (language, segment) DO UPDATE SET
                 text = excluded.text, origin = excluded.origin, code = excluded.code, reason = excluded.reason,
                 reason_zh = excluded.reason_zh, status = 0, model = excluded.model WHERE status != 1""",
+                "(?, ?, ?, ?, nullif(?, ''), ?, ?, 0, ?)",
                 (
                     (language, segment, text, origin, *_stored(flag), model)
                     for segment, text, origin, flag, model in results

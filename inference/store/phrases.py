@@ -8,11 +8,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, islice
 from pathlib import Path
 
 from inference.core.errors import StorageError
-from inference.store.database import MAX_VALUES, Database, remove
+from inference.store.database import Database, insert_many, remove
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +23,8 @@ _MIGRATIONS = {
             id INTEGER PRIMARY KEY, head INTEGER NOT NULL UNIQUE, tail BLOB NOT NULL, text TEXT NOT NULL
         )""",
     ),
+    # A translation's text begins with a line about its checks, which a release that knows only 1 would show.
+    2: (),
 }
 _REST_SECONDS = 30
 _MAX_KEPT = 100_000
@@ -106,13 +107,10 @@ class DiskPhrases:
                 move = "UPDATE phrases SET id = (SELECT max(id) + 1 FROM phrases) WHERE head = ?"
                 connection.executemany(move, ([head] for head in kept))
                 rows = ((_head(key), key[6:], text) for key, text in phrases.items())
-                # Many rows a statement: with one, this thread would take Python's lock from the others at each.
-                while some := list(islice(rows, MAX_VALUES // 3)):
-                    insert = (
-                        f"INSERT OR REPLACE INTO phrases (head, tail, text) VALUES {','.join(['(?,?,?)'] * len(some))}"
+                with suppress(sqlite3.DataError, UnicodeEncodeError):
+                    insert_many(
+                        connection, "INSERT OR REPLACE INTO phrases (head, tail, text) VALUES {}", "(?,?,?)", rows
                     )
-                    with suppress(sqlite3.DataError, UnicodeEncodeError):
-                        connection.execute(insert, list(chain.from_iterable(some)))
                 while _size(database) > self._max_bytes and (ends := _ends(database))[0]:
                     connection.execute("DELETE FROM phrases WHERE id <= ?", [ends[0] + (ends[1] - ends[0]) // 20])
 

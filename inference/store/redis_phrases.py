@@ -18,8 +18,10 @@ from inference.core.errors import InputError, StorageError
 
 logger = logging.getLogger(__name__)
 
-# With the format's version. A value is the text in UTF-8.
+# With the version of the keys. A value is the text in UTF-8, after the mark of its own version if that is not 1.
 _PREFIX = b"duiyi:v1:"
+# It is not UTF-8, so a server that knows only version 1 finds nothing, where it would misread the text.
+_VERSION_2 = b"\xff"
 # Tells the other servers to drop what they hold in memory.
 _ERASURES = b"duiyi:v1:erased"
 _AT_ONCE = 1000
@@ -107,7 +109,7 @@ class RedisPhrases:
         for key, value in zip(keys, values or (), strict=False):
             if isinstance(value, bytes):
                 with suppress(UnicodeDecodeError):
-                    found[key] = value.decode()
+                    found[key] = value.removeprefix(_VERSION_2).decode()
         return found
 
     def put(self, phrases: Mapping[bytes, str]) -> None:
@@ -115,7 +117,7 @@ class RedisPhrases:
             with self._client.pipeline(transaction=False) as pipeline:
                 for key, text in phrases.items():
                     with suppress(UnicodeEncodeError):
-                        pipeline.set(_PREFIX + key, text.encode(), ex=_KEPT_SECONDS)
+                        pipeline.set(_PREFIX + key, _VERSION_2 + text.encode(), ex=_KEPT_SECONDS)
                 # A Redis that is full or read-only still answers lookups.
                 pipeline.execute(raise_on_error=False)
 

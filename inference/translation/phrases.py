@@ -15,7 +15,8 @@ from inference.engines.protocol import Decoding, Engine, Output, Prompt, Refused
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.waiting import Priority, Ticket
 from inference.translation.brief import Brief
-from inference.translation.checks.judging import Attempt, check, may_be_served_from_cache
+from inference.translation.cached import from_cache, to_cache
+from inference.translation.checks.judging import Attempt, check
 from inference.translation.checks.repeats import (
     REPEATED,
     RepeatWatch,
@@ -132,13 +133,21 @@ class Phrases(Generic[Asker]):
         if not (cached := look_up(keys)):
             return phrases
         self._note_keys(list(cached))
-        missing, style, target = [], self._loaded.masker.style, self._brief.target
+        missing, checked_again = [], {}
         for phrase, key in zip(phrases, keys, strict=True):
-            if key in cached and may_be_served_from_cache(cached[key], phrase.prompt, style, phrase.source, target):
-                self._close(phrase, Attempt(cached[key], None, model=model), used_model=False)
-            else:
+            answer = from_cache(cached[key]) if key in cached else None
+            # The cache outlives releases, whose checks differ.
+            if answer is None or not (answer.is_checked or self._passes(phrase, answer.text)):
                 missing.append(phrase)
+                continue
+            if not answer.is_checked:
+                checked_again[key] = to_cache(answer.text)
+            self._close(phrase, Attempt(answer.text, None, model=model), used_model=False)
+        self._loaded.cache.put(checked_again)
         return missing
+
+    def _passes(self, phrase: _Phrase[Asker], text: str) -> bool:
+        return self._checked(phrase, Output(text)).flag is None
 
     def _note_keys(self, keys: Sequence[bytes]) -> None:
         if self._brief.note_keys:
@@ -235,7 +244,7 @@ class Phrases(Generic[Asker]):
         """Cache what has passed, once the model is known to read its input."""
         if is_trusted and self._to_cache:
             entries = {
-                _cache_key(phrase.key, attempt.model): attempt.text
+                _cache_key(phrase.key, attempt.model): to_cache(attempt.text)
                 for phrase, attempt in self._to_cache
                 if attempt.text not in self.watch.condemned
             }

@@ -96,6 +96,7 @@ def test_one_that_was_cached_unchecked_is_asked_for_again(scripted, monkeypatch)
     translator = scripted(lambda *_: next(answers))
     with monkeypatch.context() as unchecked:
         unchecked.setattr("inference.translation.checks.judging.check_instruction", lambda *_: None)
+        unchecked.setattr("inference.translation.cached._CHECKS", "0")
         assert [run_lines(translator, [BAG], "zh", "en").report.cached for _ in range(2)] == [0, 1]
     assert run_lines(translator, [BAG], "zh", "en").translations == [ENGLISH]
 

@@ -33,14 +33,12 @@ class Columns:
         self.table, self._names = table, names
 
     def is_header(self, sheet: int, row: TableRow) -> bool:
-        header = self.headers[sheet]
-        if row.number <= header.row.number:
-            return row.number == header.row.number
-        return self.table.may_repeat_header and header.is_repeated_by(row)
+        return row.number >= self.headers[sheet].row.number and not self.is_data(sheet, row)
 
     def is_data(self, sheet: int, row: TableRow) -> bool:
         """Whether a row lies below the header, and does not repeat it."""
-        return row.number > self.headers[sheet].row.number and not self.is_header(sheet, row)
+        header = self.headers[sheet]
+        return row.number > header.row.number and not (self.table.may_repeat_header and header.is_repeated_by(row))
 
     def records(self) -> Iterator[Record]:
         """A record for each row of data, whether or not its chosen cells show anything."""

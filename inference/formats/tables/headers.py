@@ -4,7 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from inference.core.errors import InputError
 from inference.formats.tables.table import Table, TableRow
@@ -13,6 +13,11 @@ from inference.formats.tables.table import Table, TableRow
 def fold(name: str) -> str:
     """A column's name, whatever its letter case, width and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("\u200b", "").casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def _folded_initial(letter: str) -> str:
+    return fold(letter)[:1]
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,13 @@ class Header:
         return self.row.cells[column].strip()
 
     def is_repeated_by(self, row: TableRow) -> bool:
-        if len(self._folded) < 2:
-            return False
+        cells = row.cells
         for column, name in self._folded.items():
-            text = row.cells.get(column, "")
-            # Folding is slow, and the length rules out most rows.
-            if len(text.strip()) > 2 * len(name) + 8 or fold(text) != name:
+            text = cells.get(column, "")
+            # Folding is slow, and the first letter rules out most rows.
+            if _folded_initial(text[:1]) not in ("", name[:1]) or fold(text) != name:
                 return False
-        return True
+        return len(self._folded) > 1
 
     @cached_property
     def _folded(self) -> dict[int, str]:

@@ -1,5 +1,6 @@
 """From a file's stored results to its translated bytes."""
 
+from operator import itemgetter
 from typing import cast
 
 from inference import formats
@@ -21,8 +22,11 @@ def adds_columns(file: File, plan: TranslationPlan) -> bool:
     return bool(file.columns) and not plan.settings["replace"]
 
 
-def build(database: JobDatabase, number: int, edition: str, plan: TranslationPlan) -> str:
-    """Bring an edition of a file up to date. Gives the reason if it cannot be made."""
+def build(database: JobDatabase, number: int, edition: str, plan: TranslationPlan, *, was_just_cut: bool) -> str:
+    """Bring an edition of a file up to date. Gives the reason if it cannot be made.
+
+    A file that this run has cut needs no pass to see whether its segments are the stored ones.
+    """
     files, rows = JobFiles(database), JobRows(database)
     file = files.files(number)[number]
     if (known := files.build_error(file, edition)) is not None:
@@ -36,10 +40,11 @@ def build(database: JobDatabase, number: int, edition: str, plan: TranslationPla
         with contained():
             selection = open_stored(files, file, plan).select(file.columns)
             try:
-                data, notes = _make(selection, rows, file, edition, plan)
+                data, notes = _make(selection, rows, file, edition, plan, was_just_cut=was_just_cut)
             except CutDiffers:
                 selection = open_stored(files, file, plan).select(file.columns)
-                data, notes = _make(selection, rows, recut(database, file, selection, plan.targets), edition, plan)
+                cut_anew = recut(database, file, selection, plan.targets)
+                data, notes = _make(selection, rows, cut_anew, edition, plan, was_just_cut=True)
     except InputError as failure:
         error = failure.message
     with database.transaction() as connection:
@@ -50,9 +55,14 @@ def build(database: JobDatabase, number: int, edition: str, plan: TranslationPla
 
 
 def _make(
-    selection: Selection, rows: JobRows, file: File, edition: str, plan: TranslationPlan
+    selection: Selection, rows: JobRows, file: File, edition: str, plan: TranslationPlan, *, was_just_cut: bool
 ) -> tuple[bytes, list[Note]]:
-    translations = {language: aligned(selection, rows, file, language) for language in edition.split("+")}
+    translations = {
+        language: map(itemgetter(1), rows.translations(language, file.first, file.end))
+        if was_just_cut
+        else aligned(selection, rows, file, language)
+        for language in edition.split("+")
+    }
     made: tuple[bytes, list[Note]]
     if adds_columns(file, plan):
         made = cast(ColumnSelection, selection).add_neighbours(translations)

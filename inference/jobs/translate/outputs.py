@@ -110,12 +110,14 @@ class Outputs:
             require_fitting_name(self._plan.report, "report.json")
             check_outputs([Path(self._plan.report)], [*read, *protected, *written])
 
-    def member(self, output: Output, file: File) -> Member | None:
+    def member(self, output: Output, file: File, *, was_just_cut: bool = False) -> Member | None:
         """One file of an output, built if need be.
 
         Within a tree, a file that cannot be translated comes back as it was.
         """
-        if file.state == "read" and not build(self._database, file.id, output.edition, self._plan):
+        if file.state == "read" and not build(
+            self._database, file.id, output.edition, self._plan, was_just_cut=was_just_cut
+        ):
             name, edition = self._names[file.id], output.edition
         elif self.kind_of(output) == "file" or file.state == "lost":
             return None

@@ -36,6 +36,7 @@ class TranslationWork:
     def __init__(self, job: TranslationData, tracker: Tracker) -> None:
         self._job, self._tracker, self._settings = job, tracker, job.settings
         self._written: list[Path] = []
+        self._just_cut: set[int] = set()
         # By language and file, how many segments have no result yet.
         self._missing: Counter[tuple[str, int]] = Counter()
 
@@ -50,6 +51,7 @@ class TranslationWork:
             counts["files_read"] = number
             if file.state == "new":
                 files[file.id] = store_segments(job.database, file, job.plan, is_alone=len(readable) == 1)
+                self._just_cut.add(file.id)
             elif file.state == "read" and not job.files.is_built(file, editions):
                 self._bring_up_to_date(file)
             self._tracker.tick()
@@ -221,7 +223,7 @@ class TranslationWork:
         return result.text, result.origin, result.flag or (task.loss if result.text != task.text else None), model
 
     def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
-        member = outputs.member(output, file)
+        member = outputs.member(output, file, was_just_cut=file.id in self._just_cut)
         if member and self._job.plan.delivers and outputs.kind_of(output) != "zip":
             outputs.deliver(output, file, member, self._job.delivery)
             self._written.append(output.path)

@@ -73,17 +73,6 @@ def check(
     return Attempt(text, flag, doubtful=found < 0.85 * expected - 4, model=output.model)
 
 
-def may_be_served_from_cache(
-    cached: str, prompt: Prompt, style: MaskStyle, source_language: Language | None, target: Language
-) -> bool:
-    """The cache outlives releases, so an answer has to pass the checks that are newer than its oldest entries."""
-    bare_source, bare = style.blank(prompt.text), style.blank(cached)
-    return not (
-        check_instruction(prompt, bare_source, bare, target)
-        or check_chatter(bare_source, bare, source_language, target)
-    )
-
-
 def check_finished(
     source: str, translation: str, masker: Masker, source_language: Language | None, target: Language
 ) -> Flag | None:

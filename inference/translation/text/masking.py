@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 import regex
@@ -109,15 +109,10 @@ class Masker:
 
     def hide(self, text: str) -> tuple[str, list[str]]:
         """`text` with a hole for each run of protected spans, and those runs in order."""
-        spans: list[str] = []
         if not _MAY_START.search(text) and not any(map(text.__contains__, self._signs)):
-            return text, spans
-
-        def take(found: regex.Match[str]) -> str:
-            spans.append(found[0])
-            return HOLE
-
-        return self._spans.sub(take, text), spans
+            return text, []
+        holed, spans = _hidden(self._spans, text)
+        return holed, list(spans)
 
     def masked_like(self, text: str, spans: Sequence[str], *, keep_others: bool = False) -> str:
         """A translation, with the masks of a source that has these spans. Other spans go, or get new numbers."""
@@ -131,6 +126,18 @@ class Masker:
     def visible(self, text: str) -> str:
         """`text` without its protected spans, for a prompt's other parts, which are not given back."""
         return re.sub(f" ?{HOLE} ?", " ", self.hide(text)[0]).strip()
+
+
+# Looking for another language in a text, and laying it out, ask about it in turn.
+@lru_cache(8)
+def _hidden(pattern: regex.Pattern[str], text: str) -> tuple[str, tuple[str, ...]]:
+    spans = []
+
+    def take(found: regex.Match[str]) -> str:
+        spans.append(found[0])
+        return HOLE
+
+    return pattern.sub(take, text), tuple(spans)
 
 
 def variables_in(text: str) -> list[str]:
