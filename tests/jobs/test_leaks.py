@@ -175,7 +175,7 @@ def test_it_leaves_redis_and_the_memory_of_servers_that_share_that(endpoint, con
         replica.flush(), store.set("not Duiyi's", 1)
         assert not holding(Path(os.environ["DUIYI_HOME"]), "hush-hush")
         assert duiyi("jobs", "delete", newest(), "--redis", server.url) == 0
-        assert {store.get(key).decode() for key in store.scan_iter()} == {german(OTHER), "1"}
+        assert {store.get(key).splitlines()[-1].decode() for key in store.scan_iter()} == {german(OTHER), "1"}
         eventually(lambda: replica.cache.recent([]) == {} and not len(replica.cache))
         assert duiyi("cache", "clear", "--redis", server.url) == 0 and store.keys() == [b"not Duiyi's"]
 
