@@ -5,7 +5,7 @@ from inference.jobs.translate.report import Report
 from inference.matching.comparing.scores import Match
 from inference.pipelines.node import Attachment, Node, Row, option
 from inference.service.matching import dedupe, match
-from inference.service.translating import FlaggedError, FlaggedWarning, batch_translate, translate_file
+from inference.service.translating import FlaggedError, FlaggedWarning, batch_translate, check_file, translate_file
 
 __all__ = [
     "Attachment",
@@ -19,6 +19,7 @@ __all__ = [
     "Report",
     "Row",
     "batch_translate",
+    "check_file",
     "dedupe",
     "match",
     "option",

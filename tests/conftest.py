@@ -37,6 +37,8 @@ def home(tmp_path_factory):
         del os.environ[name]
     folder = tmp_path_factory.mktemp("home")
     os.environ["DUIYI_HOME"] = str(folder)
+    # Most tests' models translate word for word, or not at all. Those of meaning name their encoder.
+    os.environ["DUIYI_MEANING_MODEL"] = "none"
     if "PYTEST_XDIST_WORKER" in os.environ:
         share_models(tmp_path_factory.getbasetemp().parent, folder)
     os.chdir(tmp_path_factory.mktemp("work"))

@@ -10,6 +10,7 @@ from jinja2.ext import Extension
 from markupsafe import Markup, escape
 
 from inference.core.message import Message, chinese
+from webui.doubts import in_pieces
 
 _CHARACTERS_SHOWN = 600
 _BOTH_LANGUAGES = Markup('<span class="en">{}</span><span class="zh" lang="zh">{}</span>')
@@ -80,7 +81,13 @@ _environment = Environment(
     extensions=[_JoinLines],
     auto_reload=False,
 )
-_GLOBALS: dict[str, Any] = {"say": say, "Message": Message, "filled": filled, "chinese": chinese}
+_GLOBALS: dict[str, Any] = {
+    "say": say,
+    "Message": Message,
+    "filled": filled,
+    "chinese": chinese,
+    "in_pieces": in_pieces,
+}
 _environment.globals |= _GLOBALS
 _environment.filters |= {
     "place": place,

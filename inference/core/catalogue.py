@@ -15,6 +15,7 @@ PREDECESSORS = {DEFAULT_MODEL: "tencent/Hy-MT2-1.8B", DEFAULT_LARGE_MODEL: "tenc
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FALLBACK_MODEL = "google-t5/t5-small"
 DOWNLOAD_GB = {DEFAULT_MODEL: 3.6, DEFAULT_LARGE_MODEL: 15, DEFAULT_EMBEDDING_MODEL: 0.5, FALLBACK_MODEL: 0.25}
+DOWNLOAD_GB["sentence-transformers/LaBSE"] = 1.9
 # 15 GB of half-precision weights, a KV cache and working memory.
 LARGE_MODEL_BYTES = 20 * 2**30
 

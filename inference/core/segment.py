@@ -19,16 +19,37 @@ def is_a_failure(code: str, rows: int) -> bool:
     return rows > 1 or code in ("model", "failed", "repeated", "unsupported_language")
 
 
+class Words(NamedTuple):
+    """The doubtful words on each side, spelled as they are there."""
+
+    source: tuple[str, ...] = ()
+    translation: tuple[str, ...] = ()
+
+
+NO_WORDS = Words()
+
+
 @dataclass(frozen=True, slots=True)
 class Flag:
     """Why a person should look at a result. `code` is stable; `reason` is prose."""
 
     code: str
     reason: str
+    words: Words = NO_WORDS
 
     @classmethod
     def of(cls, code: str, english: str, chinese: str) -> "Flag":
         return cls(code, Message(english, chinese))
+
+
+def risk_of(flag: Flag | None, of_meaning: float = 0.0) -> float:
+    """From 0 to 1. What a rule has flagged is high at once, and the doubt about its meaning puts such rows in order."""
+    if flag is None or flag.code == "meaning":
+        return of_meaning
+    if flag.code in UNTRANSLATED:
+        return 1.0
+    least = 0.5 if flag.code == "formatting" else 0.8
+    return round(least + (1 - least) * of_meaning, 3)
 
 
 class Segment(NamedTuple):

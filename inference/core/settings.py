@@ -82,6 +82,7 @@ class Settings:
     attention_min_blocks: int = _setting(4, "model", "fewest blocks that are chosen", low=1, high=1024)
     attention_stride: int = _setting(0, "model", "steps between choices (default: esa 5, gsa 8, hash 1)", high=1024)
     attention_profile: bool = _setting(False, "model", "time a method's parts exactly, and log them for each text")
+    meaning_model: str = _setting("auto", "model", "the encoder that checks meaning: auto, none, a hub id or a folder")
     hub: str = _setting("huggingface", "model", "where models come from", choices=("huggingface", "modelscope"))
     hf_endpoint: str = _setting("", "model", "URL of a Hugging Face mirror (default: HF_ENDPOINT)")
     hub_token: bool = _setting(True, "model", "send your Hugging Face token, if you have one, with downloads")
@@ -96,7 +97,7 @@ class Settings:
     max_wait_ms: int = _setting(10, "model", "longest wait for a batch to fill", high=10_000)
 
     quality: str = _setting(
-        "balanced", "job", "fast is greedy; balanced adds beams where in doubt; best uses beams", choices=QUALITIES
+        "balanced", "job", "fast is greedy, and does not check meaning; best always uses beams", choices=QUALITIES
     )
     cache: bool = _setting(True, "job", "reuse earlier translations")
     replace: bool = _setting(False, "job", "write over the chosen columns instead of adding neighbours")

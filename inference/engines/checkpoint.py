@@ -46,6 +46,8 @@ class Layout(NamedTuple):
     # Patterns of files that are not fetched.
     ignored: tuple[str, ...]
     missing: Callable[[Path], str | None]
+    # If it has any, only these files are fetched.
+    files: tuple[str, ...] = ()
 
 
 def locate_model(name: str, settings: Settings, layout: Layout | None = None) -> Path:
@@ -143,7 +145,9 @@ def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
     """
     for weights in _WEIGHT_FILES:
         try:
-            folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=True)
+            folder = download(
+                name, list(layout.files or (*_SMALL_FILES, weights)), list(layout.ignored), settings, local=True
+            )
         except InputError:
             raise
         except Exception as error:
@@ -158,7 +162,9 @@ def _fetch(name: str, settings: Settings, layout: Layout) -> Path:
     STAGE.announce(f"Downloading {name}", f"正在下载 {name}")
     try:
         for weights in _WEIGHT_FILES:
-            folder = download(name, [*_SMALL_FILES, weights], list(layout.ignored), settings, local=False)
+            folder = download(
+                name, list(layout.files or (*_SMALL_FILES, weights)), list(layout.ignored), settings, local=False
+            )
             if _has(folder, weights, f"*/{weights}"):
                 break
     except Exception as error:

@@ -14,13 +14,19 @@ def download(name: str, patterns: list[str], ignored: list[str], settings: Setti
 
 
 def _from_huggingface(name: str, patterns: list[str], ignored: list[str], settings: Settings, *, local: bool) -> Path:
-    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub import HfApi, hf_hub_download, snapshot_download
 
     endpoint = settings.hf_endpoint.rstrip("/") or None
     token = None if settings.hub_token else False
     if not local:
         # A firewall that drops packets would otherwise leave the download waiting in silence.
         HfApi(endpoint, token).model_info(name, timeout=_HUB_SECONDS)
+    if not any("*" in pattern for pattern in patterns):
+        # Files that are known by name need no listing, which some mirrors lack.
+        paths = [
+            hf_hub_download(name, file, endpoint=endpoint, token=token, local_files_only=local) for file in patterns
+        ]
+        return Path(paths[-1]).parent
     folder = snapshot_download(
         name,
         allow_patterns=patterns,

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from inference.core.errors import ModelError
 from inference.core.message import Message
+from inference.core.segment import NO_WORDS, Words
 
 logger = logging.getLogger(__name__)
 
@@ -113,6 +114,8 @@ class Output(NamedTuple):
     trace: Trace | None = None
     # What an endpoint says has answered.
     model: str = ""
+    # From the check of meaning.
+    words: Words = NO_WORDS
 
 
 class RequestError(ModelError):

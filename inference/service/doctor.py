@@ -17,9 +17,10 @@ from inference.core.cores import cpu_threads
 from inference.core.errors import DownloadError, DuiyiError
 from inference.core.settings import Settings
 from inference.core.storage import nearest_existing
-from inference.engines.checkpoint import find_checkpoint, locate_model, weight_files
+from inference.engines.checkpoint import Layout, find_checkpoint, locate_model, weight_files
 from inference.engines.memory import host_bytes
 from inference.matching.models.neural import source_of
+from inference.translation.checks.meaning.encoders import ENCODERS
 
 _GB = 2**30
 _MIRRORS = "Behind a firewall, add --hf-endpoint MIRROR or --hub modelscope, or name a folder."
@@ -127,9 +128,9 @@ def _translation(settings: Settings) -> Iterator[Finding]:
         )
 
 
-def _copy_of(name: str, settings: Settings, fetcher: str) -> Finding:
+def _copy_of(name: str, settings: Settings, fetcher: str, layout: Layout | None = None) -> Finding:
     try:
-        folder = locate_model(name, replace(settings, offline=True))
+        folder = locate_model(name, replace(settings, offline=True), layout)
     except DownloadError:
         from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -145,6 +146,14 @@ def _copy_of(name: str, settings: Settings, fetcher: str) -> Finding:
 
 
 def _other_models(settings: Settings) -> Iterator[Finding]:
+    from inference.engines.encoder import LAYOUT
+
+    if settings.meaning_model == "none":
+        yield Finding("The meaning of translations is not checked (--meaning-model none).")
+    elif settings.translation:
+        name = next(iter(ENCODERS)) if settings.meaning_model == "auto" else settings.meaning_model
+        encoder = _copy_of(name, settings, "The first check of meaning", LAYOUT)
+        yield encoder._replace(is_problem=False)
     embeddings = _copy_of(settings.embedding_model, settings, "The first use of embeddings")
     yield embeddings._replace(is_problem=embeddings.is_problem and settings.preload_embeddings)
     for role in ("fallback", "canary"):

@@ -3,12 +3,14 @@
 from inference.core.errors import InputError
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.job import AnyJob
+from inference.jobs.translate.checking.job import CheckJob
 from inference.jobs.translate.job import TranslationJob
 from inference.pipelines.job import PipelineJob
 
 # By the name that is stored in a job's plan, and that the API takes and gives.
 KINDS: dict[str, type[AnyJob]] = {
     "translate": TranslationJob,
+    "check": CheckJob,
     **dict.fromkeys(("dedupe", "link", "pairs"), AddressJob),
     "pipeline": PipelineJob,
 }

@@ -5,10 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from inference.core.errors import Cancelled, DuiyiError, InputError
+from inference.core.message import sentences
 from inference.core.settings import Settings
 from inference.jobs.translate.job import TranslationJob
 from inference.jobs.translate.lines import INTERACTIVE_LINES, LinesJob
 from inference.jobs.translate.plan import TranslationPlan
+from inference.jobs.translate.report import MEANING
 from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
@@ -48,9 +50,11 @@ class StoredLines(LinesJob):
     def _look(self, job: TranslationJob) -> None:
         progress = job.data.progress
         if progress.done != self.progress.done or not job.data.record.is_active:
+            unchecked = sentences(*(note.reason for note in job.notes(20) if note.place == MEANING))
             for row in job.rows("", 0, len(self.lines))[1]:
                 at = int(row.place.removeprefix("line ")) - 1
-                self.results[at] = Result(at, row.translation, "translated", row.flag if row.is_flagged else None)
+                flag, risk = (None, 0.0) if row.is_checked else (row.flag, row.risk)
+                self.results[at] = Result(at, row.translation, "translated", flag, risk=risk, unchecked=unchecked)
         self.progress = progress
 
 

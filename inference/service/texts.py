@@ -36,6 +36,9 @@ class Translated(NamedTuple):
     source: Language | None
     flag: Flag | None
     model: str | None
+    risk: float
+    # Why its meaning was not checked, if it should have been.
+    unchecked: str
 
 
 def translate_texts(
@@ -54,12 +57,16 @@ def translate_texts(
         in_order = sorted(results[number].values(), key=lambda result: result.number)
         texts = [result.text for result in in_order]
         text = snippets[number].rewritten(texts, Edition(job.target)) if snippets else texts[0]
-        flags = [result.flag for result in in_order if result.flag]
         source = next(filter(None, (result.source for result in in_order)), job.source)
         models = ", ".join(dict.fromkeys(result.maker.model for result in in_order if result.maker))
-        return Translated(
-            number, text, source, max(flags, key=lambda flag: flag.code in UNTRANSLATED, default=None), models or None
+        worst = max(
+            in_order,
+            key=lambda result: (result.risk, bool(result.flag and result.flag.code in UNTRANSLATED)),
+            default=None,
         )
+        flag, risk = (worst.flag, worst.risk) if worst else (None, 0.0)
+        unchecked = next(filter(None, (result.unchecked for result in in_order)), "")
+        return Translated(number, text, source, flag, models or None, risk, unchecked)
 
     yield [finished(number) for number, segments in enumerate(parts) if not segments]
     with closing(job.run(inbox)) as batches:

@@ -8,12 +8,14 @@ from pathlib import Path
 from inference.core.errors import DuiyiError, InputError
 from inference.core.settings import load_settings
 from inference.jobs.runtime import PYTHON, Runtime
+from inference.jobs.translate.checking.job import CheckJob, result_name
+from inference.jobs.translate.checking.plan import CheckPlan
 from inference.jobs.translate.job import TranslationJob
 from inference.jobs.translate.lines import LinesJob
 from inference.jobs.translate.models import translator_for
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import Flagged, Report
-from inference.jobs.uploads import upload_from
+from inference.jobs.uploads import destination, upload_from
 from inference.service.workspace import any_workspace
 
 
@@ -97,6 +99,30 @@ def translate_file(
         warnings.warn(f"{len(failures)} files were copied untranslated. {failures[0]}", FlaggedWarning, stacklevel=2)
     _warn(report)
     return report
+
+
+def check_file(
+    path: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    columns: Sequence[str],
+    to: str,
+    source: str = "auto",
+    **settings: object,
+) -> Report:
+    """Judge a table of translations, and write it to `out` with the columns risk, flag and reason.
+
+    check_file("agency.xlsx", "checked.xlsx", columns=["中文", "English"], to="en")
+    """
+    chosen = load_settings(settings)
+    upload = upload_from(Path(path), chosen)
+    plan = CheckPlan.new(chosen, source, to, columns).written_to(
+        destination(os.fspath(out), upload, result_name(upload.path.name))
+    )
+    with any_workspace(chosen, Runtime(PYTHON)) as workspace, workspace.submitted(plan, [upload], keep=False) as job:
+        assert isinstance(job, CheckJob)
+        job.run()
+        return job.report()
 
 
 def _warn(report: Report) -> None:

@@ -122,10 +122,11 @@ class Workspace:
         return job_class(self.repository.get(job_id).kind)(self.repository, job_id, self.runtime)
 
     def open_as(self, kind: type[KindOfJob], job_id: str) -> KindOfJob:
-        """A job for something that only one kind can do."""
-        if job_class(self.repository.get(job_id).kind) is not kind:
+        """A job for something that only some kinds can do."""
+        found = job_class(self.repository.get(job_id).kind)
+        if not issubclass(found, kind):
             raise InputError(f"Job {job_id} is of another kind.", f"任务 {job_id} 不是这种任务。")
-        return kind(self.repository, job_id, self.runtime)
+        return found(self.repository, job_id, self.runtime)
 
     def summary(self, job_id: str) -> JobSummary:
         return self._summary_of(self.repository.get(job_id))

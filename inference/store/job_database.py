@@ -83,6 +83,12 @@ _MIGRATIONS = {
         "CREATE TABLE traces (kind TEXT NOT NULL, value BLOB NOT NULL)",
         """INSERT INTO traces SELECT 'unlisted phrases', x''
         WHERE EXISTS (SELECT 1 FROM segments) OR EXISTS (SELECT 1 FROM pipeline_rows)""",
+        # From 0 to 1. `words` are a flag's doubtful ones: empty, or JSON with a list for each side.
+        "ALTER TABLE results ADD COLUMN risk REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE results ADD COLUMN words TEXT NOT NULL DEFAULT ''",
+        """UPDATE results SET risk = CASE
+            WHEN code IN ('loop', 'placeholder', 'empty', 'model', 'unsupported_language', 'too_long') THEN 1
+            WHEN code = 'formatting' THEN 0.5 ELSE 0.8 END WHERE code IS NOT NULL""",
     ),
 }
 

@@ -8,14 +8,14 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from inference.core.message import Message, chinese
-from inference.core.segment import UNTRANSLATED, Flag, Segment, is_a_failure
+from inference.core.segment import NO_WORDS, UNTRANSLATED, Flag, Segment, Words, is_a_failure, risk_of
 from inference.store.database import insert_many
 from inference.store.job_database import JobDatabase
 
 _PAGE = 4096
 _JOINED = "FROM results JOIN segments ON id = segment"
 _ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status,
-    code, reason, reason_zh, model {_JOINED}"""
+    code, reason, reason_zh, words, model, risk {_JOINED}"""
 _UNTRANSLATED = ", ".join(f"'{code}'" for code in sorted(UNTRANSLATED))
 _HAS_FAILED = f"coalesce(code, '') IN ({_UNTRANSLATED}) AND results.text = segments.text"
 _TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
@@ -44,6 +44,15 @@ class Task(NamedTuple):
         return _flag(*json.loads(self.stored_loss)) if self.stored_loss else None
 
 
+class StoredResult(NamedTuple):
+    segment: int
+    text: str
+    origin: str
+    flag: Flag | None
+    model: str
+    risk: float
+
+
 class ReviewRow(NamedTuple):
     """A segment and its result in one language, as a person reviews it."""
 
@@ -57,6 +66,7 @@ class ReviewRow(NamedTuple):
     status: Status
     flag: Flag | None
     model: str
+    risk: float
 
     @property
     def name(self) -> str:
@@ -72,17 +82,21 @@ class ReviewRow(NamedTuple):
         return self.flag is not None and self.status != Status.CHECKED
 
 
-def _flag(code: str | None, reason: str, reason_zh: str) -> Flag | None:
-    return Flag(code, Message(reason, reason_zh)) if code else None
+def _flag(code: str | None, reason: str, reason_zh: str, words: str = "") -> Flag | None:
+    if not code:
+        return None
+    return Flag(code, Message(reason, reason_zh), Words._make(map(tuple, json.loads(words))) if words else NO_WORDS)
 
 
-def _stored(flag: Flag | None) -> tuple[str, str, str]:
+def _stored(flag: Flag | None) -> tuple[str, str, str, str]:
     """A flag's columns. No flag has empty strings, because the sqlite3 module is slow to pass None."""
-    return (flag.code, str(flag.reason), chinese(flag.reason)) if flag else ("", "", "")
+    if flag is None:
+        return "", "", "", ""
+    return flag.code, str(flag.reason), chinese(flag.reason), json.dumps(flag.words) if any(flag.words) else ""
 
 
 def _row(values: Sequence[Any]) -> ReviewRow:
-    return ReviewRow._make((*values[:7], Status(values[7]), _flag(*values[8:11]), values[11]))
+    return ReviewRow._make((*values[:7], Status(values[7]), _flag(*values[8:12]), *values[12:]))
 
 
 class JobRows:
@@ -154,21 +168,20 @@ class JobRows:
         count = self._database.rows(f"SELECT count(*) FROM results {condition}")[0][0]
         return count, next(map(_row, self._database.rows(f"{_ROW} {condition} ORDER BY segment LIMIT 1")), None)
 
-    def save(
-        self, language: str, results: Iterable[tuple[int, str, str, Flag | None, str]], files: Iterable[int]
-    ) -> None:
+    def save(self, language: str, results: Iterable[StoredResult], files: Iterable[int]) -> None:
         """What a person has checked is never written over."""
         with self._database.transaction() as connection:
             insert_many(
                 connection,
-                """INSERT INTO results VALUES {}
-                ON CONFLICT (language, segment) DO UPDATE SET
+                """INSERT INTO results
+                (language, segment, text, origin, code, reason, reason_zh, words, model, risk, status)
+                VALUES {} ON CONFLICT (language, segment) DO UPDATE SET words = excluded.words, risk = excluded.risk,
                 text = excluded.text, origin = excluded.origin, code = excluded.code, reason = excluded.reason,
                 reason_zh = excluded.reason_zh, status = 0, model = excluded.model WHERE status != 1""",
-                "(?, ?, ?, ?, nullif(?, ''), ?, ?, 0, ?)",
+                "(?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, 0)",
                 (
-                    (language, segment, text, origin, *_stored(flag), model)
-                    for segment, text, origin, flag, model in results
+                    (language, segment, text, origin, *_stored(flag), model, risk)
+                    for segment, text, origin, flag, model, risk in results
                 ),
             )
             connection.executemany(_TOUCH, ([file] for file in files))
@@ -185,24 +198,68 @@ class JobRows:
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
     def flagged(self, start: int = 0, count: int = -1) -> list[ReviewRow]:
-        query = f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY file, language, segment LIMIT ?, ?"
+        query = f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY risk DESC, file, language, segment LIMIT ?, ?"
         return list(map(_row, self._database.rows(query, (start, count))))
 
     def listing(self, search: str, start: int, count: int) -> tuple[int, list[ReviewRow]]:
-        """How many rows hold `search`, and some of them: first those that were flagged, then the others."""
+        """How many rows hold `search`, and some of them: those that were flagged and then the others, each by risk."""
         holds = (
             "(?1 = '' OR instr(lower(segments.text), lower(?1)) OR instr(lower(results.text), lower(?1)) OR place = ?1)"
         )
         rows: list[ReviewRow] = []
         total = 0
         for kind, order in (("code IS NOT NULL", "segment, language"), ("code IS NULL", "language, segment")):
-            query = f"{_ROW} WHERE {kind} AND {holds} ORDER BY {order} LIMIT ?2, ?3"
+            query = f"{_ROW} WHERE {kind} AND {holds} ORDER BY risk DESC, {order} LIMIT ?2, ?3"
             rows += map(_row, self._database.rows(query, (search, max(start - total, 0), count - len(rows))))
             counting = (
                 (f"{_JOINED} WHERE {kind} AND {holds}", [search]) if search else (f"FROM results WHERE {kind}", [])
             )
             total += self._database.rows(f"SELECT count(*) {counting[0]}", counting[1])[0][0]
         return total, rows
+
+    def riskiest_unflagged(self, count: int) -> list[ReviewRow]:
+        query = f"{_ROW} WHERE code IS NULL AND status != 1 AND risk > 0 ORDER BY risk DESC, language, segment LIMIT ?"
+        return list(map(_row, self._database.rows(query, [count])))
+
+    def in_order(self, language: str) -> Iterator[ReviewRow]:
+        query, first = f"{_ROW} WHERE language = ? AND segment >= ? ORDER BY segment LIMIT {_PAGE}", 0
+        while page := self._database.rows(query, (language, first)):
+            yield from map(_row, page)
+            first = page[-1][0] + 1
+
+    def has_checked_rows(self) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM results WHERE status = 1 LIMIT 1"))
+
+    def namesakes(self, language: str, first: int, end: int, longest: int) -> list[ReviewRow]:
+        """The rows with a short source whose translation another such source has too, in any letter case."""
+        short = "WHERE language = ?1 AND segment >= ?2 AND segment < ?3 AND length(segments.text) <= ?4"
+        name = "lower(trim(results.text))"
+        shared = f"SELECT {name} {_JOINED} {short} GROUP BY 1 HAVING min(segments.text) != max(segments.text)"
+        query = f"{_ROW} {short} AND {name} IN ({shared})"
+        values = (language, first, end, longest)
+        return (
+            list(map(_row, self._database.rows(query, values)))
+            if self._database.rows(f"{shared} LIMIT 1", values)
+            else []
+        )
+
+    def with_several_translations(self, language: str, count: int) -> list[tuple[str, str, list[str]]]:
+        """Some such sources, each after the place where it first stands."""
+        query = f"""SELECT min(id), segments.text, json_group_array(DISTINCT results.text) {_JOINED}
+            WHERE language = ? AND trim(segments.text) != '' AND trim(results.text) != '' AND NOT ({_HAS_FAILED})
+            GROUP BY 2 HAVING count(DISTINCT results.text) > 1 ORDER BY 1 LIMIT ?"""
+        return [
+            (self._database.rows("SELECT place FROM segments WHERE id = ?", [first])[0][0], source, json.loads(texts))
+            for first, source, texts in self._database.rows(query, (language, count))
+        ]
+
+    def add_flags(self, language: str, flags: Mapping[int, Flag]) -> int:
+        """Flag segments that nothing has flagged and nobody has checked. Gives how many those are."""
+        change = """UPDATE results SET code = ?, reason = ?, reason_zh = ?, words = ?, risk = ?
+            WHERE language = ? AND segment = ? AND code IS NULL AND status = 0"""
+        with self._database.transaction() as connection:
+            rows = ((*_stored(flag), risk_of(flag), language, segment) for segment, flag in flags.items())
+            return max(connection.executemany(change, rows).rowcount, 0)
 
     def row(self, segment: int, language: str) -> ReviewRow | None:
         rows = self._database.rows(f"{_ROW} WHERE language = ? AND segment = ?", (language, segment))
@@ -227,16 +284,17 @@ class JobRows:
             values = {"language": language, "first": new.start, "end": new.stop}
             connection.execute(
                 """INSERT INTO results
-                SELECT language, id, moved.text, origin, code, reason, reason_zh, status, model FROM segments JOIN moved
+                SELECT language, id, moved.text, origin, code, reason, reason_zh, status, model, risk, words
+                FROM segments JOIN moved
                 ON moved.rowid = (SELECT min(rowid) FROM moved WHERE source = segments.text AND language = :language)
                 WHERE id >= :first AND id < :end""",
                 values,
             )
             connection.execute(
-                """INSERT INTO results SELECT :language, id, text, 'skipped', :code, :reason, :reason_zh, 0, ''
+                """INSERT INTO results SELECT :language, id, text, 'skipped', :code, :reason, :reason_zh, 0, '', 1, ''
                 FROM segments WHERE id >= :first AND id < :end
                 AND NOT EXISTS (SELECT 1 FROM moved WHERE source = segments.text)""",
-                values | dict(zip(("code", "reason", "reason_zh"), _stored(flag), strict=True)),
+                values | dict(zip(("code", "reason", "reason_zh"), _stored(flag)[:3], strict=True)),
             )
             connection.execute(
                 "DELETE FROM results WHERE language = ? AND segment >= ? AND segment < ?",

@@ -55,3 +55,7 @@ class Result(NamedTuple):
     maker: Maker | None = None
     # It takes back an earlier result for this number, which has turned out to be no translation.
     is_revision: bool = False
+    # From 0 to 1. It is 0.5 or more with a flag, and less without.
+    risk: float = 0.0
+    # Why its meaning was not checked, if it should have been.
+    unchecked: str = ""

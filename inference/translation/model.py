@@ -8,6 +8,7 @@ from inference.serving.batching.batcher import Batcher
 from inference.serving.batching.pace import Bounds
 from inference.serving.cache import PhraseCache, Tier
 from inference.serving.workers.pool import Pool, WorkerState
+from inference.translation.checks.meaning.check import MeaningCheck
 from inference.translation.checks.repeats import Answers
 from inference.translation.profile import Profile
 from inference.translation.text.masking import MASK_STYLES, Masker
@@ -33,6 +34,7 @@ class LoadedModel:
         self.remote = engine if isinstance(engine, RemoteModel) else None
         self.answers = Answers()
         self.batcher = Batcher(engine, bounds)
+        self.meaning: MeaningCheck | None = None
         # What the user should know about how this model was loaded.
         self.warnings = list(warnings)
 

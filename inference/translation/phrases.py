@@ -1,11 +1,12 @@
 """The distinct pieces of one run, on their way to the model and back.
 
-drop duplicates -> cache -> batcher -> check (retry, else flag) -> cache
+drop duplicates -> cache -> batcher -> check, and weigh the meaning (retry, else flag) -> cache
 """
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Generic, TypeVar
 
 from inference.core import metrics
@@ -15,7 +16,7 @@ from inference.engines.protocol import Decoding, Engine, Output, Prompt, Refused
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.waiting import Priority, Ticket
 from inference.translation.brief import Brief
-from inference.translation.cached import from_cache, to_cache
+from inference.translation.cached import CachedAnswer, from_cache, to_cache
 from inference.translation.checks.judging import Attempt, check
 from inference.translation.checks.repeats import (
     REPEATED,
@@ -28,6 +29,7 @@ from inference.translation.decoding import first_decoding, second_decoding
 from inference.translation.model import LoadedModel
 from inference.translation.profile import Profile
 from inference.translation.text.masking import MaskStyle
+from inference.translation.weighing import Weighed, Weighing
 
 Asker = TypeVar("Asker")
 
@@ -50,6 +52,8 @@ class _Phrase(Generic[Asker]):
     first: Attempt | None = None
     # An answer that another text has had too, while this one is asked again to see whether it comes back.
     shared_answer: str | None = None
+    # The cache has an answer to it, which no longer passes.
+    is_stale: bool = False
 
 
 class Phrases(Generic[Asker]):
@@ -67,12 +71,14 @@ class Phrases(Generic[Asker]):
         self._setup = hashlib.blake2b(setup, digest_size=16)
         self.watch = RepeatWatch(is_remote=bool(loaded.remote))
         self.control = Control(loaded, brief.target, self.watch, inbox)
+        self._weighing = Weighing(loaded, brief, priority, inbox)
         self._has_looked = self._has_concluded = False
         self._open: dict[bytes, _Phrase[Asker]] = {}
         self._answered: dict[bytes, Attempt] = {}
         self._answered_before: dict[bytes, Attempt] = {}
         self._new: list[_Phrase[Asker]] = []
         self._to_cache: list[tuple[_Phrase[Asker], Attempt]] = []
+        self._checked_again: dict[bytes, str] = {}
         self._to_submit: list[tuple[_Phrase[Asker], Ticket]] = []
         self._to_release: list[Ticket] = []
         self._inbox = inbox
@@ -104,14 +110,15 @@ class Phrases(Generic[Asker]):
             self._new.append(self._open[key])
 
     def submit(self) -> None:
-        cache, brief, profile = self._loaded.cache, self._brief, self._loaded.profile
-        new, self._new = self._new, []
+        cache, new, self._new = self._loaded.cache, self._new, []
         for phrase in self._not_cached(new, cache.get):
-            self._prepare(phrase, first_decoding(phrase.prompt.text, brief.target, brief.quality, profile))
+            self._prepare(phrase, self._first_decoding(phrase))
         asked, self._to_submit = self._to_submit, []
         # Another caller may have finished a phrase while these were being tokenised.
-        wanted = set(self._not_cached([phrase for phrase, _ in asked if not phrase.tickets], cache.recent))
-        asked = [(phrase, ticket) for phrase, ticket in asked if phrase.tickets or phrase in wanted]
+        unsent = [phrase for phrase, _ in asked if not (phrase.tickets or phrase.is_stale)]
+        if found := set(unsent).difference(self._not_cached(unsent, cache.recent)):
+            asked, self._to_submit = [entry for entry in asked if entry[0] not in found] + self._to_submit, []
+        self._weighing.submit()
         for phrase, ticket in asked:
             phrase.tickets.append(ticket)
         if asked:
@@ -133,21 +140,38 @@ class Phrases(Generic[Asker]):
         if not (cached := look_up(keys)):
             return phrases
         self._note_keys(list(cached))
-        missing, checked_again = [], {}
+        missing, scorer = [], self._weighing.version
         for phrase, key in zip(phrases, keys, strict=True):
             answer = from_cache(cached[key]) if key in cached else None
-            # The cache outlives releases, whose checks differ.
-            if answer is None or not (answer.is_checked or self._passes(phrase, answer.text)):
+            if answer is None:
                 missing.append(phrase)
-                continue
-            if not answer.is_checked:
-                checked_again[key] = to_cache(answer.text)
-            self._close(phrase, Attempt(answer.text, None, model=model), used_model=False)
-        self._loaded.cache.put(checked_again)
+            elif answer.is_checked and (answer.scorer == scorer if scorer else not self._weighing.is_on):
+                self._close(phrase, Attempt(answer.text, None, model=model, meaning_risk=answer.risk), used_model=False)
+            else:
+                self._check_again(phrase, answer, model)
         return missing
 
-    def _passes(self, phrase: _Phrase[Asker], text: str) -> bool:
-        return self._checked(phrase, Output(text)).flag is None
+    def _check_again(self, phrase: _Phrase[Asker], cached: CachedAnswer, model: str) -> None:
+        """The cache outlives releases and encoders, so an answer has to pass the checks that are new to it."""
+
+        def decide(attempt: Attempt) -> None:
+            if attempt.flag:
+                phrase.is_stale = True
+                self._prepare(phrase, self._first_decoding(phrase))
+                return
+            if not (cached.is_checked and attempt.unchecked):
+                self._checked_again[_cache_key(phrase.key, model)] = self._as_cached(attempt)
+            self._close(phrase, attempt, used_model=False)
+
+        passed = Attempt(cached.text, None, model=model)
+        attempt = passed if cached.is_checked else self._checked(phrase, Output(cached.text, model=model))
+        self._weighing.weigh(attempt, phrase.prompt.text, phrase.source, decide)
+
+    def _as_cached(self, attempt: Attempt) -> str:
+        return to_cache(attempt.text, "" if attempt.unchecked else self._weighing.version, attempt.meaning_risk)
+
+    def _first_decoding(self, phrase: _Phrase[Asker]) -> Decoding:
+        return first_decoding(phrase.prompt.text, self._brief.target, self._brief.quality, self._loaded.profile)
 
     def _note_keys(self, keys: Sequence[bytes]) -> None:
         if self._brief.note_keys:
@@ -170,6 +194,8 @@ class Phrases(Generic[Asker]):
             for phrase, outcome in outcomes:
                 if phrase is None:
                     self.control.hear(outcome)
+                elif isinstance(phrase, Weighed):
+                    self._weighing.hear(phrase, outcome)
                 elif isinstance(outcome, Output):
                     self._judge(phrase, outcome)
                 elif isinstance(outcome, RequestError):
@@ -195,11 +221,21 @@ class Phrases(Generic[Asker]):
                 phrase.shared_answer = attempt.text
                 self._prepare(phrase, decoding._replace(max_tokens=decoding.max_tokens + 1))
                 return
-            if retry := second_decoding(decoding, attempt, self._brief.quality, self._loaded.profile):
-                phrase.first = attempt
-                self._prepare(phrase, retry)
-                return
-        self._settle(phrase, attempt)
+        elif attempt.text == phrase.first.text and not (attempt.flag and attempt.flag.code in UNUSABLE):
+            self._settle(phrase, attempt.with_verdict(phrase.first.verdict))
+            return
+        if self._weighing.is_on:
+            self._weighing.weigh(attempt, phrase.prompt.text, phrase.source, partial(self._retry_or_settle, phrase))
+        else:
+            self._retry_or_settle(phrase, attempt)
+
+    def _retry_or_settle(self, phrase: _Phrase[Asker], attempt: Attempt) -> None:
+        decoding, quality, profile = phrase.tickets[0].task[1], self._brief.quality, self._loaded.profile
+        if phrase.first is None and (retry := second_decoding(decoding, attempt, quality, profile)):
+            phrase.first = attempt
+            self._prepare(phrase, retry)
+        else:
+            self._settle(phrase, attempt)
 
     def _observe(self, phrase: _Phrase[Asker], attempt: Attempt) -> bool:
         """Whether another text has had this answer."""
@@ -219,7 +255,7 @@ class Phrases(Generic[Asker]):
 
     def _settle(self, phrase: _Phrase[Asker], last: Attempt) -> None:
         best = min((last, phrase.first), key=_badness) if phrase.first else last
-        if _badness(best) == 2:
+        if best.flag and best.flag.code in UNUSABLE:
             best = (phrase.first or last)._replace(text=phrase.prompt.text)
         if best.flag is None and self._brief.cache:
             # The tickets are held until the cache has the text, so that other callers find it in one or the other.
@@ -242,9 +278,12 @@ class Phrases(Generic[Asker]):
 
     def store(self, *, is_trusted: bool) -> None:
         """Cache what has passed, once the model is known to read its input."""
+        if self._checked_again:
+            self._loaded.cache.put(self._checked_again)
+            self._checked_again = {}
         if is_trusted and self._to_cache:
             entries = {
-                _cache_key(phrase.key, attempt.model): to_cache(attempt.text)
+                _cache_key(phrase.key, attempt.model): self._as_cached(attempt)
                 for phrase, attempt in self._to_cache
                 if attempt.text not in self.watch.condemned
             }
@@ -260,6 +299,7 @@ class Phrases(Generic[Asker]):
         """Cancel whatever is still at the model."""
         for phrase in (*self._open.values(), *(phrase for phrase, _ in self._to_cache)):
             self._release(phrase)
+        self._weighing.close()
         self.control.close()
         self.store(is_trusted=False)
 
@@ -285,5 +325,6 @@ def _cache_key(key: bytes, model: str) -> bytes:
     return hashlib.blake2b(key + model.encode("utf-8", "replace"), digest_size=16).digest() if model else key
 
 
-def _badness(attempt: Attempt) -> int:
-    return 0 if attempt.flag is None else 2 if attempt.flag.code in UNUSABLE else 1
+def _badness(attempt: Attempt) -> tuple[bool, float]:
+    """Attempts that pass are alike, so that the later one, which was searched for more widely, is kept."""
+    return (attempt.flag.code in UNUSABLE, attempt.risk) if attempt.flag else (False, 0)

@@ -16,7 +16,7 @@ from inference.core.errors import Cancelled
 from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.pair import Pair
-from inference.core.segment import UNUSABLE, Flag
+from inference.core.segment import UNUSABLE, Flag, risk_of
 from inference.core.tags import TAG, has_tags, is_pair, is_sound
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.waiting import Priority
@@ -144,7 +144,7 @@ class Run:
     def _take_back(self, answer: str) -> None:
         """Flag the results that hold it, whether or not the caller has had them."""
         wrong = {
-            result.number: result._replace(text=source_text, flag=REPEATED)
+            result.number: result._replace(text=source_text, flag=REPEATED, risk=1.0)
             for outputs, source_text, result in self._finished
             if answer in outputs
         }
@@ -170,7 +170,9 @@ class Run:
             text = remove_tags(text, Removal.ALL) if has_tags(pair.source) else text
             if has_tags(core):
                 text, flag = space_tags(core, place_tags(core, text, Removal.ALL)), _PLACED
-        self._ready.append(Result(item.number, item.text.replace(core, text, 1), "cached", flag, stated))
+        self._ready.append(
+            Result(item.number, item.text.replace(core, text, 1), "cached", flag, stated, risk=risk_of(flag))
+        )
         return True
 
     def _start(self, item: Item, removal: Removal | None) -> None:
@@ -194,7 +196,7 @@ class Run:
         if pieces and not source:
             source, refusal = route(style.blank(" ".join([piece.masked for piece in pieces])), brief.target, profile)
             if refusal:
-                self._ready.append(Result(item.number, item.text, "skipped", refusal, source))
+                self._ready.append(Result(item.number, item.text, "skipped", refusal, source, risk=risk_of(refusal)))
                 return
         elif len(layout) == 1 and isinstance(layout[0], Kept):
             source = brief.target
@@ -202,7 +204,9 @@ class Run:
             self._ready.append(Result(item.number, item.text, "skipped", None, source))
             return
         if item.candidates and pieces and (len(pieces) > 1 or each_sentence):
-            self._ready.append(Result(item.number, item.candidates[0], "skipped", _NOT_MERGED, source))
+            self._ready.append(
+                Result(item.number, item.candidates[0], "skipped", _NOT_MERGED, source, risk=risk_of(_NOT_MERGED))
+            )
             return
         entry = _Text(item, removal, text, layout, source, [None] * len(pieces), len(pieces), used_model=bool(removal))
         self._waiting += 1
@@ -244,13 +248,16 @@ class Run:
         if (item.background or item.context) and any(attempt and attempt.is_refused for attempt in entry.attempts):
             self._again.append((_with_less_background(item), removal))
             return
-        outputs, flags = [], []
+        outputs, flags, flag = [], [], None
+        highest = meaning_risk = 0.0
+        unchecked = ""
         for attempt in filter(None, entry.attempts):
             outputs.append(attempt.text)
+            meaning_risk, unchecked = max(meaning_risk, attempt.meaning_risk), unchecked or attempt.unchecked
             if attempt.flag:
                 flags.append(attempt.flag)
+                flag, highest = (attempt.flag, attempt.risk) if attempt.risk > highest else (flag, highest)
         text = join(entry.layout, outputs, self._masker.style, self._brief.target)
-        flag = max(flags, key=lambda flag: flag.code in UNUSABLE) if flags else None
         lost_masks = flag and any(flag.code == "placeholder" for flag in flags)
         is_tagged = has_tags(item.text)
         has_failed = lost_masks or (is_tagged and not removal and not _has_same_tags(item.text, text))
@@ -270,7 +277,10 @@ class Run:
         watch = self._phrases.watch
         if watch.condemned and not watch.condemned.isdisjoint(outputs):
             text, flag = item.text, REPEATED
-        result = Result(item.number, text, origin, flag, entry.source, self._maker_of(entry) if outputs else None)
+        maker = self._maker_of(entry) if outputs else None
+        result = Result(
+            item.number, text, origin, flag, entry.source, maker, False, risk_of(flag, meaning_risk), unchecked
+        )
         self._finished.append((outputs, item.text, result))
         (self._held if watch.may_be_its_only_answer(outputs) else self._ready).append(result)
 

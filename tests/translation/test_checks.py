@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from inference.core.languages import all_languages
 from inference.engines.protocol import Output
+from inference.translation.checks.facts.numbers import changed_numbers
 from inference.translation.checks.judging import check
-from inference.translation.checks.numbers import changed_numbers
 from inference.translation.text.detection import detect
 from inference.translation.text.masking import MASK_STYLES, Masker
 

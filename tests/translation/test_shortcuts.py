@@ -9,8 +9,8 @@ from inference.core.languages import all_languages
 from inference.core.tags import TAG, is_pair, is_sound
 from inference.formats.tables.csv_syntax import split_lines
 from inference.translation.checks import loop
-from inference.translation.checks.numbers import changed_numbers
-from inference.translation.checks.quantities import has_same_figures
+from inference.translation.checks.facts.numbers import changed_numbers
+from inference.translation.checks.facts.quantities import has_same_figures
 from inference.translation.text.formatting import Removal, place_tags, remove_tags
 from inference.translation.text.masking import _MAY_START, MASK_STYLES, Masker
 from tests.support.generated import FRAGMENTS

@@ -48,7 +48,14 @@ def model_name_of(request: Request) -> str:
 
 
 def flag_as_json(flag: Flag | None) -> dict[str, Any] | None:
-    return {"code": flag.code, "reason": flag.reason} if flag else None
+    if flag is None:
+        return None
+    return {
+        "code": flag.code,
+        "reason": flag.reason,
+        "source_words": flag.words.source,
+        "translation_words": flag.words.translation,
+    }
 
 
 def require_translated(results: Sequence[Translated]) -> Sequence[Translated]:

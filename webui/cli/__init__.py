@@ -18,6 +18,7 @@ _COMMANDS = {
     "serve": "webui.server.serve:serve",
     "doctor": "webui.cli.doctor:doctor",
     "translate": "webui.cli.translate:translate",
+    "check": "webui.cli.check:check",
     **{name: f"webui.cli.addresses:{name}" for name in ("parse", "match", "dedupe", "link", "train")},
     **{name: f"webui.cli.pipelines:{name}" for name in ("run", "pipelines")},
     "jobs": "webui.cli.jobs:jobs",

@@ -49,6 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     translate.add_argument("--report", metavar="FILE", help="write counts and flagged rows as JSON")
     translate.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
     _add_settings(translate, "job", "model")
+    _add_check(commands)
     _add_addresses(commands)
     doctor = _add_action(commands, "doctor", "say what this machine has and lacks", "model", "address")
     _add_settings(doctor, "server", only=("translation", "embedding_model", "preload_embeddings"))
@@ -65,6 +66,21 @@ def build_parser() -> argparse.ArgumentParser:
     for name, explanation in (("import", "add the rows of a csv or xlsx file"), ("export", "write them to a csv file")):
         _add_action(actions, name, explanation).add_argument("file", metavar="FILE")
     return parser
+
+
+def _add_check(commands: Any) -> None:
+    check = commands.add_parser("check", help="judge translations that were made anywhere", allow_abbrev=False)
+    check.add_argument("file", metavar="FILE", help="a table")
+    check.add_argument("--columns", nargs=2, required=True, metavar=("SOURCE", "TRANSLATION"))
+    check.add_argument("--to", required=True, metavar="LANG", help="the language of the translations")
+    check.add_argument("--from", dest="source", metavar="LANG", help="default: detected for each row")
+    check.add_argument("-o", "--output", metavar="OUT", help="file, folder or - (default: beside the input)")
+    check.add_argument("--report", metavar="FILE", help="write the flagged rows as JSON, the riskiest first")
+    check.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
+    _add_settings(check, "job", only=("quality", "glossary", "encoding", "max_file_mb", "keep_days", "user"))
+    _add_settings(
+        check, "model", only=("meaning_model", "threads", "hub", "hf_endpoint", "hub_token", "offline", "home")
+    )
 
 
 def _add_addresses(commands: Any) -> None:

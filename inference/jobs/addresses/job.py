@@ -8,23 +8,23 @@ from typing import IO, Any
 
 from inference.core.errors import InputError
 from inference.core.settings import Settings
-from inference.formats import converted_name, encoding_doubts, to_readable
-from inference.formats.tables.contents import read_sheets
+from inference.formats import converted_name
 from inference.formats.tables.opening import require_table
 from inference.jobs.addresses import review
 from inference.jobs.addresses.data import TABLE, AddressData
 from inference.jobs.addresses.matchers import alias_table
 from inference.jobs.addresses.plan import AddressPlan
 from inference.jobs.addresses.work import AddressWork
-from inference.jobs.paths import check_outputs, contained, named_files, naming
+from inference.jobs.paths import check_outputs, named_files, naming
 from inference.jobs.repository import JobRepository
 from inference.jobs.review_sheet import SheetLine
 from inference.jobs.reviewable import Correction, ReviewableJob
 from inference.jobs.runtime import Runtime
+from inference.jobs.tables import holds_table, receive_table
 from inference.jobs.tracker import Tracker
 from inference.jobs.uploads import Upload
 from inference.store.address_rows import StoredPair
-from inference.store.job_files import ORIGINAL, JobFiles
+from inference.store.job_files import JobFiles
 
 _ENDINGS = {"pairs": "matched", "dedupe": "deduped", "link": "linked"}
 _MATCHED = {"pairs": "exact", "dedupe": "repeat another", "link": "linked"}
@@ -59,24 +59,11 @@ class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
     def _receive_upload(
         cls, connection: Connection, files: JobFiles, upload: Upload, plan: AddressPlan, settings: Settings
     ) -> None:
-        """Store a table. An xls file is stored as the xlsx that it comes back as."""
-        name = upload.path.name
-        with naming(name):
-            data = upload.read(settings)
-        with naming(name), contained():
-            data, notes = to_readable(name, data)
-            notes += encoding_doubts(name, data, plan.settings["encoding"])
-        number = files.add_single_file(connection, upload.path.absolute(), converted_name(name), [data])
+        number, notes = receive_table(connection, files, upload, settings, plan.settings["encoding"])
         files.set_notes(connection, number, "read", notes if number == TABLE else [])
 
     def _holds(self, number: int, upload: Upload) -> bool:
-        name = upload.path.name
-        if converted_name(name) == name:
-            return super()._holds(number, upload)
-        # A conversion does not give the same bytes twice, so the cells are compared.
-        with naming(name), contained():
-            stored = read_sheets(converted_name(name), self.data.files.read(number, ORIGINAL))
-            return stored == read_sheets(name, upload.read(self.data.settings))
+        return holds_table(self.data.files, number, upload, self.data.settings)
 
     def _work(self, tracker: Tracker) -> list[Path]:
         return AddressWork(self.data, tracker).run()

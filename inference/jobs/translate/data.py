@@ -1,6 +1,6 @@
 """What a translation job has stored: its files, rows and outputs, and what can be said about them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from inference.core.message import prefixed, printable
@@ -10,13 +10,13 @@ from inference.jobs.progress import Progress
 from inference.jobs.repository import JobRepository
 from inference.jobs.translate.outputs import Outputs
 from inference.jobs.translate.plan import TranslationPlan
-from inference.jobs.translate.report import Flagged, Report
+from inference.jobs.translate.report import MEANING, OTHERS_LISTED, Flagged, Report, notes_on_unchecked
 from inference.store.job_files import File
-from inference.store.job_rows import JobRows, Status
+from inference.store.job_rows import JobRows, ReviewRow, Status
 
 
 class TranslationData(JobData[TranslationPlan]):
-    plan_class = TranslationPlan
+    plan_class: type[TranslationPlan] = TranslationPlan
 
     def __init__(self, repository: JobRepository, job_id: str) -> None:
         super().__init__(repository, job_id)
@@ -81,19 +81,18 @@ class TranslationData(JobData[TranslationPlan]):
     def notes(self, limit: int = -1) -> list[Note]:
         return [Note(self.place(file, note.place), note.source, note.reason) for file, note in self.files.notes(limit)]
 
+    def note_unchecked(self, reasons: Iterable[str]) -> None:
+        """Record why the meaning of some rows was not checked."""
+        for note in notes_on_unchecked(reasons):
+            with self.database.transaction() as connection:
+                self.files.set_notes(connection, 0, f"{MEANING} {note.reason}", [note])
+
+    def reported(self, row: ReviewRow) -> Flagged:
+        flag, risk = (None, 0.0) if row.is_checked else (row.flag, row.risk)
+        return Flagged.of(self.place(row.file, row.place), row.source, row.translation, row.language, flag, risk)
+
     def report(self) -> Report:
-        flagged = [
-            Flagged(
-                self.place(row.file, row.place),
-                row.source,
-                row.flag.code,
-                row.flag.reason,
-                row.translation,
-                row.language,
-            )
-            for row in self.rows.flagged()
-            if row.flag
-        ]
-        report = Report.of(self.progress, flagged, self.notes())
+        flagged, others = self.rows.flagged(), self.rows.riskiest_unflagged(OTHERS_LISTED)
+        report = Report.of(self.progress, [*map(self.reported, flagged)], [*map(self.reported, others)], self.notes())
         report.failed = [str(failure) for failure in self.failures()]
         return report

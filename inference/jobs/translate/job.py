@@ -1,10 +1,10 @@
 """The job that translates files, zips and folders."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
-from typing import IO, Any
+from typing import IO
 
 from inference.core.errors import DuiyiError, InputError, Untranslated, WrongState
 from inference.core.message import Message, prefixed
@@ -13,32 +13,28 @@ from inference.core.settings import Settings
 from inference.formats.naming import require_fitting_name
 from inference.jobs.plan import model_settings
 from inference.jobs.repository import JobRepository
-from inference.jobs.review_sheet import SheetLine
-from inference.jobs.reviewable import Correction, ReviewableJob
 from inference.jobs.runtime import Runtime
 from inference.jobs.tracker import Tracker
-from inference.jobs.translate import review
 from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.glossaries import chosen_terms, targets_without_terms
 from inference.jobs.translate.intake import trees
 from inference.jobs.translate.job_model import first_model, translator_for_job
 from inference.jobs.translate.outputs import Outputs
 from inference.jobs.translate.plan import TranslationPlan
-from inference.jobs.translate.report import Report, nothing_translated
+from inference.jobs.translate.report import nothing_translated
+from inference.jobs.translate.reviewed import JobOfTranslations
 from inference.jobs.translate.terminology import require_target_languages
 from inference.jobs.translate.work import TranslationWork
 from inference.jobs.uploads import Upload
 from inference.store.job_database import JobDatabase
 from inference.store.job_files import JobFiles, Output
-from inference.store.job_rows import ReviewRow
 
 _NO_TERMS = Message("The glossary file has no terms for this language pair.", "术语表文件中没有这个语言对的术语。")
 
 
-class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Change]):
+class TranslationJob(JobOfTranslations):
     plan_class = TranslationPlan
     data_class = TranslationData
-    sheet = review.SHEET
     may_translate = always_translates = has_partial_results = True
 
     @classmethod
@@ -122,42 +118,13 @@ class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Chan
         origins = {origin: progress.counts[origin] for origin in ("translated", "cached", "skipped")}
         return {"segments": progress.total, **origins}
 
-    def rows(self, search: str, start: int, count: int) -> tuple[int, list[ReviewRow]]:
-        """How many rows hold `search`, and some of them: first those that were flagged, then the others."""
-        total, rows = self.data.rows.listing(search, start, count)
-        return total, [row._replace(place=self.data.place(row.file, row.place)) for row in rows]
-
-    def flagged(self, start: int, count: int) -> tuple[int, list[dict[str, Any]]]:
-        rows = [
-            {
-                "row": row.name,
-                "place": self.data.place(row.file, row.place),
-                "language": row.language,
-                "source": row.source,
-                "translation": row.translation,
-                "model": row.model or None,
-                "code": row.flag.code,
-                "reason": row.flag.reason,
-            }
-            for row in self.data.rows.flagged(start, count)
-            if row.flag
-        ]
-        return self.data.progress.flagged, rows
-
     def findings(self, most: int) -> list[str]:
         report = self.report()
-        lines = [f"  {row.place} [{row.language}] {row.code}: {row.reason}" for row in report.flagged[:most]]
-        for note in report.notes[:most]:
-            lines.append(
-                "  " + ": ".join(filter(None, (note.place, note.source and repr(note.source[:40]), note.reason)))
-            )
-        if max(len(report.flagged), len(report.notes)) > most:
-            lines.append("  ... --report FILE lists them all.")
-        lines.append(
+        return [
+            *self._listed(report, most),
             f"{report.segments} segments in {report.seconds:.1f} s on {report.engine}: {report.translated} translated, "
-            f"{report.cached} cached, {report.skipped} skipped, {len(report.flagged)} flagged."
-        )
-        return lines
+            f"{report.cached} cached, {report.skipped} skipped, {len(report.flagged)} flagged.",
+        ]
 
     def failures(self) -> list[str]:
         return self.data.failures()
@@ -178,12 +145,6 @@ class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Chan
                 f"{first.flag.reason} They can be corrected in job {self.id}."
             )
         return next(iter(self.failures()), "")
-
-    def report(self) -> Report:
-        return self.data.report()
-
-    def report_json(self) -> bytes:
-        return self.report().to_json().encode()
 
     @property
     def has_result(self) -> bool:
@@ -213,27 +174,6 @@ class TranslationJob(ReviewableJob[TranslationPlan, TranslationData, review.Chan
             raise InputError(f"This job's files come as a zip, so name the output {path.stem}.zip, or a folder.")
         require_fitting_name(path.name, name)
         return super().save(wanted)
-
-    def _refresh_flag_count(self) -> None:
-        """Bring the count in the list of jobs up to date. A running job keeps its own."""
-        record, progress = self.data.record, self.data.progress
-        if not record.is_active and record.progress.get("flagged") != progress.flagged:
-            self.data.save_progress(progress)
-
-    def _checked(self, correction: Correction) -> review.Change:
-        row = review.row_named(self.data, correction.row)
-        return row, review.checked(row, correction.translation or "")
-
-    def _apply(self, changes: Sequence[review.Change]) -> int:
-        count = review.apply(self.data, changes)
-        self._refresh_flag_count()
-        return count
-
-    def _sheet_rows(self, say: Callable[[str], str]) -> Iterable[tuple[Sequence[str], str]]:
-        return review.sheet_rows(self.data, say)
-
-    def _change_in(self, row: SheetLine) -> review.Change | None:
-        return review.change_in(self.data, row)
 
 
 def _error_for(cause: Flag) -> type[DuiyiError]:

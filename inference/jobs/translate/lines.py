@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from operator import itemgetter
 
 from inference.core.errors import InputError, Untranslated
@@ -15,7 +16,7 @@ from inference.jobs.progress import Progress
 from inference.jobs.translate.backgrounds import in_context, reference_text, within_context
 from inference.jobs.translate.briefs import open_brief, unused_settings
 from inference.jobs.translate.counting import count_segments, credit_model
-from inference.jobs.translate.report import Flagged, Report, nothing_translated
+from inference.jobs.translate.report import OTHERS_LISTED, Flagged, Report, notes_on_unchecked, nothing_translated
 from inference.jobs.translate.terminology import glossary_file
 from inference.serving.batching.inbox import Inbox
 from inference.serving.batching.waiting import Priority
@@ -98,9 +99,15 @@ class LinesJob:
 
     @property
     def report(self) -> Report:
-        flagged = [
-            Flagged(f"line {number}", line, result.flag.code, result.flag.reason, result.text, self.target.code)
-            for number, (line, result) in enumerate(zip(self.lines, self.results, strict=True), 1)
-            if result and result.flag
-        ]
-        return Report.of(self.progress, flagged, unused_settings(self.translator.profile, self.settings))
+        finished = [result for result in self.results if result]
+        by_risk = sorted((result for result in finished if result.risk), key=lambda result: -result.risk)
+        flagged = [self._reported(result) for result in by_risk if result.flag]
+        others = islice((self._reported(result) for result in by_risk if not result.flag), OTHERS_LISTED)
+        notes = unused_settings(self.translator.profile, self.settings)
+        return Report.of(
+            self.progress, flagged, list(others), notes + notes_on_unchecked(result.unchecked for result in finished)
+        )
+
+    def _reported(self, result: Result) -> Flagged:
+        place, source = f"line {result.number + 1}", self.lines[result.number]
+        return Flagged.of(place, source, result.text, self.target.code, result.flag, result.risk)

@@ -9,6 +9,7 @@ from functools import partial
 from inference.core.errors import InputError, ModelError
 from inference.core.privacy import close_home
 from inference.core.settings import Settings
+from inference.translation.checks.meaning.check import meaning_check
 from inference.translation.models.failover import Failover, Primary
 from inference.translation.translator import ModelTranslator, Translator
 
@@ -49,7 +50,7 @@ def load_members(
 ) -> tuple[Primary, ModelTranslator | None, ModelTranslator | None]:
     """The primary, the fallback and the canary."""
     fallback, canary = _companion(settings, "fallback"), _companion(settings, "canary") if is_server else None
-    load = partial(load_model, settings, may_replace_default=is_server)
+    load = partial(load_model, settings, is_server=is_server)
     with ExitStack() as on_failure:
         try:
             primary = on_failure.enter_context(closing(load()))
@@ -85,8 +86,19 @@ def other_model(settings: Settings, model: str, endpoint: str, key: str, devices
     return settings.changed(**identity, **alone, parallel="auto" if endpoint else parallel)
 
 
-def load_model(settings: Settings, *, may_replace_default: bool = False) -> ModelTranslator:
+def load_model(settings: Settings, *, is_server: bool = False) -> ModelTranslator:
+    """A translator with its check of meaning. Only a server takes a weak model in place of the default."""
     close_home(settings.data_folder)
+    with ExitStack() as on_failure:
+        translator = on_failure.enter_context(closing(_load_alone(settings, may_replace_default=is_server)))
+        translator.meaning = meaning_check(settings, is_light=translator.profile.family.sentence_at_a_time)
+        if translator.meaning and (is_server or settings.quality != "fast") and (failure := translator.meaning.load()):
+            translator.warnings.append(failure)
+        on_failure.pop_all()
+    return translator
+
+
+def _load_alone(settings: Settings, *, may_replace_default: bool) -> ModelTranslator:
     if not settings.endpoint:
         from inference.translation.models.loading import load_translator
 

@@ -9,6 +9,7 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.tags import TAG, has_tags, is_pair, is_sound, without_tags
 from inference.formats.package import xml_text
+from inference.formats.tables.table import Figure
 from inference.jobs.answers import means_yes
 from inference.jobs.review_sheet import ReviewSheet, SheetLine, checksum
 from inference.jobs.translate.data import TranslationData
@@ -28,6 +29,8 @@ SHEET = ReviewSheet(
         _TRANSLATION: 50,
         _ACCEPTED: 12,
         Message("Reason", "原因"): 40,
+        Message("Risk", "风险"): 7,
+        Message("Doubtful words", "存疑的词"): 24,
         _ROW_ID: 30,
     },
     editable=[_TRANSLATION, _ACCEPTED],
@@ -97,8 +100,9 @@ def row_named(data: TranslationData, name: str) -> ReviewRow:
 def sheet_rows(data: TranslationData, say: Callable[[str], str]) -> Iterator[tuple[Sequence[str], str]]:
     for row in data.rows.flagged():
         reason = say(row.flag.reason if row.flag else "")
+        words = " / ".join(", ".join(side) for side in (row.flag.words if row.flag else ()) if side)
         cells = data.place(row.file, row.place), row.language, row.source, row.translation, "", reason
-        yield cells, f"{row.name}:{checksum(row.translation)}"
+        yield (*cells, Figure(f"{row.risk:.2f}"), words), f"{row.name}:{checksum(row.translation)}"
 
 
 def change_in(data: TranslationData, line: SheetLine) -> Change | None:

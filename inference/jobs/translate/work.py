@@ -1,9 +1,10 @@
 """Doing whatever a stored job still lacks. Each result is committed as it arrives, so this may end at any moment."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -11,21 +12,25 @@ from pathlib import Path
 from inference.core.errors import InputError
 from inference.core.languages import Language
 from inference.core.message import Message
-from inference.core.segment import UNUSABLE, Flag, Note
+from inference.core.segment import UNUSABLE, Flag, Note, risk_of
+from inference.formats.tables.document import TableDocument
 from inference.formats.tables.headers import fold
+from inference.formats.tables.opening import is_table
+from inference.formats.tables.products import option_groups
 from inference.jobs.erasing import PhraseLedger
 from inference.jobs.paths import contained, named_files
 from inference.jobs.progress import Progress
 from inference.jobs.tracker import Tracker
 from inference.jobs.translate.backgrounds import in_context, within_context
 from inference.jobs.translate.briefs import open_brief, unused_settings
+from inference.jobs.translate.consistency import flag_clashing_options, notes_on_variety
 from inference.jobs.translate.counting import count_segments, credit_model
 from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.intake.reading import open_stored, store_segments
 from inference.jobs.translate.intake.recutting import is_cut_as_stored, recut
 from inference.jobs.translate.outputs import Outputs, name_outputs
 from inference.store.job_files import File, Output
-from inference.store.job_rows import Status, Task
+from inference.store.job_rows import Status, StoredResult, Task
 from inference.translation.brief import Brief, Item, Maker, Result
 from inference.translation.translator import Translator
 
@@ -126,9 +131,25 @@ class TranslationWork:
                             self._deliver(outputs, *due[number])
                         self._tracker.tick()
                     self._tracker.tick()
+            self._compare_rows(target.code)
             for output in outputs.all:
                 if output.edition == target.code and outputs.kind_of(output) == "zip" and job.plan.delivers:
                     self._deliver_zip(outputs, output)
+
+    def _compare_rows(self, language: str) -> None:
+        job = self._job
+        for file in (file for file in job.files.files().values() if file.state == "read" and is_table(file.name)):
+            groups = partial(self._option_groups, file)
+            self._tracker.progress.flagged += flag_clashing_options(job.rows, file, language, groups)
+        # Otherwise a repeat is translated only once.
+        if self._settings.context or len(self._tracker.progress.models) > 1:
+            with job.database.transaction() as connection:
+                job.files.set_notes(connection, 0, f"variety {language}", notes_on_variety(job.rows, language))
+
+    def _option_groups(self, file: File, places: Collection[str]) -> Mapping[str, Hashable]:
+        with contained():
+            document = open_stored(self._job.files, file, self._job.plan)
+            return option_groups(document.table, places) if isinstance(document, TableDocument) else {}
 
     def _deliver_zip(self, outputs: Outputs, output: Output) -> None:
         if not self._job.common_failure():
@@ -192,13 +213,14 @@ class TranslationWork:
     def _save(self, target: Language, results: Sequence[tuple[Task, Result]]) -> list[int]:
         if not results:
             return []
-        rows = [(task.id, *self._outcome(task, result, target.code)) for task, result in results]
+        rows = [self._outcome(task, result, target.code) for task, result in results]
+        self._job.note_unchecked(result.unchecked for _, result in results)
         files = Counter(task.file for task, _ in results)
         self._job.rows.save(target.code, rows, files)
-        for (task, result), (_, _, origin, flag, _) in zip(results, rows, strict=True):
-            count_segments(self._tracker.progress, origin, 1, len(task.text))
+        for (task, result), row in zip(results, rows, strict=True):
+            count_segments(self._tracker.progress, row.origin, 1, len(task.text))
             credit_model(self._tracker.progress, result.maker)
-            self._tracker.progress.flagged += flag is not None
+            self._tracker.progress.flagged += row.flag is not None
         for file, count in files.items():
             self._missing[target.code, file] -= count
         return [file for file in files if self._missing[target.code, file] <= 0]
@@ -208,19 +230,26 @@ class TranslationWork:
         rows, files = self._job.rows, set()
         for result in results:
             if old := rows.row(result.number, language):
-                rows.save(language, [(old.segment, result.text, result.origin, result.flag, old.model)], [old.file])
+                rows.save(
+                    language,
+                    [StoredResult(old.segment, result.text, result.origin, result.flag, old.model, result.risk)],
+                    [old.file],
+                )
                 self._tracker.progress.flagged += old.flag is None
                 files.add(old.file)
         return [file for file in files if self._missing[language, file] <= 0]
 
-    def _outcome(self, task: Task, result: Result, language: str) -> tuple[str, str, Flag | None, str]:
+    def _outcome(self, task: Task, result: Result, language: str) -> StoredResult:
         model = result.maker.model if result.maker else ""
         if task.room and len(result.text) > task.room:
-            return task.text, result.origin, _TOO_LONG, model
-        is_unusable = task.status and result.flag and result.flag.code in UNUSABLE
-        if is_unusable and (old := self._job.rows.row(task.id, language)):
-            return old.translation, result.origin, old.flag, old.model
-        return result.text, result.origin, result.flag or (task.loss if result.text != task.text else None), model
+            return StoredResult(task.id, task.text, result.origin, _TOO_LONG, model, risk_of(_TOO_LONG))
+        # After a retry that is flagged again, the less risky attempt is kept.
+        old = self._job.rows.row(task.id, language) if task.status and result.flag else None
+        if old and result.flag and (result.flag.code in UNUSABLE or old.risk < result.risk):
+            return StoredResult(task.id, old.translation, result.origin, old.flag, old.model, old.risk)
+        if task.stored_loss and not result.flag and result.text != task.text:
+            return StoredResult(task.id, result.text, result.origin, task.loss, model, risk_of(task.loss, result.risk))
+        return StoredResult(task.id, result.text, result.origin, result.flag, model, result.risk)
 
     def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
         member = outputs.member(output, file, was_just_cut=file.id in self._just_cut)

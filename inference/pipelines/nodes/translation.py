@@ -17,9 +17,8 @@ from inference.pipelines.node import Node, Row, option
 from inference.pipelines.nodes.revisions import held_back, seconds_to_hold
 from inference.pipelines.nodes.text import COLUMN
 from inference.translation.brief import Item, Result
-from inference.translation.checks.judging import check_finished
-from inference.translation.text.layout import Piece, lay_out
-from inference.translation.text.masking import MASK_STYLES, Masker
+from inference.translation.checks.meaning.check import meaning_check
+from inference.translation.inspecting import Inspector
 
 _FROM = Message("The source language. Default: detected.", "源语言；留空则自动检测。")
 _TO = Message("The language of the translation.", "译文的语言。")
@@ -186,8 +185,8 @@ class Check(Node):
     type = "check"
     title = Message("Check", "检查译文")
     summary = Message(
-        "Flags a translation with lost placeholders, changed numbers, omissions or the wrong language.",
-        "标记占位符丢失、数字有变、漏译或语言不对的译文。",
+        "Flags a translation whose form, facts or meaning differ from its source.",
+        "标记形式、事实或意思与原文不符的译文。",
     )
 
     column: str = option(help=Message("The column of source texts.", "原文所在的列。"))
@@ -196,14 +195,13 @@ class Check(Node):
     from_: str = option("", _FROM, check=source_code)
 
     def load(self, context: Context) -> None:
-        self._masker = Masker(MASK_STYLES["braces"])
-        self._languages = known_language(self.from_) if self.from_ else None, known_language(self.to)
+        settings, source = context.settings, known_language(self.from_) if self.from_ else None
+        meaning = None if settings.quality == "fast" else meaning_check(settings)
+        self._inspector = Inspector(source, known_language(self.to), meaning)
 
     def run(self, rows: Sequence[Row]) -> None:
-        for row in rows:
-            source, translation = row.text(self.column), row.text(self.translation)
-            has_words = any(isinstance(part, Piece) for part in lay_out(source, self._masker, each_sentence=False))
-            if row.is_flagged(self.translation) or not (has_words or source.split() != translation.split()):
-                continue
-            if flag := check_finished(source, translation, self._masker, *self._languages):
-                row.flag(flag.code, flag.reason, self.translation)
+        unflagged = [row for row in rows if not row.is_flagged(self.translation)]
+        attempts = self._inspector.inspect([(row.text(self.column), row.text(self.translation)) for row in unflagged])
+        for row, attempt in zip(unflagged, attempts, strict=True):
+            if attempt.flag:
+                row.flag(attempt.flag.code, attempt.flag.reason, self.translation)

@@ -1,4 +1,4 @@
-"""The order of the checks. They tell what can be told about a translation without understanding it."""
+"""The order of the checks. These need no model; the check of meaning comes after them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,15 +6,16 @@ from typing import NamedTuple
 import regex
 
 from inference.core.languages import Language
-from inference.core.segment import Flag
+from inference.core.segment import Flag, risk_of
 from inference.engines.protocol import Output, Prompt
 from inference.translation.checks.chatter import check_chatter
 from inference.translation.checks.echo import check_echo
+from inference.translation.checks.facts.all_checks import check_facts
 from inference.translation.checks.form import check_empty, check_garbled, check_length, check_placeholders, check_terms
 from inference.translation.checks.instruction import check_instruction
 from inference.translation.checks.language import check_language
 from inference.translation.checks.loop import check_loop
-from inference.translation.checks.numbers import check_numbers
+from inference.translation.checks.meaning.check import Verdict
 from inference.translation.text.masking import Masker, MaskStyle
 from inference.translation.text.measure import expected_weight, weight
 from inference.translation.text.splitting import BREAK
@@ -32,6 +33,21 @@ class Attempt(NamedTuple):
     model: str = ""
     # An endpoint would not take the prompt, and may take a shorter one.
     is_refused: bool = False
+    # What the check of meaning has made of it; or why that could not run, if it should have.
+    meaning_risk: float = 0.0
+    unchecked: str = ""
+
+    @property
+    def risk(self) -> float:
+        return risk_of(self.flag, self.meaning_risk)
+
+    @property
+    def verdict(self) -> Verdict:
+        flag = self.flag if self.flag and self.flag.code == "meaning" else None
+        return Verdict(self.meaning_risk, flag, self.unchecked)
+
+    def with_verdict(self, verdict: Verdict) -> "Attempt":
+        return self._replace(flag=self.flag or verdict.flag, meaning_risk=verdict.risk, unchecked=verdict.unchecked)
 
 
 def one_line(answer: str) -> str:
@@ -65,7 +81,7 @@ def check(
         or (None if bare_source == source and bare == text else check_placeholders(source, text, style))
         or check_echo(bare_source, bare, target)
         or check_language(bare_source, bare, target)
-        or check_numbers(bare_source, bare, source_language, target)
+        or check_facts(bare_source, bare, source_language, target)
         or (check_terms(terms, bare) if terms else None)
         or check_length(expected, found, has_lines)
         or check_garbled(source, output.text)
@@ -74,11 +90,15 @@ def check(
 
 
 def check_finished(
-    source: str, translation: str, masker: Masker, source_language: Language | None, target: Language
+    source: str,
+    translation: str,
+    masker: Masker,
+    source_language: Language | None,
+    target: Language,
+    terms: Sequence[tuple[str, str]] = (),
 ) -> Flag | None:
     """The flag of a translation that has come from anywhere."""
     holed, spans = masker.hide(source)
     masked = masker.masked_like(translation, spans, keep_others=True)
-    return check(
-        " ".join(masker.style.number(holed).split()), Output(masked), masker.style, source_language, target
-    ).flag
+    text = " ".join(masker.style.number(holed).split())
+    return check(text, Output(masked), masker.style, source_language, target, terms, Prompt("Translate: ", text)).flag

@@ -31,6 +31,8 @@ def check_language(source: str, text: str, target: Language) -> Flag | None:
     without_names = LATIN_WORD.sub(lambda word: "" if word[0] in names else word[0], text) if names else text
     if not any(map(str.isalpha, without_names)):
         return None
+    if without_names.isupper() and sum(map(str.isalpha, without_names)) <= 4 and without_names.isascii():
+        return None  # OK, or 30%OFF
     found_kinds = kinds(without_names)
     if (
         HAN in found_kinds

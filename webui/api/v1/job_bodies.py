@@ -7,20 +7,22 @@ from fastapi import UploadFile
 from pydantic import BaseModel, Field
 
 from inference.service.kinds import KINDS
-from webui.api.v1.shared import Asked, Flag, Level, Note, Quality
+from webui.api.v1.shared import Asked, Flag, Level, Note, Quality, Risk, TranslationFlag
 
 Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
 
 
 class NewJob(Asked):
     file: list[UploadFile] = Field(
-        description="One or more files or zips. An address job or a pipeline takes one file."
+        description="One or more files or zips. The other kinds than translate take one file."
     )
     kind: Kind | None = Field(None, description="Default: translate, or pipeline if one is sent.")
     pipeline: UploadFile | None = Field(None, description="Its YAML or JSON file.")
-    target: list[str] = Field([], description="Languages to translate into.")
+    target: list[str] = Field([], description="Languages to translate into, or that of the translations to check.")
     source: str = "auto"
-    column: list[str] = Field([], description="Columns to translate, or those that hold the addresses.")
+    column: list[str] = Field(
+        [], description="Columns to translate, or of addresses; for a check, the source and the translation."
+    )
     glossary: str | None = None
     quality: Quality | None = None
     replace: bool | None = None
@@ -73,13 +75,14 @@ class Jobs(BaseModel):
     jobs: list[Job]
 
 
-class FlaggedRow(Flag):
+class FlaggedRow(TranslationFlag):
     row: str = Field(description="What a correction calls it.")
     place: str
     language: str
     source: str
     translation: str
     model: str | None
+    risk: Risk
 
 
 class DoubtfulPair(BaseModel):
@@ -102,6 +105,11 @@ class NodeFlag(Flag):
 class FlaggedRows(BaseModel):
     total: int
     rows: list[FlaggedRow | DoubtfulPair | NodeFlag]
+
+
+class Rows(BaseModel):
+    total: int
+    rows: list[FlaggedRow]
 
 
 class Correction(Asked):

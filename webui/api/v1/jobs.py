@@ -12,10 +12,11 @@ from inference.core.errors import WrongState
 from inference.jobs.request import JobRequest
 from inference.jobs.reviewable import Correction, reviewable
 from inference.jobs.summary import JobSummary
+from inference.jobs.translate.reviewed import JobOfTranslations
 from inference.pipelines.graph.source import MAX_BYTES, graph_text
 from inference.service.workspace import Workspace
 from webui.api.calls import ended, read_upload, workspace_of
-from webui.api.v1.job_bodies import Corrections, FlaggedRows, JobDetail, Jobs, NewJob
+from webui.api.v1.job_bodies import Corrections, FlaggedRows, JobDetail, Jobs, NewJob, Rows
 from webui.http.bodies import JsonRoute
 from webui.http.transfers import job_result
 
@@ -93,9 +94,17 @@ async def get_job(job_id: str, request: Request, wait: Annotated[float, Query(ge
 
 @router.get("/{job_id}/flagged", response_model=FlaggedRows)
 def flagged_rows(job_id: str, request: Request, start: Start = 0, limit: Limit = 100) -> object:
-    """The rows, or the doubtful pairs of addresses, that nobody has corrected yet."""
+    """The rows, or the doubtful pairs of addresses, that nobody has corrected yet. Translations come by risk."""
     with workspace_of(request).open(job_id) as job:
         total, rows = job.flagged(start, limit)
+    return {"total": total, "rows": rows}
+
+
+@router.get("/{job_id}/rows", response_model=Rows)
+def all_rows(job_id: str, request: Request, start: Start = 0, limit: Limit = 100) -> object:
+    """Of a translation or a check: the flagged rows and then the others, each by risk. The others have no code."""
+    with workspace_of(request).open_as(JobOfTranslations, job_id) as job:  # type: ignore[type-abstract]
+        total, rows = job.all_rows(start, limit)
     return {"total": total, "rows": rows}
 
 

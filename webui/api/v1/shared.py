@@ -1,6 +1,6 @@
 """What the bodies of several routes share."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -17,6 +17,14 @@ class Asked(BaseModel):
 class Flag(BaseModel):
     code: str = Field(description="Stable.")
     reason: str
+
+
+class TranslationFlag(Flag):
+    source_words: list[str] = Field(description="The doubtful ones, as they are spelled there.")
+    translation_words: list[str]
+
+
+Risk = Annotated[float, Field(description="From 0 to 1. It is 0.5 or more with a flag, and less without.")]
 
 
 class Note(BaseModel):

@@ -12,13 +12,15 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from starlette.background import BackgroundTask
 
+from inference.core import segment
 from inference.core.errors import DuiyiError
 from inference.core.languages import all_languages
 from inference.formats.markup.snippet import Markup
 from inference.jobs.translate.briefs import unused_settings
+from inference.jobs.translate.report import notes_on_unchecked
 from inference.service.texts import Texts, Translated
 from webui.api.calls import flag_as_json, model_name_of, profile_of, service_of, unless_gone, workspace_of
-from webui.api.v1.shared import Asked, Flag, Note, Quality
+from webui.api.v1.shared import Asked, Note, Quality, Risk, TranslationFlag
 from webui.http.bodies import JsonRoute
 from webui.http.errors import as_refusal
 
@@ -49,14 +51,15 @@ class Translation(BaseModel):
     index: int
     text: str
     source: str | None = Field(description="The language that it was translated from, where that is known.")
-    flag: Flag | None = Field(description="Why a person should check it.")
+    risk: Risk
+    flag: TranslationFlag | None = Field(description="Why a person should check it.")
     model: str | None = Field(description="The model that made it. Null for a correction, or a text that needs none.")
 
 
 class Translations(BaseModel):
     model: str
     translations: list[Translation]
-    notes: list[Note] = Field(description="Options that this model could not use.")
+    notes: list[Note] = Field(description="Options that this model could not use, and where meaning was not checked.")
 
 
 class Language(BaseModel):
@@ -80,14 +83,15 @@ async def translate(asked: TranslateTexts, request: Request) -> object:
     markup = None if asked.format == "text" else Markup(asked.format)
     glossaries = [asked.glossary] if asked.glossary else []
     texts = Texts(asked.texts, asked.source, asked.target, settings, markup, glossaries=glossaries)
-    about = {"model": model_name_of(request), "notes": list(map(asdict, unused_settings(profile, settings)))}
+    notes = unused_settings(profile, settings)
     if not asked.stream:
         results = await unless_gone(request, service.translate_all(workspace, texts))
         made = Counter(result.model for result in results if result.model)
         model = max(made, key=made.__getitem__, default=model_name_of(request))
-        return {**about, "model": model, "translations": list(map(_as_json, results))}
+        notes += notes_on_unchecked(result.unchecked for result in results)
+        return {"model": model, "notes": list(map(asdict, notes)), "translations": list(map(_as_json, results))}
     batches = service.translate(workspace, texts)
-    lines = _lines(await anext(batches), batches, about)
+    lines = _lines(await anext(batches), batches, model_name_of(request), notes)
     # nginx would otherwise hold the lines back.
     return StreamingResponse(lines, 200, {"X-Accel-Buffering": "no"}, _LINES, BackgroundTask(_close, batches))
 
@@ -98,6 +102,7 @@ def _as_json(result: Translated) -> dict[str, Any]:
         "index": result.number,
         "text": result.text,
         "source": source,
+        "risk": result.risk,
         "flag": flag_as_json(result.flag),
         "model": result.model,
     }
@@ -108,18 +113,20 @@ async def _close(batches: AsyncGenerator[list[Translated]]) -> None:
 
 
 async def _lines(
-    first: list[Translated], batches: AsyncGenerator[list[Translated]], about: dict[str, Any]
+    first: list[Translated], batches: AsyncGenerator[list[Translated]], model: str, notes: list[segment.Note]
 ) -> AsyncIterator[str]:
     def lines(*values: object) -> str:
         # In ASCII, because some readers also end a line at U+2028.
         return "".join(json.dumps(value) + "\n" for value in values)
 
+    unchecked = [result.unchecked for result in first]
     async with aclosing(batches):
         try:
             yield lines(*map(_as_json, first))
             async for batch in batches:
+                unchecked += (result.unchecked for result in batch)
                 yield lines(*map(_as_json, batch))
-            yield lines({"done": True, **about})
+            yield lines({"done": True, "model": model, "notes": [*map(asdict, notes + notes_on_unchecked(unchecked))]})
         except DuiyiError as error:
             yield lines({"error": {"code": as_refusal(error).code, "message": error.message}})
 

@@ -4,11 +4,13 @@ import math
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from inference.core.message import Message, prefixed, sentences
-from inference.core.tags import cut_at_tags, has_tags
 from inference.jobs.addresses.job import AddressJob
 from inference.jobs.job import AnyJob
 from inference.jobs.summary import JobSummary
+from inference.jobs.translate.checking.job import CheckJob
 from inference.jobs.translate.job import TranslationJob
+from inference.jobs.translate.report import MEANING
+from inference.jobs.translate.reviewed import JobOfTranslations
 from inference.matching.comparing.reasons import HELD_BACK
 from inference.matching.comparing.scores import DOUBTFUL, PARTIAL, verdict_of
 from inference.pipelines.graph.draft import Draft
@@ -46,7 +48,7 @@ class JobView(Generic[Shown]):
         return Page(self._asked.start, *self._job.flagged(self._asked.start, PAGE_ROWS))
 
 
-class TranslationView(JobView[TranslationJob]):
+class TranslationView(JobView[JobOfTranslations]):
     def news(self) -> object:
         """What could be on the first page."""
         progress = self._summary.progress
@@ -60,10 +62,9 @@ class TranslationView(JobView[TranslationJob]):
     def body(self) -> Regions:
         job, asked, html = self._job, self._asked, macros("translation_job")
         total, rows = job.rows(asked.search, asked.start, PAGE_ROWS)
-        regions = {"notes": html.notes(job.notes(ROWS_SHOWN), job.note_count()), "tools": "", "rows": ""}
+        regions = {"notes": html.notes(job.notes(ROWS_SHOWN), job.note_count(), MEANING), "tools": "", "rows": ""}
         if total or asked.search:
-            in_pieces = [(row, cut_at_tags(row.source) if has_tags(row.source) else [(row.source, "")]) for row in rows]
-            regions["rows"] = html.rows(Page(asked.start, total, in_pieces), len(job.plan.targets) > 1)
+            regions["rows"] = html.rows(Page(asked.start, total, rows), len(job.plan.targets) > 1)
             regions["tools"] = html.tools()
         return regions
 
@@ -156,6 +157,7 @@ class PipelineView(JobView[PipelineJob]):
 
 VIEWS: dict[type[AnyJob], type[JobView[Any]]] = {
     TranslationJob: TranslationView,
+    CheckJob: TranslationView,
     AddressJob: AddressView,
     PipelineJob: PipelineView,
 }

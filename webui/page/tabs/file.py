@@ -8,6 +8,7 @@ import gradio as gr
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
+from inference.jobs.translate.checking.plan import CheckPlan
 from inference.jobs.translate.intake.preview import preview
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
@@ -50,6 +51,20 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         )
         label = Message("Write over the chosen columns", "直接覆盖所选的列")
         overwrite = add(gr.Checkbox, label=label, value=context.settings.replace, min_width=260)
+    with gr.Row(visible=False, elem_classes="columns") as check_row:
+        translated = add(
+            gr.Dropdown,
+            label=Message("Translated already? The column of translations", "已有译文？选择译文所在的列"),
+            info=Message(
+                "It is checked against the one column that is chosen above, and nothing is translated.",
+                "将它与上面所选的那一列原文对照检查，不做翻译。",
+            ),
+            choices=[],
+            value=None,
+            elem_id="file-translated",
+            scale=2,
+        )
+        check = add(gr.Button, value=Message("Check translations", "检查译文"), elem_id="file-check", min_width=260)
     with gr.Row(elem_classes="languages"):
         source = context.source_picker("file")
         targets = context.target_picker("file", several=True)
@@ -72,6 +87,8 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             shown: str(macros("page").uploads(found)) or kinds,
             status: "",
             column_row: gr.update(visible=bool(names)),
+            check_row: gr.update(visible=len(names) > 1 and len(paths or ()) == 1),
+            translated: gr.update(choices=names, value=None),
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
         }
 
@@ -94,6 +111,13 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         workspace.note_upload(job, values[background])
         return job
 
+    def check_upload(values: dict[Any, Any], workspace: Workspace) -> str:
+        names = [*(values[columns] or ()), *filter(None, [values[translated]])]
+        plan = CheckPlan.new(
+            context.settings.changed(quality=values[quality]), values[source], values[targets] or (), names
+        )
+        return workspace.submit(plan, [Upload(Path(path)) for path in values[uploads] or ()])
+
     def translate_example(values: dict[Any, Any], workspace: Workspace) -> str:
         return examples.translate_table(workspace, context.profile, context.settings, values[targets] or [])
 
@@ -107,7 +131,10 @@ def build(context: Context, tabs: gr.Tabs) -> None:
 
         button.click(begin, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
 
-    uploads.change(show_uploads, [uploads, columns], [shown, status, column_row, columns], **QUIET)
+    uploads.change(
+        show_uploads, [uploads, columns], [shown, status, column_row, columns, check_row, translated], **QUIET
+    )
     inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
     starts_job(start, inputs, translate_uploads)
+    starts_job(check, {uploads, columns, translated, source, targets, quality}, check_upload)
     starts_job(example, {targets}, translate_example)

@@ -45,24 +45,22 @@ _SCALE = regex.compile(
     r"[ \-]?(?:" + "|".join(f"(?<e{power}>{words})" for power, words in _SCALE_WORDS.items()) + r")\b", regex.I
 )
 _LETTER_SCALE = regex.compile(r" ?([kmbw])(?![A-Za-z])", regex.I)
+# 1.2w件 are 12,000 pieces, but 65w快充 is in watts.
+_TEN_THOUSAND = regex.compile(r"[wW](?:\+|多|[件人条个单元块次份台册]|粉|好评|销量|播放|用户)")
+# 1米8 is 1.8 m, and 三块五 is 3.5 yuan.
+_TENTHS = regex.compile(rf"(?<=[0-9{_DIGITS}十])[米块塊]([0-9]|[{_DIGITS}])(?![0-9.{_UNITS}])")
 _CLOCK = regex.compile(r"(?:[:.][0-9]{2})? ?(?:[ap]\.?m\b|o'clock|uhr|h(?![a-z])|heures|[点點时時])|:[0-9]{2}", regex.I)
+# After a numeral, 两 is a weight.
+_OUNCE = regex.compile("(?<=[二三四五六七八九])[两兩]")
 _DECADE = regex.compile(r"['’]?s\b|er\b")
 _RANGE = regex.compile(rf" ?(?:[-–~至到]|to|bis|à) ?(?={_FIGURE})")
 # Languages that number their months, and say "the 20th century's 80s".
 _CALENDAR = regex.compile(r" ?(?:[月월]|世[纪紀]|- ?ئاي|- ?ئەسىر)|(?<=(?:ཟླ་?|[Tt]háng) ?[0-9]{1,2})")
-# Translators convert these units. The factors lead to the usual metric ones.
-_IMPERIAL = {
-    r"inch|zoll|pouce|英寸|吋|\"": (2.54, 25.4),
-    r"f(?:oo|ee)?t\b|英尺": (0.3048, 30.48),
-    r"yards?\b|yd": (0.9144,),
-    r"miles?\b|mph|英里": (1.609,),
-    r"pounds?\b|lbs?\b|磅": (0.4536, 453.6),
-    r"(?:fl\.? ?)?oz\b|ounce|盎司": (28.35, 29.57),
-    r"gallon|加仑": (3.785,),
-    r"斤": (0.5, 500),
-}
-_UNIT_OF_MEASURE = regex.compile(
-    rf"(?:{_RANGE.pattern}{_FIGURE})?[ \-]?(?:" + "|".join(f"({units})" for units in _IMPERIAL) + ")", regex.I
+# After a Chinese numeral, these show that it counts something, and is no part of a word.
+COUNTER = regex.compile(
+    r" ?[多余餘]?(?:[个個件只隻片次双雙盒包瓶袋张張台位名人条條套本辆輛份颗顆粒支根块塊"
+    r"岁歲年月日天周元倍级級层層家所种種项項场場米克斤升吨噸页頁]"
+    r"|小[时時]|分[钟鐘]|公[里斤]|[美欧歐日港]元|[厘毫][米升克安]|\W|$)"
 )
 _OTHER_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
 _SEPARATORS = str.maketrans("\u00a0\u202f\u2009٫٬．", "   .,.")
@@ -80,14 +78,17 @@ _UNUSUAL = re.compile(r"[^\x00-\x9f\xa1-\u052f\u2010-\u2027\u3000-\u9fff！（�
 @dataclass(frozen=True, slots=True)
 class Quantity:
     written: str
+    start: int
     # Every way to read it: 1,200 may be 1200 or 1.2, and 3 pm may be 3 or 15.
     values: frozenset[Decimal]
     # The separate numbers that it may be instead, as in a date or a version.
     parts: frozenset[Decimal]
     # Other languages may say it with a word, or not at all: a month, a century, or the 一 of 一起.
     optional: bool
-    # What it comes to in metric units.
-    converted: tuple[float, ...] = ()
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.written)
 
 
 def has_same_figures(source: str, text: str) -> bool:
@@ -113,21 +114,24 @@ def _is_scale(word: str) -> bool:
     return bool(_SCALE.match(word))
 
 
-def read_quantities(text: str) -> list[Quantity]:
+def read_quantities(text: str, *, has_decimal_point: bool = False) -> list[Quantity]:
+    """Without `has_decimal_point`, 1,200 may be 1200 or 1.2."""
     if not text.isascii():
         text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text).translate(_SEPARATORS)
+        text = _OUNCE.sub("両", text)
     quantities: list[Quantity] = []
     last_end = 0
     for found in _NUMBER.finditer(text):
-        quantity = _read(found, text)
+        quantity = _read(found, text, has_decimal_point)
         adjacent = quantities and found.start() - last_end == 1 and text[last_end] == " "
         if adjacent and _is_scaled(quantities[-1]) and _is_scaled(quantity):
             # "3 million 260 thousand" may be one number.
             larger = quantities.pop()
             sums = frozenset(first + second for first in larger.values for second in quantity.values)
-            quantity = Quantity(f"{larger.written} {quantity.written}", sums, larger.values | quantity.values, False)
+            written = text[larger.start : quantity.end]
+            quantity = Quantity(written, larger.start, sums, larger.values | quantity.values, False)
         quantities.append(quantity)
-        last_end = found.start() + len(quantity.written)
+        last_end = quantity.end
     return quantities
 
 
@@ -135,14 +139,16 @@ def _is_scaled(quantity: Quantity) -> bool:
     return quantity.written.count(" ") == 1 and quantity.written[-1].isalpha()
 
 
-def _read(found: regex.Match[str], text: str) -> Quantity:
+def _read(found: regex.Match[str], text: str, has_decimal_point: bool) -> Quantity:
     written, end = found[0], found.end()
     parts = {Decimal(part) for part in _DIGIT_RUN.findall(written)}
     if found["cjk"]:
         values = {_cjk_value(written[:_MAX_DIGITS])}
-        optional, parts = not parts and len(written) < 3, set()
+        optional, parts = not parts and (len(written) < 3 or not COUNTER.match(text, end)), set()
     else:
         values = set(_readings(written))
+        if has_decimal_point and len(values) > 1 and "," in written:
+            values = {max(values)}
         optional = False
         power, scale_end = _scale(text, end)
         if power:
@@ -152,15 +158,11 @@ def _read(found: regex.Match[str], text: str) -> Quantity:
             # 1.5 is not 5.1, and 1,200 is not 200: only something like 25.12.2026 or 10.30 am comes apart.
             is_list = " " in written and 0 not in parts
             parts = parts if len(parts) > 1 and (not values or is_list or _CLOCK.match(text, end)) else set()
-    if text[end : end + 1] == "折":
-        # 8折 is 20% off.
-        shares = {value * 10 if value < 10 else value for value in values}
-        values |= shares | {100 - share for share in shares}
+    if tenths := _TENTHS.match(text, end):
+        values |= {value + _cjk_value(tenths[1]) / 10 for value in values}
+    optional |= bool(found.start() > 1 and _TENTHS.match(text, found.start() - 1))
     optional |= bool(_CALENDAR.match(text, end)) or values == {0}
-    unit = _UNIT_OF_MEASURE.match(text, end)
-    factors = list(_IMPERIAL.values())[unit.lastindex - 1] if unit and unit.lastindex else ()
-    converted = tuple(float(value) * factor for value in values for factor in factors)
-    return Quantity(written, frozenset(values), frozenset(parts), optional, converted)
+    return Quantity(written, found.start(), frozenset(values), frozenset(parts), optional)
 
 
 def _readings(figure: str) -> Iterator[Decimal]:
@@ -179,6 +181,8 @@ def _scale(text: str, start: int) -> tuple[int, int]:
     for _ in range(2):  # "mil millones"
         if word := _SCALE.match(text, start):
             power, start = power + int(str(word.lastgroup)[1:]), word.end()
+    if not power and _TEN_THOUSAND.match(text, start):
+        return 4, start + 1
     return power, start
 
 

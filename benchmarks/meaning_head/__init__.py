@@ -1,0 +1,1 @@
+"""Fits the heads of the check of meaning."""

@@ -1,0 +1,1 @@
+"""The kind of job that judges a table of translations that were made anywhere."""

@@ -1,0 +1,1 @@
+"""Checks of a translation's facts, by rules that need no model."""
