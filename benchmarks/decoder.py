@@ -16,11 +16,16 @@ from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.settings import Settings
 from inference.engines.checkpoint import find_checkpoint
 from inference.jobs.translate.lines import LinesJob
+from inference.translation.checks.meaning.check import meaning_check
 
 
-def run_duiyi(model, rows, quality):
-    settings = Settings(model=model, quality=quality, cache=False)
+def run_duiyi(model, rows, quality, meaning_model="auto"):
+    settings = Settings(model=model, quality=quality, cache=False, meaning_model=meaning_model)
     translator = load_unchecked(settings, in_process=True)  # so that its memory is this process's
+    if quality != "fast" and (check := meaning_check(settings)):
+        translator.meaning = check
+        if failure := check.load():
+            print(failure)
     generated = force_lengths(translator, rows)
     job = LinesJob(translator, settings, [row["en"] for row in rows], "en", "de")
     measured = measure(job.run_to_end, len(rows))
@@ -48,6 +53,7 @@ def show_fast(model, rows, fast, recipe):
 def show_balanced(model, rows, recipe):
     balanced = in_own_process(run_duiyi, model, rows, "balanced")
     show("Duiyi balanced", balanced, recipe, f"{len(balanced.outputs) / len(rows) - 1:.0%} again, with 4 beams")
+    return balanced
 
 
 def on_smollm2_shape(everything, scratch, targets, full):
@@ -101,8 +107,12 @@ def on_hunyuan_shape(shape, everything, scratch, targets, full):
     rows = everything if on_gpu else sample(everything, 128 if full else 32)
     fast = in_own_process(run_duiyi, model, rows, "fast")
     show_fast(model, rows, fast, recipe)
-    if recipe:
-        show_balanced(model, rows, recipe)
+    unchecked = in_own_process(run_duiyi, model, rows, "balanced", "none")
+    show("balanced, meaning not checked", unchecked, recipe, f"{len(unchecked.outputs) / len(rows) - 1:.0%} again")
+    balanced = show_balanced(model, rows, recipe)
+    targets.at_most(f"{shape} shape, the check of meaning: % more time", 10, 100 * (unchecked.rate / balanced.rate - 1))
+    more_memory = (balanced.peak_bytes - unchecked.peak_bytes) / harness.GB
+    targets.at_most(f"{shape} shape, the check of meaning: GB more", 0.7, more_memory)
     targets.memory(f"{shape} shape", fast)
 
 

@@ -26,8 +26,8 @@ from inference.engines.placement import size_of
 from inference.engines.protocol import Decoding
 from inference.engines.weights import quietly
 from inference.jobs.translate.lines import LinesJob
+from inference.jobs.translate.models import load_model
 from inference.translation.checks.judging import check_finished
-from inference.translation.models.loading import load_translator
 from inference.translation.profile import describe
 from inference.translation.text.masking import MASK_STYLES, Masker
 
@@ -116,7 +116,7 @@ def run_baselines(settings, tasks):
 
 def run_duiyi(settings, tasks, label):
     outcomes = {}
-    with closing(load_translator(settings)) as translator:
+    with closing(load_model(settings)) as translator:
         print(f"{label} runs on {translator.engine_label}.", flush=True)
         for task in tasks:
             for quality in QUALITIES:

@@ -14,7 +14,7 @@ from inference.core.cores import cpu_threads
 from inference.core.settings import Settings
 from inference.engines.checkpoint import find_checkpoint
 from inference.jobs.translate.lines import LinesJob
-from inference.translation.models.loading import load_translator
+from inference.jobs.translate.models import load_model
 
 
 def tokenised(rows):
@@ -51,12 +51,12 @@ def run_ctranslate2(rows, home):
 
 
 def first_load(home):
-    load_translator(Settings(model=T5, home=home)).close()
+    load_model(Settings(model=T5, home=home)).close()
 
 
-def run_duiyi(rows, quality, home):
-    settings = Settings(model=T5, quality=quality, cache=False, home=home)
-    translator = load_translator(settings)
+def run_duiyi(rows, quality, home, meaning_model="auto"):
+    settings = Settings(model=T5, quality=quality, cache=False, home=home, meaning_model=meaning_model)
+    translator = load_model(settings)
     job = LinesJob(translator, settings, [row["en"] for row in rows], "en", "de")
     measured = measure(job.run_to_end, len(rows))
     translator.close()
@@ -85,10 +85,12 @@ def main():
         run_fast, run_balanced = (
             partial(in_own_process, run_duiyi, rows, quality, home) for quality in ("fast", "balanced")
         )
-        bare, fast, balanced = in_turns(3, run_bare, run_fast, run_balanced)
+        run_unchecked = partial(in_own_process, run_duiyi, rows, "balanced", home, "none")
+        bare, fast, balanced, unchecked = in_turns(3, run_bare, run_fast, run_balanced, run_unchecked)
         column("CTranslate2 int8, greedy", bare)
         column("Duiyi fast, greedy", fast)
         column("Duiyi balanced, 2 beams", balanced)
+        column("the same, meaning not checked", unchecked)
         if arguments.full:
             column("Duiyi best, 4 beams", in_own_process(run_duiyi, rows, "best", home))
     targets.at_least("fast, times the recipe", 15, fast.rate / recipe.rate)

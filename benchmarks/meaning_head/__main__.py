@@ -21,15 +21,18 @@ from benchmarks.meaning_head.reading import Reading
 from benchmarks.support.rated import is_held_out, labelled_rows
 from inference.core.settings import load_settings
 from inference.engines.encoder import Encoder
-from inference.translation.checks.meaning.encoders import ENCODERS
+from inference.translation.checks.meaning.encoders import ENCODERS, LIGHT_ENCODER
 from inference.translation.checks.meaning.scorer import FORMAT_VERSION, scorer_path
 
 # How much each origin counts when the signs are weighed. Only `mqm` has the errors of real translators.
 _SHARES = {"mqm": 3, "demetr": 1, "shop": 0.3, "messages": 0.3}
-# The threshold flags this share of the rated translations that are right.
-_FALSE_ALARMS = 0.04
+# The weights of the signs for a flag. Fitted ones would lean on the plain signs, and flag every free translation.
+_DOUBT = (1, 0.5, 0.5, 1, 1.5)
+# The threshold flags this share of the rated translations that are right. The rules add theirs.
+_FALSE_ALARMS = 0.025
 # In logits: what lies within the noise of a language's sample, and what shows that the encoder does not know it.
-_NOISE, _TOO_STRANGE = 0.2, 1.5
+# The light encoder was taught fewer, and its head's doubt hardly rises in the others.
+_NOISE, _TOO_STRANGE, _TOO_STRANGE_FOR_THE_LIGHT_ONE = 0.3, 2, 1
 
 
 def weigh(examples, signs):
@@ -42,16 +45,18 @@ def weigh(examples, signs):
         for label in (False, True):
             chosen = (origins == origin) & (wrong == label)
             importance[chosen] = 300 * share / chosen.sum()
-    weights = LogisticRegression().fit(signs, wrong, importance).coef_[0]
+    fitted = LogisticRegression().fit(signs, wrong, importance)
     right_and_rated = np.isin(origins, ("mqm", "demetr")) & ~wrong
-    return weights, -float(np.quantile(signs[right_and_rated] @ weights, 1 - _FALSE_ALARMS))
+    threshold = np.quantile(signs[right_and_rated] @ _DOUBT, 1 - _FALSE_ALARMS)
+    weighed = {"doubt": [*_DOUBT, -threshold], "error": [*fitted.coef_[0], *fitted.intercept_]}
+    return {name: np.round(weights, 4).tolist() for name, weights in weighed.items()}
 
 
-def allowances(examples, logits):
+def allowances(examples, logits, limit):
     languages = np.array([example.language for example in examples])
     doubts = {str(code): np.quantile(logits[languages == code], 0.85) for code in sorted(set(languages))}
     usual = np.mean([doubts[code] for code in ("zh", "de", "fr", "es", "ru", "ja")])
-    known = {code: doubt - usual for code, doubt in doubts.items() if doubt - usual < _TOO_STRANGE}
+    known = {code: doubt - usual for code, doubt in doubts.items() if doubt - usual < limit}
     return {"en": 0.0} | {code: round(max(0.0, float(more) - _NOISE), 2) for code, more in known.items()}
 
 
@@ -67,12 +72,11 @@ def fit(name, rows, messages):
     halves = [[example for example in readable if example.half == half] for half in (0, 1)]
     heads = [fit_head(half, reading.sides, reading.damaged_tokens, draw) for half in halves]
     weighed = [example for example in dict.fromkeys(readable) if example.origin == "messages" or not example.is_made_up]
-    weights, bias = weigh(weighed, reading.signs(heads, weighed, draw))
+    limit = _TOO_STRANGE_FOR_THE_LIGHT_ONE if name == LIGHT_ENCODER else _TOO_STRANGE
     described = {
         "version": FORMAT_VERSION,
-        "weights": weights.round(4).tolist(),
-        "bias": round(bias, 4),
-        "allowances": allowances(of_languages, reading.signs(heads, of_languages, draw) @ weights),
+        **weigh(weighed, reading.signs(heads, weighed, draw)),
+        "allowances": allowances(of_languages, reading.signs(heads, of_languages, draw) @ _DOUBT, limit),
     }
     tensors = {
         f"{number}.{key}": np.array(value, np.float16)

@@ -12,7 +12,7 @@ _PROJECTED, _HIDDEN, _SUMMARY = 96, 48, 16
 _FEATURES, _OVERALL = 20, 8
 _BATCH_TOKENS, _EPOCHS, _RATE = 2000, 2, 4e-3
 # The label of a slight error, where 1 is wrong and 0 is right.
-_SLIGHT = 0.45
+_SLIGHT = 0.55
 
 
 def batches(examples, sides, random):

@@ -16,7 +16,7 @@ from inference.core.settings import load_settings
 from inference.jobs.progress import Progress
 from inference.service.workspace import Workspace
 from tests.conftest import T5, share_models
-from tests.support.browser import action, download, run, serving, upload
+from tests.support.browser import action, choose, download, run, serving, upload
 from tests.support.office import shown_text
 from tests.support.samples import PARAGRAPHS, sample, texts, unzipped, zipped
 
@@ -210,3 +210,18 @@ def test_the_pages_routes_refuse_what_the_page_never_sends(url, path, body, head
     with pytest.raises(urllib.error.HTTPError) as caught:
         urllib.request.urlopen(urllib.request.Request(f"{url}/page/{path}", body, headers))
     assert caught.value.code == status
+
+
+def test_checking_a_table_puts_the_riskiest_rows_first_and_marks_their_words(visit, url, tmp_path):
+    rows = ["source,German", "A red cup,Eine rote Tasse", "It is 8 mm <b>thick</b>,Es ist 8 cm <b>dick</b>", "A table,"]
+    (tmp_path / "agency.csv").write_text("\n".join(rows), "utf-8")
+    page = visit(url)
+    upload(page, tmp_path / "agency.csv")
+    choose(page, "file-columns", "source")
+    choose(page, "file-translated", "German")
+    page.locator("#file-check").click()
+    shown = page.locator("#jobs .review tbody tr")
+    expect(shown.locator(".risk")).to_contain_text(["1.00", "0.80"])
+    expect(shown.nth(1).locator("mark")).to_have_text(["8 mm", "8 cm"])
+    expect(shown.nth(1)).to_contain_text("<b>thick</b>")
+    assert ",0.8,unit," in download(page, action(page.locator("#jobs"), "Download")).read_text("utf-8")

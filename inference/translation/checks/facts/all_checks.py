@@ -9,6 +9,7 @@ from inference.translation.checks.facts.codes import Codes
 from inference.translation.checks.facts.counts import Counts
 from inference.translation.checks.facts.dates import Dates, Hours
 from inference.translation.checks.facts.discounts import Discounts, Thresholds
+from inference.translation.checks.facts.gaps import HangingArticles
 from inference.translation.checks.facts.glosses import Glosses
 from inference.translation.checks.facts.measures import Currencies, Units
 from inference.translation.checks.facts.names import Brands, LatinNames
@@ -18,9 +19,9 @@ from inference.translation.checks.facts.options import ListedOptions
 from inference.translation.checks.facts.scripts import CharacterForms, StrayScripts
 
 # The more particular first, since its reason says more.
-_CHECKS = (
+CHECKS = (
     *(CharacterForms(), StrayScripts(), Discounts(), Thresholds(), Codes(), Units(), Currencies(), Dates(), Hours()),
-    *(Numbers(), Counts(), Negations(), Brands(), LatinNames(), Glosses(), ListedOptions()),
+    *(Numbers(), Counts(), Negations(), Brands(), LatinNames(), Glosses(), ListedOptions(), HangingArticles()),
 )
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _REMEMBERED = 50_000
@@ -34,7 +35,7 @@ class _Concerns(dict[str, frozenset[FactCheck]]):
         self._shared: dict[frozenset[FactCheck], frozenset[FactCheck]] = {}
 
     def __missing__(self, stretch: str) -> frozenset[FactCheck]:
-        checks = frozenset([check for check in _CHECKS if check.notices(stretch, self._language)])
+        checks = frozenset([check for check in CHECKS if check.notices(stretch, self._language)])
         if len(self) > _REMEMBERED:
             self.clear()
         # Without spaces a stretch is a whole sentence, which does not come again.
@@ -53,7 +54,7 @@ _concerns = cache(_Concerns)
 def check_facts(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
     concerned = _concerns(source_language).of(source) | _concerns(target).of(text)
     sides = Wording(source, source_language), Wording(text, target)
-    for check in _CHECKS:
+    for check in CHECKS:
         if check in concerned and (flag := check.find(*sides)):
             return flag
     return None

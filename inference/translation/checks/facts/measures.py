@@ -17,11 +17,10 @@ _SHARED = re.compile(r" ?(?:[-–—~～×xX*/至到]|to|bis|à|or|and) ?")
 _HALF = re.compile(r"(?<![年月点點時一二两三四五六七八九十时])半|(?i:half(?: an?|-)|halben?|demi-?|полу?)")
 _AND_A_HALF = re.compile(r"[个個]?半| and a half")
 _AFTER_A_MONTH = re.compile(r"[月월] ?$")
-_LETTER_OR_SIGN = re.compile(r"[^\s\d.,;:!?()\"'\-–，。、；：！？（）]")
 _NUMERAL = re.compile("[0一二两兩三四五六七八九十百千万半]")
 _FIRST_YEAR = 1000
 # A conversion is rounded.
-_TOLERANCE = 0.035
+_TOLERANCE = 0.07
 
 
 class Measure(NamedTuple):
@@ -74,14 +73,14 @@ def measures(side: Wording) -> list[Measure]:
         if half := _AND_A_HALF.match(text, end):
             values, end = frozenset(value + 0.5 for value in values), half.end()
         gap, sign = _GAP.match(text, end), _SIGN_BEFORE.search(text, max(start - 5, 0), start)
-        if sign and (unit := lexicon.pattern.match(text, sign.start())):
-            found.append(Measure(text[sign.start() : end], start, values, frozenset(lexicon.units_of(unit))))
-        elif gap and (unit := lexicon.pattern.match(text, gap.end())):
-            units = frozenset(lexicon.units_of(unit))
+        if sign and (unit := lexicon.unit_at(text, sign.start())):
+            found.append(Measure(text[sign.start() : end], start, values, unit.units))
+        elif gap and (unit := lexicon.unit_at(text, gap.end())):
+            units = unit.units
             is_date = min(values, default=0) > _FIRST_YEAR or _AFTER_A_MONTH.search(text, max(start - 2, 0), start)
-            values |= {value + 0.5 for value in values} if text[unit.end() : unit.end() + 1] == "半" else set()
+            values |= {value + 0.5 for value in values} if text[unit.end : unit.end + 1] == "半" else set()
             if not (is_date and any(unit.kind == "time" for unit in units)):
-                found.append(Measure(text[start : unit.end()], start, values, units))
+                found.append(Measure(text[start : unit.end], start, values, units))
         elif found and _SHARED.fullmatch(text, end, found[-1].start):
             found.append(
                 found[-1]._replace(
@@ -100,9 +99,9 @@ def _unequalled(own: Wording, other: Wording) -> list[Measure]:
 
 
 def _may_be_or_follow_an_amount(stretch: str, language: Language | None) -> bool:
-    pattern = lexicon_for(language).pattern
+    lexicon = lexicon_for(language)
     starts = [0, *(numeral.end() for numeral in _NUMERAL.finditer(stretch)), stretch.find("-") + 1]
-    return any(pattern.match(stretch, start) for start in starts if _LETTER_OR_SIGN.match(stretch, start))
+    return any(lexicon.unit_at(stretch, start) for start in starts)
 
 
 class Units(FactCheck):

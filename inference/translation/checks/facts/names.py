@@ -43,7 +43,7 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 def _brands(text: str) -> dict[str, str]:
     """How the text spells each brand in it."""
-    lowered = text.replace("İ", "I").lower()
+    lowered = text.replace("İ", "I").replace("’", "'").lower()
     found = (name for pattern in _patterns() for name in pattern.finditer(lowered))
     return {_spellings()[name[0]].brand: text[name.start() : name.end()] for name in found}
 

@@ -31,6 +31,8 @@ _IMPLIED = {
         "[双雙](?:十二|12)": "12 12.12",
         "全天|[昼晝]夜|日夜|随时|24 ?/ ?7|7 ?[×x*] ?24|around the clock|all day|rund um die uhr": "24 7",
         "ccc": "3",
+        r"\bsiglo|siècle|secolo|século|\bвек": "10 11 12 13 14 15 16 17 18 19 20 21",
+        "(?:twent|thirt|fort|fift|sixt|sevent|eight|ninet)ies": "20 30 40 50 60 70 80 90",
         r"\baaa?\b|単[34三四]|[57五七][号號]电池": "5 7 3 4",
         "valentin|mid.year": "520 618",
         "全年|year.round": "365",

@@ -52,6 +52,8 @@ _TENTHS = regex.compile(rf"(?<=[0-9{_DIGITS}十])[米块塊]([0-9]|[{_DIGITS}])(
 _CLOCK = regex.compile(r"(?:[:.][0-9]{2})? ?(?:[ap]\.?m\b|o'clock|uhr|h(?![a-z])|heures|[点點时時])|:[0-9]{2}", regex.I)
 # After a numeral, 两 is a weight.
 _OUNCE = regex.compile("(?<=[二三四五六七八九])[两兩]")
+# The 53 of 1950-53.
+_YEAR_BEFORE = regex.compile(r"(?<=\b(1[89]|20)[0-9]{2}[-–/])")
 _DECADE = regex.compile(r"['’]?s\b|er\b")
 _RANGE = regex.compile(rf" ?(?:[-–~至到]|to|bis|à) ?(?={_FIGURE})")
 # Languages that number their months, and say "the 20th century's 80s".
@@ -158,6 +160,8 @@ def _read(found: regex.Match[str], text: str, has_decimal_point: bool) -> Quanti
             # 1.5 is not 5.1, and 1,200 is not 200: only something like 25.12.2026 or 10.30 am comes apart.
             is_list = " " in written and 0 not in parts
             parts = parts if len(parts) > 1 and (not values or is_list or _CLOCK.match(text, end)) else set()
+    if len(written) == 2 and (century := _YEAR_BEFORE.match(text, found.start())):
+        values |= {value + 100 * int(century[1]) for value in values}
     if tenths := _TENTHS.match(text, end):
         values |= {value + _cjk_value(tenths[1]) / 10 for value in values}
     optional |= bool(found.start() > 1 and _TENTHS.match(text, found.start() - 1))

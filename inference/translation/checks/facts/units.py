@@ -14,6 +14,7 @@ from inference.core.languages import Language
 
 CURRENCIES = frozenset(("yuan", "yen", "dollar", "euro", "sterling", "won", "rouble"))
 _FIRST_DENSE_LETTER = "\u0e00"
+_REST_OF_WORD = re.compile(r"[^\W\d\u0e00-\uffff]+|[²³]")
 # CLDR gives these for a unit, but they more often mean something else.
 _MISLEADING = frozenset(
     (
@@ -44,6 +45,12 @@ class Unit(NamedTuple):
     size: float
 
 
+class FoundUnit(NamedTuple):
+    end: int
+    # All that it may mean.
+    units: frozenset[Unit]
+
+
 class Lexicon:
     """The spellings of one language."""
 
@@ -58,12 +65,18 @@ class Lexicon:
             self._units["元"].add(Unit("dollar", 1))  # of Taiwan or Hong Kong
         if language and language.code == "ja":
             self._units["分"].add(Unit("time", 60))
-        self._spellings = sorted(self._units, key=len, reverse=True)
-        # Each spelling is a group, whose number says which it is.
-        self.pattern = re.compile("|".join(f"({_pattern(spelling)})" for spelling in self._spellings))
+        self._by_initial: dict[str, list[str]] = defaultdict(list)
+        for spelling in self._units:
+            self._by_initial[spelling[0].lower()].append(spelling)
 
-    def units_of(self, found: re.Match[str]) -> set[Unit]:
-        return self._units[self._spellings[(found.lastindex or 1) - 1]]
+    def unit_at(self, text: str, start: int) -> FoundUnit | None:
+        """The longest spelling that stands there."""
+        spellings = self._by_initial.get(text[start : start + 1].lower(), ())
+        ends = [(end, spelling) for spelling in spellings if (end := _end_of(spelling, text, start))]
+        if not ends:
+            return None
+        last = max(ends)[0]
+        return FoundUnit(last, frozenset().union(*(self._units[spelling] for end, spelling in ends if end == last)))
 
 
 def _in_cldr(name: str, language: Language | None) -> set[str]:
@@ -76,14 +89,16 @@ def _in_cldr(name: str, language: Language | None) -> set[str]:
     return {word for word in found - _MISLEADING if word and not (word.isascii() and len(word) < 3)}
 
 
-def _pattern(spelling: str) -> str:
-    written = re.escape(spelling).replace(r"\ ", r"\s")
+def _end_of(spelling: str, text: str, start: int) -> int:
+    """Where it ends, if it stands at `start`. Otherwise 0."""
+    end, is_word = start + len(spelling), spelling.islower() and len(spelling) > 1
+    if (text[start:end].lower() if is_word else text[start:end]).replace("\xa0", " ") != spelling:
+        return 0
     if not spelling[-1].isalpha() or spelling[-1] >= _FIRST_DENSE_LETTER:
-        return written
+        return end
+    rest = _REST_OF_WORD.match(text, end)
     # A word of some length may take an ending.
-    ending = r"[^\W\d\u0e00-\uffff]{0,3}" if len(spelling) > 3 and spelling.islower() else ""
-    is_symbol = not spelling.islower() or len(spelling) == 1
-    return (written if is_symbol else f"(?i:{written})") + ending + r"(?![^\W\d\u0e00-\uffff]|[²³'’])"
+    return end if not rest else rest.end() if is_word and len(spelling) > 3 and len(rest[0]) <= 3 else 0
 
 
 lexicon_for = cache(Lexicon)

@@ -14,12 +14,16 @@ import regex
 from safetensors import safe_open
 
 from inference.core.errors import ModelError
-from inference.translation.checks.meaning.encoders import ENCODERS
+from inference.translation.checks.meaning.encoders import ENCODERS, THRESHOLD
 from inference.translation.checks.meaning.head import Weights, doubts, unit
 from inference.translation.checks.meaning.sides import Array, Side, stacked
+from inference.translation.text.measure import weight
+from inference.translation.text.splitting import MAX_PIECE
 
 FORMAT_VERSION = 1
 _LONELIEST = 3
+# In Latin letters. Machine translations go wrong more often past it.
+_USUAL_LENGTH = 180
 # Past so many words, right texts repeat themselves too.
 _LONG = 100
 # Only in scripts with spaces: the syllables of the others repeat in any text.
@@ -34,11 +38,15 @@ class Findings(NamedTuple):
 
 
 def plain_signs(source: Side, translation: Side, text: str) -> list[float]:
-    """What the heads overlook: the tokens that are least like any other, and a translation that goes round."""
+    """What the heads overlook: each side's loneliest tokens, a translation that goes round, and a long one."""
     similarity = unit(source.vectors) @ unit(translation.vectors).T
     gaps = [-np.sort(best)[:_LONELIEST].mean() for best in (similarity.max(1), similarity.max(0))]
     word_pairs = [pair for pair in pairwise(_WORD.findall(text.lower())[:_LONG]) if "".join(pair).isalpha()]
-    return [*gaps, np.log1p(len(word_pairs) - len(set(word_pairs)))]
+    return [
+        *gaps,
+        np.log1p(len(word_pairs) - len(set(word_pairs))),
+        np.log(np.clip(weight(text), _USUAL_LENGTH, MAX_PIECE) / _USUAL_LENGTH),
+    ]
 
 
 def findings(heads: Sequence[Weights], pairs: Sequence[tuple[Side, Side]], texts: Sequence[str]) -> list[Findings]:
@@ -61,15 +69,20 @@ class Scorer:
     # A digest of its file.
     version: str
     heads: Sequence[Weights]
-    # Of each sign. With `bias`, they give a logit that is 0 at the threshold.
-    weights: Sequence[float]
-    bias: float
+    # A weight for each sign, and a bias. Where this logit passes 0, the translation is flagged. It leans on the heads,
+    # which bear with a free translation.
+    doubt: Sequence[float]
+    # The same for the logit of an error, which puts the rows in order on each side of that line.
+    error: Sequence[float]
     # The languages that the encoder knows, each with how much more doubt its right translations get than most do.
     allowances: dict[str, float]
 
     def risk(self, signs: Array, source_language: str, language: str) -> float:
-        allowance = self.allowances.get(source_language, 0) + self.allowances.get(language, 0)
-        return float(1 / (1 + np.exp(allowance - self.bias - np.dot(self.weights, signs))))
+        signs = np.array(
+            [signs[0] - sum(self.allowances.get(code, 0) for code in (source_language, language)), *signs[1:], 1]
+        )
+        chance = float(1 / (1 + np.exp(-np.dot(self.error, signs))))
+        return THRESHOLD + (1 - THRESHOLD) * chance if np.dot(self.doubt, signs) > 0 else THRESHOLD * chance
 
 
 def scorer_path(encoder: str) -> Path:
@@ -85,4 +98,4 @@ def scorer_for(encoder: str) -> Scorer:
         raise ModelError(f"{scorer_path(encoder)} is in format {described['version']}, which this release cannot read.")
     heads = [{name[2:]: tensor for name, tensor in tensors.items() if name[0] == number} for number in "01"]
     version = f"{zlib.crc32(scorer_path(encoder).read_bytes()):08x}"
-    return Scorer(version, heads, described["weights"], described["bias"], described["allowances"])
+    return Scorer(version, heads, described["doubt"], described["error"], described["allowances"])
