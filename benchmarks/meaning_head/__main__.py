@@ -27,7 +27,8 @@ from inference.translation.checks.meaning.scorer import FORMAT_VERSION, scorer_p
 # How much each origin counts when the signs are weighed. Only `mqm` has the errors of real translators.
 _SHARES = {"mqm": 3, "demetr": 1, "shop": 0.3, "messages": 0.3}
 # The weights of the signs for a flag. Fitted ones would lean on the plain signs, and flag every free translation.
-_DOUBT = (1, 0.5, 0.5, 1, 1.5)
+# That of shortness is set later, so that the threshold flags this share of the right shop sentences.
+_DOUBT, _SHOP_FALSE_ALARMS = (1, 0.5, 0.5, 1, 1.5, 0), 0.04
 # The threshold flags this share of the rated translations that are right. The rules add theirs.
 _FALSE_ALARMS = 0.025
 # In logits: what lies within the noise of a language's sample, and what shows that the encoder does not know it.
@@ -48,7 +49,11 @@ def weigh(examples, signs):
     fitted = LogisticRegression().fit(signs, wrong, importance)
     right_and_rated = np.isin(origins, ("mqm", "demetr")) & ~wrong
     threshold = np.quantile(signs[right_and_rated] @ _DOUBT, 1 - _FALSE_ALARMS)
-    weighed = {"doubt": [*_DOUBT, -threshold], "error": [*fitted.coef_[0], *fitted.intercept_]}
+    of_shortness = threshold - np.quantile(signs[(origins == "shop") & ~wrong] @ _DOUBT, 1 - _SHOP_FALSE_ALARMS)
+    weighed = {
+        "doubt": [*_DOUBT[:-1], max(of_shortness, 0), -threshold],
+        "error": [*fitted.coef_[0], *fitted.intercept_],
+    }
     return {name: np.round(weights, 4).tolist() for name, weights in weighed.items()}
 
 

@@ -54,6 +54,7 @@ class Vandal:
 
     def __init__(self, language, texts, tokenise, random):
         self._language, self._tokenise, self._random = language, tokenise, random
+        self.texts = texts
         sentences = [[text[start:end] for start, end in self._words(text)] for text in texts]
         counts = Counter(word.lower() for words in sentences for word in set(words))
         shortest = 2 if language in (*_UNSPACED, "ko") else 4

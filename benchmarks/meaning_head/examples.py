@@ -20,7 +20,7 @@ _LANGUAGES = {"en": 9, "zh": 8, "de": 3, "ja": 2, "fr": 2, "es": 1.5, "ru": 1.5}
 _LANGUAGES |= dict.fromkeys("zh-Hant ko pt it vi th ar tr id pl nl uk cs he fa hi".split(), 0.5)  # noqa: SIM905
 _PLACEHOLDER = re.compile(r"%\(\w+\)[sdr]|%[sdr\d]|\{[^}]*\}|<[^>]+>")
 # For each set, how many errors are made from a right pair, and how many times the right pair is shown.
-_ERRORS_AND_REPEATS = {"mqm": (2, 3), "demetr": (8, 7), "shop": (6, 6)}
+_ERRORS_AND_REPEATS = {"mqm": (2, 3), "demetr": (8, 7), "shop": (8, 8)}
 
 
 class Example(NamedTuple):
@@ -89,12 +89,22 @@ class Maker:
                         source=damaged.text, source_span=damaged.span, is_slight=damaged.is_slight
                     )
             elif damaged := self._vandals[right.language].damage(right.translation, is_source=False):
+                if self._random.random() < 0.25:
+                    damaged = self._vandals[right.language].replace(damaged.text) or damaged
                 made[damaged.text] = right._replace(
                     translation=damaged.text, span=damaged.span, is_slight=damaged.is_slight
                 )
             if len(made) == count:
                 break
         return [example._replace(is_wrong=True, is_made_up=True) for example in made.values()]
+
+    def _unrelated(self, right):
+        """The translation of another text of about that length, as when the rows of a table have slipped."""
+        length = len(right.translation)
+        others = [text for text in self._vandals[right.language].texts if 0.8 < len(text) / length < 1.25]
+        other = self._random.choice(others or [right.translation])
+        is_unlike = fuzz.token_sort_ratio(other, right.translation) < 45
+        return [right._replace(translation=other, is_wrong=True, is_made_up=True)] if is_unlike else []
 
     def from_rows(self):
         """Each row, and how many times it is shown."""
@@ -109,6 +119,7 @@ class Maker:
                 turned = Example(*texts[2:], *texts[:2], False, example.origin, example.half, is_made_up=True)
                 shown[turned] = errors // 2
                 shown.update(self._errors(example, errors) + self._errors(turned, errors // 2))
+                shown.update(self._unrelated(example))
         return shown
 
     def from_messages(self):
@@ -136,7 +147,7 @@ class Maker:
         if other != own:
             yield right._replace(translation=translation.replace(own, other), is_wrong=True, is_made_up=True)
         else:
-            yield from self._errors(right, 1)
+            yield from self._unrelated(right) if self._random.random() < 0.07 else self._errors(right, 1)
 
     def _similar(self, message, language, english):
         """The translation of a message that reads alike and says something else: an error that is fluent."""

@@ -51,7 +51,7 @@ def _loss(weights, batch, sides, damaged_tokens):
     )
     thinned = weights | {name: dropout(weights[name], 0.08) for name in ("projection", "context")}
     found = doubts(thinned, source, translation, torch)
-    labels = torch.tensor([_SLIGHT if example.is_slight else 0.98 if example.is_wrong else 0.02 for example in batch])
+    labels = torch.tensor([_SLIGHT if example.is_slight else 0.995 if example.is_wrong else 0.01 for example in batch])
     loss = binary_cross_entropy_with_logits(found.whole, labels, reduction="sum")
     # Where the place of an error is known, the doubt has to lie there. That is what makes the doubtful words right.
     for which, logits in enumerate((found.source_tokens, found.translation_tokens)):

@@ -1,1 +1,1 @@
-"""Joins file formats to translation."""
+"""What every kind of job shares, and the kinds that translate and match addresses."""

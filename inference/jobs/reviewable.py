@@ -11,7 +11,7 @@ from inference.formats.naming import require_fitting_name
 from inference.jobs.data import PlanType
 from inference.jobs.job import AnyJob, Data, Job
 from inference.jobs.paths import naming
-from inference.jobs.review_sheet import ReviewSheet, SheetLine
+from inference.jobs.review.sheet import ReviewSheet, SheetLine
 
 # A correction that has been checked, in the form in which its kind of job applies it.
 Change = TypeVar("Change")

@@ -89,7 +89,7 @@ def test_a_workbook_in_python_with_a_glossary():
         (["--columns", "中文", "中文"], "two columns"),
         (["--to", "en,de"], "one language"),
         (["-o", "a.csv"], "a.csv"),
-        (["-o", "out.docx"], "out.docx"),
+        (["-o", "out.docx"], "name the output out.csv"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(arguments, said, capsys):
@@ -145,7 +145,7 @@ def test_translating_through_the_api_gives_risk_words_and_notes(own_home):
         answer = server.http.post("/api/v1/translate", json={"texts": [SOURCE, "杯子"], "target": "en"}).json()
         unknown = server.http.post("/api/v1/translate", json={"texts": ["杯子"], "target": "bo", "stream": True})
     wrong, right = answer["translations"]
-    assert right["risk"] < 0.5 <= wrong["risk"] and "hammer" in wrong["flag"]["translation_words"][0]
+    assert right["risk"] < 0.5 <= wrong["risk"] and "bicycle" in wrong["flag"]["translation_words"]
     assert "Meaning was not checked" in json.loads(unknown.text.splitlines()[-1])["notes"][0]["reason"]
 
 

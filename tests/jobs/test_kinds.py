@@ -61,6 +61,6 @@ def test_a_fourth_kind_runs_shows_and_downloads(own_home, tmp_path, monkeypatch,
         page = server.http.post("/page/jobs", json={"action": "show", "job": job}, headers={"X-Duiyi-Page": "1"})
         assert "Shout" in page.json()["regions"]["head"] and "Too &lt;loud&gt;." in page.json()["regions"]["rows"]
         unknown = server.http.post("/api/v1/jobs", files={"file": ("a.txt", b"a")}, data={"kind": "whisper"})
-        assert unknown.status_code == 422 and "translate, dedupe" in unknown.text
+        assert unknown.status_code == 422 and "translate, check, dedupe" in unknown.text
     assert duiyi("jobs", "list") == duiyi("jobs", "download", job, "-o", tmp_path) == 0
     assert "shout" in capsys.readouterr().out and (tmp_path / "shouted.txt").read_text() == "RED CUP"

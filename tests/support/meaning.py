@@ -6,7 +6,7 @@ from inference.translation.checks.meaning.encoders import LIGHT_ENCODER
 
 SOURCE = "使用后请用温水清洗杯子，并存放在阴凉干燥的地方。"
 RIGHT = "After use, please wash the cup with warm water and store it in a cool, dry place."
-WRONG = "After use, please break the cup with a hammer and store it in a cool, dry place."
+WRONG = "After the meeting, please sell the bicycle to a hungry dentist and paint the old castle."
 DROPPED = "After use, please wash the cup with warm water."
 
 

@@ -46,7 +46,7 @@ def test_a_wrong_word_and_a_dropped_clause_are_flagged_with_their_words():
     right, wrong, dropped = inspected([(SOURCE, RIGHT), (SOURCE, WRONG), (SOURCE, DROPPED)])
     assert right.flag is None and 0 < right.risk < 0.5 <= min(wrong.risk, dropped.risk)
     assert (
-        wrong.flag.code == "meaning" and "hammer" in wrong.flag.words.translation[0] and "hammer" in wrong.flag.reason
+        wrong.flag.code == "meaning" and "bicycle" in wrong.flag.words.translation and "bicycle" in wrong.flag.reason
     )
     assert dropped.flag.code == "meaning" and "阴凉干燥" in dropped.flag.words.source[0]
 
@@ -69,12 +69,11 @@ def test_shop_sentences_that_the_scorer_has_not_seen():
 def test_a_flagged_answer_is_tried_again_and_the_less_risky_one_is_kept(checked):
     mended = run_lines(checked(lambda _, decoding: WRONG if decoding.beams == 1 else RIGHT), [SOURCE], "zh", "en")
     assert (mended.translations, codes(mended)) == ([RIGHT], [])
-    worse = "After the meeting, please sell the bicycle to a hungry dentist and paint the old castle."
-    for first, second in ((WRONG, worse), (worse, WRONG)):
+    for first, second in ((DROPPED, WRONG), (WRONG, DROPPED)):
         answers = {1: first, 4: second}
         translator = checked(lambda _, decoding, answers=answers: answers[decoding.beams])
         jobs = [run_lines(translator, [SOURCE], "zh", "en") for _ in range(2)]
-        assert [(job.translations, codes(job), job.report.cached) for job in jobs] == [([WRONG], ["meaning"], 0)] * 2
+        assert [(job.translations, codes(job), job.report.cached) for job in jobs] == [([DROPPED], ["meaning"], 0)] * 2
 
 
 def test_fast_leaves_it_out(checked):

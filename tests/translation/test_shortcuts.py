@@ -9,6 +9,7 @@ from inference.core.languages import all_languages
 from inference.core.tags import TAG, is_pair, is_sound
 from inference.formats.tables.csv_syntax import split_lines
 from inference.translation.checks import loop
+from inference.translation.checks.facts.check import Wording
 from inference.translation.checks.facts.numbers import changed_numbers
 from inference.translation.checks.facts.quantities import has_same_figures
 from inference.translation.text.formatting import Removal, place_tags, remove_tags
@@ -56,7 +57,10 @@ AMOUNTS = joined(
 @given(AMOUNTS, AMOUNTS, AMOUNTS)
 def test_no_changed_number_is_overlooked(shared, source, output):
     if has_same_figures(shared + source, shared + output):
-        assert changed_numbers(shared + source, shared + output, None, all_languages()["de"]) == ([], [])
+        assert changed_numbers(Wording(shared + source, None), Wording(shared + output, all_languages()["de"])) == (
+            [],
+            [],
+        )
 
 
 @settings(max_examples=1000)

@@ -17,7 +17,7 @@ from inference.jobs.addresses.plan import AddressPlan
 from inference.jobs.addresses.work import AddressWork
 from inference.jobs.paths import check_outputs, named_files, naming
 from inference.jobs.repository import JobRepository
-from inference.jobs.review_sheet import SheetLine
+from inference.jobs.review.sheet import SheetLine
 from inference.jobs.reviewable import Correction, ReviewableJob
 from inference.jobs.runtime import Runtime
 from inference.jobs.tables import holds_table, receive_table

@@ -7,8 +7,8 @@ from dataclasses import replace
 from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.jobs.addresses.data import AddressData
-from inference.jobs.answers import means_yes
-from inference.jobs.review_sheet import ReviewSheet, SheetLine
+from inference.jobs.review.answers import means_yes
+from inference.jobs.review.sheet import ReviewSheet, SheetLine
 from inference.matching.aliases import learnt_from
 from inference.matching.models.labels import verdict_named
 from inference.matching.parsing.parse import parse

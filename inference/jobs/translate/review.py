@@ -10,8 +10,8 @@ from inference.core.pair import Pair
 from inference.core.tags import TAG, has_tags, is_pair, is_sound, without_tags
 from inference.formats.package import xml_text
 from inference.formats.tables.table import Figure
-from inference.jobs.answers import means_yes
-from inference.jobs.review_sheet import ReviewSheet, SheetLine, checksum
+from inference.jobs.review.answers import means_yes
+from inference.jobs.review.sheet import ReviewSheet, SheetLine, checksum
 from inference.jobs.translate.data import TranslationData
 from inference.store.job_rows import ReviewRow
 from inference.store.pairs import Corrections

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from inference.jobs.review_sheet import SheetLine
+from inference.jobs.review.sheet import SheetLine
 from inference.jobs.reviewable import Correction, ReviewableJob
 from inference.jobs.translate import review
 from inference.jobs.translate.data import TranslationData

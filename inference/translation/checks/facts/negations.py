@@ -28,7 +28,9 @@ _IDIOM = re.compile(
 # And these stand for none: "free shipping".
 _NO_NEGATION = re.compile(r"free (?:ship|deliver|return|gift|trial|replace|sample|post)|before(?! tax)|out of the box")
 _PROHIBITION = re.compile(r"[请請切]?勿|[严嚴]禁|不得(?![不已了安])|(?<![需要])不要|\b(?:Do not|Never|must not)\b")
-_FREE_OF = re.compile(r"(?<=\w-)(?<!hands-)(?<!duty-)(?<!worry-)(?<!hassle-)free\b|\bfree(?= (?:of|from) (?!charge))")
+_FREE_OF = re.compile(
+    r"(?<=\w-)(?<!hands-)(?<!duty-)(?<!worry-)(?<!hassle-)free\b|\bfree(?= (?:of|from) (?!charge)[a-z]{4})"
+)
 # Where both sides have one of these, it answers its like, and cannot answer a negation too: 不防水 is not "waterproof".
 _GUARDING = re.compile(r"防[水尘塵滑火]|耐[热熱高磨]|[远遠][离離]|proof|resistant|away|dicht|fern", re.I)
 _ZERO = re.compile(r"(?<![0-9.,])0(?![0-9.,])")

@@ -23,7 +23,9 @@ from inference.translation.text.splitting import MAX_PIECE
 FORMAT_VERSION = 1
 _LONELIEST = 3
 # In Latin letters. Machine translations go wrong more often past it.
-_USUAL_LENGTH = 180
+_LONG_LETTERS = 180
+# Below this, a right translation has few words that could look doubtful by chance, so less doubt is enough.
+_SHORT_LETTERS = 100
 # Past so many words, right texts repeat themselves too.
 _LONG = 100
 # Only in scripts with spaces: the syllables of the others repeat in any text.
@@ -38,14 +40,16 @@ class Findings(NamedTuple):
 
 
 def plain_signs(source: Side, translation: Side, text: str) -> list[float]:
-    """What the heads overlook: each side's loneliest tokens, a translation that goes round, and a long one."""
+    """What the heads overlook: each side's loneliest tokens, a translation that goes round, and a long or short one."""
     similarity = unit(source.vectors) @ unit(translation.vectors).T
     gaps = [-np.sort(best)[:_LONELIEST].mean() for best in (similarity.max(1), similarity.max(0))]
     word_pairs = [pair for pair in pairwise(_WORD.findall(text.lower())[:_LONG]) if "".join(pair).isalpha()]
+    length = weight(text)
     return [
         *gaps,
         np.log1p(len(word_pairs) - len(set(word_pairs))),
-        np.log(np.clip(weight(text), _USUAL_LENGTH, MAX_PIECE) / _USUAL_LENGTH),
+        np.log(np.clip(length, _LONG_LETTERS, MAX_PIECE) / _LONG_LETTERS),
+        np.clip((_SHORT_LETTERS - length) / (_SHORT_LETTERS / 2), 0, 1),
     ]
 
 

@@ -1,0 +1,1 @@
+"""Review sheets, and what people write in them."""
