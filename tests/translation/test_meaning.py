@@ -45,9 +45,7 @@ def test_the_int8_encoder_gives_the_models_own_vectors():
 def test_a_wrong_word_and_a_dropped_clause_are_flagged_with_their_words():
     right, wrong, dropped = inspected([(SOURCE, RIGHT), (SOURCE, WRONG), (SOURCE, DROPPED)])
     assert right.flag is None and 0 < right.risk < 0.5 <= min(wrong.risk, dropped.risk)
-    assert (
-        wrong.flag.code == "meaning" and "bicycle" in wrong.flag.words.translation and "bicycle" in wrong.flag.reason
-    )
+    assert wrong.flag.code == "meaning" and "bicycle" in wrong.flag.words.translation and "bicycle" in wrong.flag.reason
     assert dropped.flag.code == "meaning" and "阴凉干燥" in dropped.flag.words.source[0]
 
 

@@ -10,8 +10,10 @@ from inference.core.tags import TAG, is_pair, is_sound
 from inference.formats.tables.csv_syntax import split_lines
 from inference.translation.checks import loop
 from inference.translation.checks.facts.check import Wording
-from inference.translation.checks.facts.numbers import changed_numbers
+from inference.translation.checks.facts.measures import Currencies, Units
+from inference.translation.checks.facts.numbers import Numbers, changed_numbers
 from inference.translation.checks.facts.quantities import has_same_figures
+from inference.translation.checks.facts.shortcut import has_same_measures
 from inference.translation.text.formatting import Removal, place_tags, remove_tags
 from inference.translation.text.masking import _MAY_START, MASK_STYLES, Masker
 from tests.support.generated import FRAGMENTS
@@ -81,3 +83,19 @@ def test_tags_that_are_placed_by_position_are_sound_and_change_no_word(source, t
     assert [tag for tag in TAG.findall(placed) if not is_pair(tag)] == [
         tag for tag in TAG.findall(source) if not is_pair(tag)
     ]
+
+
+CHINESE_AMOUNTS = joined(
+    "1", "5", "00", ".", " ", "毫米", "厘米", "斤", "公斤", "元", "美元", "万", "两", "半", "个", "天", "%"
+)
+ENGLISH_AMOUNTS = joined(
+    "1", "5", "00", ".", " ", " mm", "cm", " kg", " yuan", "$", " dollars", "k", " two", " days", "%"
+)
+
+
+@settings(max_examples=2000)
+@given(st.sampled_from(["", "5", "15"]), CHINESE_AMOUNTS, ENGLISH_AMOUNTS)
+def test_no_changed_measure_is_overlooked(figure, source, output):
+    sides = Wording(figure + source, all_languages()["zh"]), Wording(figure + output, all_languages()["en"])
+    if has_same_measures(sides[0].text, sides[1].text, sides[0].language, sides[1].language):
+        assert [check.find(*sides) for check in (Numbers(), Units(), Currencies())] == [None] * 3

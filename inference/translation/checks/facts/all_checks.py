@@ -17,12 +17,14 @@ from inference.translation.checks.facts.negations import Negations
 from inference.translation.checks.facts.numbers import Numbers
 from inference.translation.checks.facts.options import ListedOptions
 from inference.translation.checks.facts.scripts import CharacterForms, StrayScripts
+from inference.translation.checks.facts.shortcut import has_same_measures
 
 # The more particular first, since its reason says more.
 CHECKS = (
     *(CharacterForms(), StrayScripts(), Discounts(), Thresholds(), Codes(), Units(), Currencies(), Dates(), Hours()),
     *(Numbers(), Counts(), Negations(), Brands(), LatinNames(), Glosses(), ListedOptions(), HangingArticles()),
 )
+_OF_MEASURES = frozenset(check for check in CHECKS if isinstance(check, Numbers | Units | Currencies))
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _REMEMBERED = 50_000
 
@@ -53,6 +55,10 @@ _concerns = cache(_Concerns)
 
 def check_facts(source: str, text: str, source_language: Language | None, target: Language) -> Flag | None:
     concerned = _concerns(source_language).of(source) | _concerns(target).of(text)
+    if has_same_measures(source, text, source_language, target):
+        concerned -= _OF_MEASURES
+    if not concerned:
+        return None
     sides = Wording(source, source_language), Wording(text, target)
     for check in CHECKS:
         if check in concerned and (flag := check.find(*sides)):

@@ -58,7 +58,7 @@ class Discounts(FactCheck):
     code = "discount"
 
     def notices(self, stretch: str, language: Language | None) -> bool:
-        return "折" in stretch or "半" in stretch
+        return bool(_PAID.search(stretch)) or "半" in stretch or stretch.startswith("折")
 
     def find(self, source: Wording, translation: Wording) -> Flag | None:
         for own, other in ((source, translation), (translation, source)):

@@ -99,6 +99,9 @@ def _unequalled(own: Wording, other: Wording) -> list[Measure]:
 
 
 def _may_be_or_follow_an_amount(stretch: str, language: Language | None) -> bool:
+    if len(stretch) > 8 and not stretch.isascii() and "0" in stretch:
+        # A sentence without spaces, which would take as long to search as to read.
+        return True
     lexicon = lexicon_for(language)
     starts = [0, *(numeral.end() for numeral in _NUMERAL.finditer(stretch)), stretch.find("-") + 1]
     return any(lexicon.unit_at(stretch, start) for start in starts)

@@ -11,6 +11,7 @@ from inference.core.segment import Flag
 from inference.translation.checks.facts.check import FactCheck, Wording
 from inference.translation.text.detection import script_share
 
+_LATIN_LETTER = re.compile("[a-z]")
 _NAME = re.compile(r"(?<![A-Za-zÀ-ɏ0-9])(?:[A-Z]|[a-z][A-Z])[A-Za-zÀ-ɏ]{2,}(?![A-Za-zÀ-ɏ])")
 # Chinese text borrows these, and a translation may say them otherwise.
 _LOANS = frozenset(
@@ -54,8 +55,9 @@ class Brands(FactCheck):
     code = "name"
 
     def notices(self, stretch: str, language: Language | None) -> bool:
-        is_dense = stretch.isalpha() and min(stretch) >= "\u0400"
-        return any(pattern.search(stretch.lower()) for pattern in _patterns()[is_dense:])
+        latin, others = _patterns()
+        lowered = stretch.lower()
+        return bool((_LATIN_LETTER.search(lowered) and latin.search(lowered)) or others.search(lowered))
 
     def find(self, source: Wording, translation: Wording) -> Flag | None:
         before, after = _brands(source.text), _brands(translation.text)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from operator import itemgetter
 
 import regex
 
@@ -95,25 +96,24 @@ class Quantity:
 
 def has_same_figures(source: str, text: str) -> bool:
     """Whether it is sure that no number has changed. Most rows have plain figures or none, and need not be read."""
-    figures = _plain_figures(source)
-    return figures is not None and figures == _plain_figures(text)
+    before, after = plain_figures(source), plain_figures(text)
+    return before is not None and after is not None and [*map(itemgetter(0), before)] == [*map(itemgetter(0), after)]
 
 
-def _plain_figures(text: str) -> list[str] | None:
-    """A text's figures, or None where a numeral or a word of scale may give them another value."""
+def plain_figures(text: str) -> list[tuple[str, str]] | None:
+    """Its figures in order, each with the word after it. None where a numeral or a scale may change their value."""
     if not text.isascii() and (_UNUSUAL.search(text) or _NUMERAL.search(text)):
         return None
-    figures = []
-    for figure, following in _FIGURE_AND_WORD.findall(text):
+    figures = _FIGURE_AND_WORD.findall(text)
+    for _, following in figures:
         if following and _is_scale(following):
             return None
-        figures.append(figure)
     return sorted(figures)
 
 
 @lru_cache(4096)
 def _is_scale(word: str) -> bool:
-    return bool(_SCALE.match(word))
+    return bool(_SCALE.match(word)) or (word[0] in "wW" and not word[1:2].isascii())
 
 
 def read_quantities(text: str, *, has_decimal_point: bool = False) -> list[Quantity]:

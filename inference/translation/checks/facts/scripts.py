@@ -1,5 +1,6 @@
 """Letters that do not belong in the target language."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -19,7 +20,7 @@ _TWO_SCRIPTS = regex.compile(
     r"\p{Latin}[\p{Cyrillic}\p{Greek}--[μΩπΔ]]|[\p{Cyrillic}\p{Greek}--[μΩπΔ]]\p{Latin}", regex.V1
 )
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_BEYOND_LATIN = regex.compile(r"[^\x00-\u036f\u1e00-\u2bff]")
+_BEYOND_LATIN_AND_CHINESE = re.compile(r"[^\x00-\u036f\u1e00-\u303f\u4e00-\u9fff\uff00-\uff60]")
 
 
 @cache
@@ -79,7 +80,10 @@ class StrayScripts(FactCheck):
     code = "script"
 
     def notices(self, stretch: str, language: Language | None) -> bool:
-        return bool(_BEYOND_LATIN.search(stretch) and (_TWO_SCRIPTS.search(stretch) or _stray_kinds(stretch, language)))
+        return bool(
+            _BEYOND_LATIN_AND_CHINESE.search(stretch)
+            and (_TWO_SCRIPTS.search(stretch) or _stray_kinds(stretch, language))
+        )
 
     def find(self, source: Wording, translation: Wording) -> Flag | None:
         in_source = set(kinds(source.text))
