@@ -31,7 +31,7 @@ def run_generate(rows, beams, by_length):
 
 
 def converted(home):
-    return next(Path(home, "converted").glob("v*"))
+    return next(path for path in Path(home, "converted").glob("v*") if not path.name.endswith("layers"))
 
 
 def run_ctranslate2(rows, home):

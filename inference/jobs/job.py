@@ -95,6 +95,10 @@ class Job(ABC, Generic[PlanType, Data]):
         """Use the model that the job began with, except for the settings that the user has `named` this time."""
         self.data.settings = resumed_settings(self.data.settings, self.plan, named)
 
+    def cautions(self) -> list[str]:
+        """What a person should know before the work starts."""
+        return []
+
     def run(
         self, show: Show | None = None, stop: threading.Event | None = None, *, only_if_queued: bool = False
     ) -> list[Path]:

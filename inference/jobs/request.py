@@ -19,6 +19,7 @@ class JobRequest:
     targets: Sequence[str] = ()
     columns: Sequence[str] = ()
     reference_columns: Sequence[str] = ()
+    keep: Sequence[str] = ()
     glossaries: Sequence[str] = ()
 
     @property

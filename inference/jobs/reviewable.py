@@ -25,6 +25,8 @@ class Correction(NamedTuple):
     is_same: bool | None = None
     # It takes an earlier decision back.
     is_undo: bool = False
+    # With an Accept: the alias that follows from it is wanted too.
+    keeps_alias: bool = False
 
 
 class Imported(NamedTuple):
@@ -52,9 +54,20 @@ class ReviewableJob(Job[PlanType, Data], Generic[PlanType, Data, Change]):
     def _change_in(self, row: SheetLine) -> Change | None:
         """What a person has changed in one row of a sheet, if anything."""
 
+    def _contradictions(self, changes: Sequence[Change]) -> Iterable[tuple[int, str]]:
+        """The position of each change that cannot hold beside the others or earlier ones, and why."""
+        return ()
+
+    def offers(self) -> list[str]:
+        """For a terminal: what else could be done with the corrections so far."""
+        return []
+
     def correct(self, corrections: Sequence[Correction]) -> int:
         """Take all of the corrections or none, and return how many rows they changed."""
-        return self._apply_as_edit([self._checked(correction) for correction in corrections])
+        changes = [self._checked(correction) for correction in corrections]
+        for _, reason in self._contradictions(changes):
+            raise InputError(reason, chinese(reason))
+        return self._apply_as_edit(changes)
 
     def _apply_as_edit(self, changes: Sequence[Change]) -> int:
         count = self._apply(changes)
@@ -73,14 +86,21 @@ class ReviewableJob(Job[PlanType, Data], Generic[PlanType, Data, Change]):
 
     def import_review_sheet(self, path: Path) -> Imported:
         """Take the rows that were changed or answered. The others stay flagged, so a half-done sheet is safe."""
-        changes, refused = [], []
+        changes: list[Change] = []
+        numbers: list[int] = []
+        refusals: list[tuple[int, str]] = []
         with naming(path.name):
             for row in self.sheet.read(self.id, path, self.data.settings.max_file_mb):
                 try:
                     if (change := self._change_in(row)) is not None:
                         changes.append(change)
+                        numbers.append(row.number)
                 except InputError as error:
-                    refused.append(prefixed(Message(f"Row {row.number}", f"第 {row.number} 行"), error.message))
+                    refusals.append((row.number, error.message))
+        contradictions = dict(self._contradictions(changes))
+        refusals += [(numbers[at], reason) for at, reason in contradictions.items()]
+        changes = [change for at, change in enumerate(changes) if at not in contradictions]
+        refused = [prefixed(Message(f"Row {row}", f"第 {row} 行"), reason) for row, reason in sorted(refusals)]
         return Imported(self._apply_as_edit(changes) if changes else 0, refused)
 
 

@@ -1,19 +1,24 @@
 """Scoring pairs of addresses: by the rules, and then by a model if there is one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from inference.core.message import Message
 from inference.matching.aliases import Aliases
 from inference.matching.comparing import door, place
-from inference.matching.comparing.evidence import DIFFERENT, MISSING, Evidence
-from inference.matching.comparing.latin_areas import may_lie_apart
+from inference.matching.comparing.accounting import leftovers
+from inference.matching.comparing.evidence import Evidence
+from inference.matching.comparing.limits import Apartness, is_another_door, limit
 from inference.matching.comparing.reasons import explain
 from inference.matching.comparing.scores import DOUBTFUL, EXACT, Chances, Judgement, Match, score_of, verdict_of
 from inference.matching.parsing.address import Address
+from inference.matching.parsing.doors import has_door
 
 _TWO_SCRIPTS = Message("One is in Chinese and the other is not.", "一个是中文地址，另一个不是。")
+_NO_DOOR = Message("Without a door in both, they cannot be exact.", "有一方没有具体到门，不能判为相同。")
+# From this score up, a pair may have been held down by `limit`.
+_ALIKE = 0.55
 
 
 class Scored(NamedTuple):
@@ -34,11 +39,27 @@ class Matcher:
     aliases: Aliases = Aliases()  # noqa: RUF009 - it never changes
     model: Model | None = None
 
-    def judge(self, evidence: Evidence) -> Judgement:
+    def _rank(self, evidence: Evidence) -> Judgement:
         return (door.judge if self.level == "door" else place.judge)(evidence)
+
+    def judge(self, evidence: Evidence) -> Judgement:
+        """By the rules alone."""
+        ranked = self._rank(evidence)
+        if ranked.score < DOUBTFUL:
+            return ranked
+        most = limit(evidence, self.level)
+        return Judgement(min(ranked.score, most.score), ranked.has_conflict or most.has_conflict)
 
     def conflict(self, a: Address, b: Address) -> bool:
         return self.judge(Evidence(a, b)).has_conflict
+
+    def apartness(self, a: Address, b: Address) -> Apartness:
+        evidence = Evidence(a, b)
+        if not self.judge(evidence).has_conflict:
+            return Apartness.NONE
+        if self.level != "door":
+            evidence.inner = evidence.inner[:1]
+        return Apartness.IN_NUMBERS if is_another_door(evidence) else Apartness.IN_WORDS
 
     def match(self, a: str, b: str) -> Match:
         return self.match_all([(self.aliases.parse(a), self.aliases.parse(b))])[0]
@@ -70,27 +91,26 @@ class Matcher:
                 for one, other in zip(found, others, strict=True)
             ]
         return [
-            Scored(round(min(score_of(chances), self._ceiling(evidence)) if chances else score, 3), chances)
+            Scored(round(self._limited(score_of(chances), evidence) if chances else score, 3), chances)
             for evidence, score, chances in zip(pairs, scores, found, strict=True)
         ]
 
-    def _ceiling(self, evidence: Evidence) -> float:
-        """The most that a model may score a pair.
-
-        No model makes another room the same door, or another town the same place.
-        """
-        if evidence.a.is_latin and may_lie_apart(evidence.a, evidence.b):
-            return min(self.threshold, EXACT) - 0.05
-        if self.level != "door":
-            return 1
-        is_other_number = evidence.number == DIFFERENT and (evidence.road > 0 or not evidence.twins)
-        is_other_door = DIFFERENT in (*evidence.inner, evidence.sections) or evidence.inner[3] == MISSING
-        return DOUBTFUL - 0.05 if is_other_number or is_other_door or evidence.area is not None else 1
+    def _limited(self, score: float, evidence: Evidence) -> float:
+        """No model makes another room the same door, or another town the same place."""
+        return score if score < DOUBTFUL else min(score, limit(evidence, self.level).score)
 
     def explained(self, evidence: Evidence, scored: Scored) -> Match:
         score, chances = scored
-        remarks = []
+        remarks = list(_doubts(evidence)) if self.level == "door" and _ALIKE <= score < EXACT else []
         if chances:
             share = f"{chances.exact:.0%}"
             remarks.append(Message(f"The model gives exact {share}.", f"模型认为完全一致的概率为 {share}。"))
-        return Match(float(score), verdict_of(score, self.threshold), explain(evidence, *remarks))
+        return Match(float(score), verdict_of(score, self.threshold), explain(evidence, self.level, *remarks))
+
+
+def _doubts(evidence: Evidence) -> Iterator[Message]:
+    """Why two addresses that are much alike are not exact, where their parts do not show it."""
+    if not (has_door(evidence.a) and has_door(evidence.b)):
+        yield _NO_DOOR
+    elif left := [" / ".join(filter(None, leftover[:2])) for leftover in leftovers(evidence)]:
+        yield Message(f"Not accounted for: {'; '.join(left)}.", f"无法确认：{'；'.join(left)}。")

@@ -2,6 +2,7 @@
 
 from inference.core.errors import InputError
 from inference.jobs.addresses.job import AddressJob
+from inference.jobs.addresses.parsing import ParseJob
 from inference.jobs.job import AnyJob
 from inference.jobs.translate.checking.job import CheckJob
 from inference.jobs.translate.job import TranslationJob
@@ -12,6 +13,7 @@ KINDS: dict[str, type[AnyJob]] = {
     "translate": TranslationJob,
     "check": CheckJob,
     **dict.fromkeys(("dedupe", "link", "pairs"), AddressJob),
+    "parse": ParseJob,
     "pipeline": PipelineJob,
 }
 

@@ -19,8 +19,8 @@ from inference.jobs.runtime import SERVER, Runtime
 from inference.jobs.translate.backgrounds import reference_text
 from inference.jobs.translate.terminology import glossary_file, require_target_languages
 from inference.matching.comparing.scores import Match
+from inference.matching.labels.parts import parts_of
 from inference.matching.models.neural import NeuralModel
-from inference.matching.parsing.parse import parse
 from inference.pipelines.graph.permits import Permits
 from inference.pipelines.job import catalogue_of, node_settings
 from inference.service.logins import LoginStore
@@ -207,7 +207,7 @@ class Service:
 
     async def parse(self, addresses: Sequence[str]) -> list[dict[str, Any]]:
         def work() -> list[dict[str, Any]]:
-            return [{**address.parts(), "problem": address.fault or None} for address in map(parse, addresses)]
+            return [{**parsed.parts, "problem": parsed.fault or None} for parsed in map(parts_of, addresses)]
 
         with self.admitted(addresses):
             return work() if len(addresses) <= _AT_ONCE else await self.compute(work)

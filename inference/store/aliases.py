@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from inference.store.home import Home
 
 Two = tuple[str, str]
+_OF_PAIR = "level = ?1 AND (a = ?2 AND b = ?3 OR a = ?3 AND b = ?2)"
 
 
 class AliasList:
@@ -40,16 +41,28 @@ class Decisions:
         rows = self._home.rows("SELECT a, b, is_same FROM decisions WHERE level = ? ORDER BY a, b", [self._level])
         return {(a, b): bool(is_same) for a, b, is_same in rows}
 
-    def save(self, decisions: Iterable[tuple[Two, bool | None, Two | None]]) -> None:
-        """Store decisions. Each is a pair, the decision or None to take it back, and any alias that follows from it."""
+    def save(self, decisions: Iterable[tuple[Two, bool | None]]) -> None:
+        """Store decisions. None takes one back. An alias that was kept with an Accept goes when that does."""
         with self._home.changing("aliases") as connection:
-            for pair, is_same, alias in decisions:
-                found = "FROM decisions WHERE level = ?1 AND (a = ?2 AND b = ?3 OR a = ?3 AND b = ?2)"
-                connection.execute(f"DELETE FROM aliases WHERE id IN (SELECT alias {found})", (self._level, *pair))
-                connection.execute(f"DELETE {found}", (self._level, *pair))
+            for pair, is_same in decisions:
+                values = (self._level, *pair)
+                if (
+                    is_same
+                    and connection.execute(f"SELECT 1 FROM decisions WHERE is_same AND {_OF_PAIR}", values).fetchone()
+                ):
+                    continue
+                connection.execute(
+                    f"DELETE FROM aliases WHERE id IN (SELECT alias FROM decisions WHERE {_OF_PAIR})", values
+                )
+                connection.execute(f"DELETE FROM decisions WHERE {_OF_PAIR}", values)
                 if is_same is not None:
-                    added = alias and connection.execute("INSERT OR IGNORE INTO aliases VALUES (NULL, ?, ?)", alias)
-                    number = added.lastrowid if added and added.rowcount else None
-                    connection.execute(
-                        "INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", (self._level, *pair, is_same, number)
-                    )
+                    connection.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, NULL)", (*values, is_same))
+
+    def keep_alias(self, pair: Two, alias: Two) -> None:
+        """Store the alias that follows from an accepted pair."""
+        with self._home.changing("aliases") as connection:
+            added = connection.execute("INSERT OR IGNORE INTO aliases VALUES (NULL, ?, ?)", alias)
+            if added.rowcount:
+                connection.execute(
+                    f"UPDATE decisions SET alias = ?4 WHERE {_OF_PAIR}", (self._level, *pair, added.lastrowid)
+                )

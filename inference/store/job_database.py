@@ -89,6 +89,18 @@ _MIGRATIONS = {
         """UPDATE results SET risk = CASE
             WHEN code IN ('loop', 'placeholder', 'empty', 'model', 'unsupported_language', 'too_long') THEN 1
             WHEN code = 'formatting' THEN 0.5 ELSE 0.8 END WHERE code IS NOT NULL""",
+        # See store/address_rows.py. `cells` are empty, or a JSON list.
+        "ALTER TABLE addresses ADD COLUMN cells TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE address_pairs ADD COLUMN choice INTEGER",
+        "CREATE INDEX choices ON address_pairs (choice) WHERE choice IS NOT NULL",
+        # Scores by two sets of rules must not mix, so a half-scored job starts again from its table.
+        """DELETE FROM address_state WHERE (SELECT value FROM address_state WHERE name = 'scored') < coalesce(
+            (SELECT value FROM address_state WHERE name = 'first_reference'), (SELECT count(*) FROM address_rows)
+        )""",
+        *(
+            f"DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM address_state)"
+            for table in ("addresses", "address_rows", "address_pairs")
+        ),
     ),
 }
 

@@ -35,4 +35,7 @@ def second_decoding(first: Decoding, attempt: Attempt, quality: str, profile: Pr
     if attempt.flag.code == "garbled" and quality == "fast" and profile.family.sentence_at_a_time:
         # Its vocabulary lacks the character, and a second beam finds another word only about once in ten.
         return None
+    # One row in ten has its meaning doubted, so four beams for each would add half to a job.
+    if first.beams == 1 and attempt.flag and attempt.flag.code == "meaning":
+        return first._replace(beams=2)
     return first._replace(beams={"fast": 2, "balanced": 4, "best": 1}[quality])

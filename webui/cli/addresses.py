@@ -10,12 +10,13 @@ from pathlib import Path
 from inference.core.errors import InputError
 from inference.core.message import printable
 from inference.core.settings import Settings
-from inference.jobs.addresses.job import result_name
+from inference.formats.tables.opening import is_table
 from inference.jobs.addresses.matchers import alias_table, matcher_for
 from inference.jobs.addresses.plan import AddressPlan
+from inference.jobs.addresses.table_job import result_name
 from inference.jobs.paths import path_for
 from inference.jobs.uploads import destination
-from inference.matching.parsing.parse import parse as parse_address
+from inference.matching.labels.parts import parts_of
 from webui.cli.running import run_new_job
 from webui.cli.terminal import tell, upload_named
 
@@ -26,16 +27,19 @@ def _print_json(value: Mapping[str, object]) -> None:
 
 
 def parse(arguments: Namespace, settings: Settings) -> int:
-    address = parse_address(arguments.address)
-    _print_json(address.parts())
-    if address.fault:
-        tell(address.fault)
+    is_file = is_table(arguments.address) or arguments.address.lower().endswith(".txt") or arguments.address == "-"
+    if is_file or arguments.column or arguments.output:
+        return _run("parse", [arguments.address], arguments, settings)
+    parts, fault, _ = parts_of(arguments.address)
+    _print_json(parts)
+    if fault:
+        tell(fault)
     return 0
 
 
 def match(arguments: Namespace, settings: Settings) -> int:
     if arguments.pairs and arguments.columns and not arguments.addresses:
-        return _run("pairs", [arguments.pairs], arguments.columns, (), arguments.output, settings)
+        return _run("pairs", [arguments.pairs], arguments, settings)
     if len(arguments.addresses) != 2 or arguments.pairs or arguments.columns or arguments.output:
         raise InputError("Give two addresses, each in quotes, or else --pairs FILE --columns NAME NAME.")
     _print_json(asdict(matcher_for(settings, alias_table(settings)).match(*arguments.addresses)))
@@ -43,25 +47,19 @@ def match(arguments: Namespace, settings: Settings) -> int:
 
 
 def dedupe(arguments: Namespace, settings: Settings) -> int:
-    return _run("dedupe", [arguments.file], arguments.column, (), arguments.output, settings)
+    return _run("dedupe", [arguments.file], arguments, settings)
 
 
 def link(arguments: Namespace, settings: Settings) -> int:
-    names = [arguments.file, arguments.reference]
-    return _run("link", names, arguments.column, arguments.reference_column, arguments.output, settings)
+    return _run("link", [arguments.file, arguments.reference], arguments, settings)
 
 
-def _run(
-    kind: str,
-    names: Sequence[str],
-    columns: Sequence[str],
-    reference_columns: Sequence[str],
-    wanted: str | None,
-    settings: Settings,
-) -> int:
+def _run(kind: str, names: Sequence[str], arguments: Namespace, settings: Settings) -> int:
     uploads = [upload_named(name, settings) for name in names]
-    out = destination(wanted, uploads[0], result_name(kind, uploads[0].path.name))
-    return run_new_job(settings, AddressPlan.new(kind, settings, columns, reference_columns, out), uploads)
+    out = destination(arguments.output, uploads[0], result_name(kind, uploads[0].path.name))
+    columns = arguments.columns if kind == "pairs" else arguments.column
+    reference_columns, keep = (arguments.reference_column, arguments.keep) if kind == "link" else ((), ())
+    return run_new_job(settings, AddressPlan.new(kind, settings, columns, reference_columns, out, keep), uploads)
 
 
 def train(arguments: Namespace, settings: Settings) -> int:

@@ -102,11 +102,11 @@ def _add_addresses(commands: Any) -> None:
                 *_WORKERS,
             ),
         )
-        if name != "parse":
-            _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days", "cache", "user"))
+        _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days", "cache", "user"))
         return command
 
-    add("parse", "print the parts of an address as JSON").add_argument("address", metavar="ADDRESS")
+    parse = add("parse", "give the parts and the English label of an address, or of each in a table")
+    parse.add_argument("address", metavar="ADDRESS|FILE")
     match = add("match", "compare two addresses, or the pairs of a table")
     match.add_argument("addresses", nargs="*", metavar="ADDRESS")
     match.add_argument("--pairs", metavar="FILE", help="a table with two addresses in each row")
@@ -114,12 +114,16 @@ def _add_addresses(commands: Any) -> None:
     link = add("link", "find each row's address in a reference table")
     for command in (dedupe, link):
         command.add_argument("file", metavar="FILE", help="a table; - for one address a line on standard input")
+    for command in (parse, dedupe, link):
         command.add_argument(
             "--column", action="append", default=[], metavar="NAME", help="the address; repeat it if that takes several"
         )
     link.add_argument("reference", metavar="REFERENCE")
     link.add_argument("--reference-column", action="append", default=[], metavar="NAME", help="default: as --column")
-    for command in (match, dedupe, link):
+    link.add_argument(
+        "--keep", action="append", default=[], metavar="NAME", help="a column of the reference to bring across"
+    )
+    for command in (parse, match, dedupe, link):
         command.add_argument("-o", "--output", metavar="OUT", help="file, folder or - (default: beside the input)")
     train = add("train", "fit the matcher to labelled pairs")
     train.add_argument("file", nargs="?", metavar="FILE")

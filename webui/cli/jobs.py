@@ -81,6 +81,7 @@ def _correct(arguments: Namespace, job: AnyJob) -> int:
     tell(
         *(f"duiyi: {refusal}" for refusal in imported.refused),
         f"{imported.corrected} {job.sheet.outcome}, {job.summary().progress.flagged} still flagged.",
+        *job.offers(),
         f"Get the rebuilt result with: duiyi jobs download {job.id}",
     )
     return InputError.exit_status if imported.refused else 0

@@ -25,6 +25,7 @@ def run_new_job(
 ) -> int:
     """Submit a job and run it. A result that is not delivered to a file goes to standard output."""
     with any_workspace(settings) as workspace, workspace.submitted(plan, uploads, keep=keep) as job:
+        tell(*job.cautions())
         written = run_with_progress(job)
         if not job.plan.is_delivered and job.has_result:
             job.download(sys.stdout.buffer)

@@ -3,13 +3,13 @@
 from rapidfuzz.distance import Indel
 
 from inference.core.message import Message
-from inference.matching.comparing.evidence import DIFFERENT, MISSING, SAME, Evidence
+from inference.matching.comparing.evidence import ABSENT, DIFFERENT, MISSING, SAME, Evidence
 from inference.matching.comparing.reasons import PARTS, lines
 from inference.matching.comparing.scores import DOUBTFUL
 from inference.matching.matcher import Matcher
 from webui.templating import macros
 
-_AGREEMENTS = {SAME: "same", DIFFERENT: "differs", MISSING: "missing"}
+_AGREEMENTS = {SAME: "same", DIFFERENT: "differs", MISSING: "missing", ABSENT: "ignored"}
 _CHARACTERS_SHOWN = 400
 
 # A text in pieces, each with whether the other text lacks it.
@@ -31,12 +31,12 @@ def side_by_side(matcher: Matcher, first: str, second: str) -> str:
     (match,) = matcher.match_all([(a, b)])
     compared = [
         (Message(line.part.capitalize(), PARTS[line.part]), _AGREEMENTS[line.status], *marked(line.a, line.b))
-        for line in ([] if matcher.refusal(a, b) else lines(Evidence(a, b)))
+        for line in ([] if matcher.refusal(a, b) else lines(Evidence(a, b), matcher.level))
     ]
     contacts = [
         (Message("Recipient", "收件人"), a.recipient, b.recipient),
         (Message("Phone", "电话"), a.phone, b.phone),
     ]
     set_aside = [contact for contact in contacts if any(contact[1:])]
-    is_doubtful = DOUBTFUL <= match.score < matcher.threshold
+    is_doubtful = match.score >= DOUBTFUL and match.verdict != "exact"
     return str(macros("addresses").comparison(match, is_doubtful, compared, set_aside))

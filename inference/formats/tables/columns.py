@@ -40,16 +40,34 @@ class Columns:
         header = self.headers[sheet]
         return row.number > header.row.number and not (self.table.may_repeat_header and header.is_repeated_by(row))
 
-    def records(self) -> Iterator[Record]:
-        """A record for each row of data, whether or not its chosen cells show anything."""
-        table = self.table.unfolded()
+    def names_in_order(self) -> list[str]:
+        """The chosen names, from left to right."""
+        positions = [header.in_order(self._names) for header in self.headers.values()]
+        first = [next(found[at] for found in positions if found[at] is not None) for at in range(len(self._names))]
+        return [name for _, name in sorted(zip(first, self._names, strict=True))]
+
+    def records(self, names: Sequence[str] = ()) -> Iterator[Record]:
+        """A record for each row of data, whether or not its cells show anything. A merged cell holds for all its rows.
+
+        It has the chosen columns, unless others are named.
+        """
+        table, names = self.table.unfolded(), names or self._names
+        present = {fold(name) for header in self.headers.values() for name in header.row.cells.values()}
+        if missing := [name for name in names if fold(name) not in present]:
+            raise no_such_column(missing[0], column_names(table))
         for sheet, header in self.headers.items():
             prefix = f"{table.sheet_names[sheet]}!" if len(self.headers) > 1 else ""
-            columns = header.in_order(self._names)
+            columns, merged = header.choosing(names).in_order(names), table.merged_down(sheet)
+            # By column: the text of its latest merged cell, and the last row of that.
+            above: dict[int, tuple[str, int]] = {}
             for row in table.rows(sheet):
-                if self.is_data(sheet, row):
-                    texts = ["" if column is None else row.cells.get(column, "") for column in columns]
-                    yield Record(f"{prefix}{row.number}", texts)
+                if not self.is_data(sheet, row):
+                    continue
+                cells = row.cells
+                if merged:
+                    above |= {at: (cells[at], merged[row.number, at]) for at in cells if (row.number, at) in merged}
+                    cells = {**cells, **{at: text for at, (text, last) in above.items() if row.number <= last}}
+                yield Record(f"{prefix}{row.number}", ["" if at is None else cells.get(at, "") for at in columns])
 
     def write_with(self, output: IO[bytes], names: Sequence[str], values: Values, extension: str) -> None:
         """Write the file with new columns after its last, given a value for each of `records`."""

@@ -55,6 +55,14 @@ class Header:
             unused.append(name)
         return unused
 
+    def choosing(self, names: Iterable[str]) -> "Header":
+        """The same row with other columns chosen. A name spelled exactly beats its look-alikes."""
+        chosen: set[int] = set()
+        for name in names:
+            exact = {column for column, cell in self.row.cells.items() if cell.strip() == name.strip()}
+            chosen |= exact or {column for column, folded in self._folded.items() if folded == fold(name)}
+        return Header(self.row, tuple(sorted(chosen)))
+
     def in_order(self, names: Sequence[str]) -> list[int | None]:
         """The column of each name. A name that is given twice means the next column of that name."""
         columns: list[int | None] = []
@@ -76,7 +84,7 @@ def column_names(table: Table) -> list[str]:
 
 
 def find_header(table: Table, sheet: int, names: Collection[str]) -> Header | None:
-    """The row that holds most of `names`, whatever their letter case. A name spelled exactly beats its look-alikes."""
+    """The row that holds most of `names`, whatever their letter case."""
     wanted, likely = {fold(name) for name in names}, table.likely_header(sheet)
     if not wanted or not likely:
         return None
@@ -84,12 +92,8 @@ def find_header(table: Table, sheet: int, names: Collection[str]) -> Header | No
     def merit(row: TableRow) -> tuple[int, bool]:
         return len(wanted & {fold(cell) for cell in row.cells.values()}), row.number == likely.number
 
-    best = max(table.top(sheet), key=merit)
-    chosen: set[int] = set()
-    for name in names:
-        exact = {column for column, cell in best.cells.items() if cell.strip() == name.strip()}
-        chosen |= exact or {column for column, cell in best.cells.items() if fold(cell) == fold(name)}
-    return Header(best, tuple(sorted(chosen))) if chosen else None
+    header = Header(max(table.top(sheet), key=merit), ()).choosing(names)
+    return header if header.chosen else None
 
 
 def listed(names: Sequence[str]) -> str:

@@ -149,6 +149,14 @@ class Spreadsheet(Table):
         place = _place(self._sheets[sheet], row.stored, column)
         return [patch.segment for patch in _cell_patches(row.stored.cells[column], self._text, place)]
 
+    def merged_down(self, sheet: int) -> Mapping[tuple[int, int], int]:
+        return {
+            (row.number, column): row.number + height - 1
+            for row in filled_rows(self._sheets[sheet])
+            for column, cell in row.cells.items()
+            if (height := count(cell, f"{TABLE}number-rows-spanned")) > 1
+        }
+
     def whole_text(self) -> Selection:
         return _WholeSpreadsheet(self._data)
 

@@ -100,6 +100,10 @@ class Table(ABC):
         """The table with a row for each copy, in a format that stores equal rows once."""
         return self
 
+    def merged_down(self, sheet: int) -> Mapping[tuple[int, int], int]:
+        """By its row and column, the last row of each cell that is merged with those below it."""
+        return {}
+
     def text_outside_cells(self, sheet: int) -> Sequence[Note]:
         """A note for each text of a sheet that is in no cell, and stays as it is."""
         return ()

@@ -11,6 +11,7 @@ from inference.core.settings import Settings
 from inference.formats import extension_of, read_document
 from inference.formats.tables.csv_syntax import as_text
 from inference.formats.tables.opening import require_table
+from inference.jobs.addresses.spread import companions
 from inference.jobs.paths import check_size, contained, naming, read_file
 from inference.jobs.uploads import Upload
 from inference.matching.parsing.parse import parse
@@ -24,6 +25,12 @@ class Look(NamedTuple):
     # None for a list of lines. Otherwise every column, and those that seem to hold addresses, the likeliest first.
     columns: list[str] | None
     likely: list[str]
+
+    def columns_for(self, task: str) -> list[str]:
+        """Those to offer: the two likeliest for pairs, and otherwise all that belong to the likeliest address."""
+        chosen = self.likely[: 2 if task == "pairs" else 1]
+        others = companions(chosen, self.columns or ()) if chosen and task != "pairs" else []
+        return [name for name in self.columns or () if name in chosen or name in others]
 
 
 def pasted_pairs(text: str, settings: Settings) -> Upload:

@@ -3,67 +3,30 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from sqlite3 import Connection
 from typing import IO, Any
 
 from inference.core.errors import InputError
-from inference.core.settings import Settings
-from inference.formats import converted_name
-from inference.formats.tables.opening import require_table
 from inference.jobs.addresses import review
-from inference.jobs.addresses.data import TABLE, AddressData
-from inference.jobs.addresses.matchers import alias_table
+from inference.jobs.addresses.contradictions import contradictions
+from inference.jobs.addresses.data import AddressData
 from inference.jobs.addresses.plan import AddressPlan
+from inference.jobs.addresses.table_job import AddressTableJob
 from inference.jobs.addresses.work import AddressWork
-from inference.jobs.paths import check_outputs, named_files, naming
-from inference.jobs.repository import JobRepository
 from inference.jobs.review.sheet import SheetLine
 from inference.jobs.reviewable import Correction, ReviewableJob
-from inference.jobs.runtime import Runtime
-from inference.jobs.tables import holds_table, receive_table
 from inference.jobs.tracker import Tracker
-from inference.jobs.uploads import Upload
+from inference.matching.aliases import Alias
+from inference.matching.comparing.scores import least_exact
 from inference.store.address_rows import StoredPair
-from inference.store.job_files import JobFiles
 
-_ENDINGS = {"pairs": "matched", "dedupe": "deduped", "link": "linked"}
+__all__ = ["AddressJob", "StoredPair"]
+
+_OFFERS_SHOWN = 20
 _MATCHED = {"pairs": "exact", "dedupe": "repeat another", "link": "linked"}
 
 
-def result_name(kind: str, name: str) -> str:
-    """The usual name of the result for a table called `name`."""
-    path = Path(converted_name(name))
-    return f"{path.stem}.{_ENDINGS[kind]}{path.suffix}"
-
-
-class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
-    plan_class = AddressPlan
-    data_class = AddressData
+class AddressJob(AddressTableJob, ReviewableJob[AddressPlan, AddressData, review.Answer]):
     sheet = review.SHEET
-
-    @classmethod
-    def accept(
-        cls, plan: AddressPlan, uploads: Sequence[Upload], repository: JobRepository, runtime: Runtime
-    ) -> AddressPlan:
-        settings = repository.settings
-        if plan.kind == "pairs" and len(plan.columns) != 2:
-            raise InputError("Choose the two columns to compare.", "请选择要比较的两列。")
-        for upload, out in zip(uploads, (plan.out or "", ""), strict=False):
-            with naming(upload.path.name):
-                require_table(upload.path.name, out)
-        read = [*(upload.path for upload in uploads), *named_files(settings.aliases, settings.match_model)]
-        check_outputs(named_files(plan.out), read)
-        return replace(plan, aliases=alias_table(settings, repository.home))
-
-    @classmethod
-    def _receive_upload(
-        cls, connection: Connection, files: JobFiles, upload: Upload, plan: AddressPlan, settings: Settings
-    ) -> None:
-        number, notes = receive_table(connection, files, upload, settings, plan.settings["encoding"])
-        files.set_notes(connection, number, "read", notes if number == TABLE else [])
-
-    def _holds(self, number: int, upload: Upload) -> bool:
-        return holds_table(self.data.files, number, upload, self.data.settings)
 
     def _work(self, tracker: Tracker) -> list[Path]:
         return AddressWork(self.data, tracker).run()
@@ -88,7 +51,29 @@ class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
 
     def pairs(self, which: str, start: int, count: int) -> tuple[int, list[StoredPair]]:
         """How many pairs are "doubtful", still "open", "exact" or there at "all", and some of them."""
-        return self.data.rows.listing(which, self.threshold, start, count)
+        return self.data.rows.listing(which, least_exact(self.threshold), start, count)
+
+    def choice_of(self, pair: StoredPair) -> list[StoredPair]:
+        """The pair, with any that it excludes."""
+        return self.data.rows.of_choice(pair.choice) if pair.choice else [pair]
+
+    def kept_with(self, pair: StoredPair) -> dict[str, str]:
+        return dict(zip(self.plan.keep, pair.b_cells, strict=True))
+
+    def offered_aliases(self, pairs: Iterable[StoredPair]) -> dict[int, Alias]:
+        return review.offered_aliases(self.data, pairs)
+
+    def reject_all(self, row: str) -> None:
+        """Reject a pair, and the open ones of its choice."""
+        pairs = self.choice_of(review.find_pair(self.data, row))
+        self.correct([Correction(str(pair.id), is_same=False) for pair in pairs if pair.decision is None])
+
+    def offers(self) -> list[str]:
+        aliases = list(dict.fromkeys(self.offered_aliases(self.data.rows.decided()).values()))
+        if not aliases:
+            return []
+        opening = "These would make other rows match too. To keep any, put it in a csv file for: duiyi aliases import"
+        return [opening, *(f"  {alias.name},{alias.same_as}" for alias in aliases[:_OFFERS_SHOWN])]
 
     def histogram(self) -> list[int]:
         """How many pairs score in each of so many equal steps from 0 to 1."""
@@ -105,6 +90,9 @@ class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
                 "address2": pair.b_text,
                 "score": pair.score,
                 "reason": pair.reason,
+                "choice": str(pair.choice) if pair.choice else None,
+                "kept": self.kept_with(pair),
+                "alias": alias._asdict() if (alias := review.alias_from(pair)) else None,
             }
             for pair in pairs
         ]
@@ -116,22 +104,20 @@ class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
         if without_address := progress.counts["not_addresses"]:
             figures += f", {without_address} hold no address"
         summary = f"{progress.total} rows in {progress.seconds:.1f} s: {figures}. Pairs to check: {progress.flagged}."
-        return [*(f"  {note.reason}" for note in self.notes(most)), summary]
+        return [*self._notes_for_terminal(most), summary]
 
-    def _result_name(self) -> str:
-        self.data.require_done()
-        return result_name(self.plan.kind, self.data.name)
-
-    def _write_result(self, file: IO[bytes], name: str, *, in_chinese: bool) -> None:
-        require_table(self.data.name, name if Path(name).suffix else "")
+    def _write_table(self, file: IO[bytes], name: str, *, in_chinese: bool) -> None:
         self.data.write_result(file, name, in_chinese=in_chinese)
 
-    def _checked(self, correction: Correction) -> review.Decision:
+    def _checked(self, correction: Correction) -> review.Answer:
         if correction.is_same is None and not correction.is_undo:
             raise InputError("Say of each pair whether it is the same: true or false.")
-        return review.find_pair(self.data, correction.row), correction.is_same
+        return review.Answer(review.find_pair(self.data, correction.row), correction.is_same, correction.keeps_alias)
 
-    def _apply(self, changes: Sequence[review.Decision]) -> int:
+    def _contradictions(self, changes: Sequence[review.Answer]) -> Iterable[tuple[int, str]]:
+        return contradictions(self.data, [(change.pair, change.is_same) for change in changes])
+
+    def _apply(self, changes: Sequence[review.Answer]) -> int:
         review.decide(self.data, changes)
         return len(changes)
 
@@ -139,5 +125,5 @@ class AddressJob(ReviewableJob[AddressPlan, AddressData, review.Decision]):
         self.data.require_done()
         return review.sheet_rows(self.data, say)
 
-    def _change_in(self, row: SheetLine) -> review.Decision | None:
+    def _change_in(self, row: SheetLine) -> review.Answer | None:
         return review.decision_in(self.data, row)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from inference.core.errors import InputError
 from inference.core.settings import Settings, load_settings
 from inference.jobs.paths import Stamped, naming, read_file
+from inference.matching.comparing.scores import least_exact
 from inference.store.aliases import AliasList
 from inference.store.home import Home
 
@@ -91,7 +92,7 @@ def matcher_for(settings: Settings, aliases: Sequence[tuple[str, str]], *, with_
     from inference.matching.matcher import Matcher
 
     model = model_for(settings) if with_model else None
-    return Matcher(settings.level, settings.threshold, _aliases(tuple(aliases)), model)
+    return Matcher(settings.level, least_exact(settings.threshold), _aliases(tuple(aliases)), model)
 
 
 def recent_matcher(**given: object) -> "Matcher":

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cached_property
@@ -16,10 +16,10 @@ from inference.core.errors import DuiyiError
 from inference.core.memory import collect_less_often
 from inference.core.settings import Settings
 from inference.jobs.addresses.matchers import matcher_for
+from inference.matching.grouping.remembered import Decisions, Remembered
 from inference.matching.matcher import Matcher
 from inference.matching.parsing.address import Address
 
-Decided = Mapping[tuple[str, str], bool]
 # A score, its reason, and any earlier decision on the pair.
 Scores = list[tuple[float, str, bool | None]]
 
@@ -29,24 +29,27 @@ _ROWS_A_PROCESS = 3000
 _MAX_PROCESSES = 8
 
 
-def decision_on(a: Address, b: Address, decided: Decided) -> bool | None:
-    return decided.get((a.plain, b.plain), decided.get((b.plain, a.plain))) if decided else None
-
-
 class PairScorer:
-    def __init__(self, settings: Settings, aliases: Sequence[tuple[str, str]], decided: Decided) -> None:
-        self.settings, self._aliases, self._decided = settings, aliases, decided
+    def __init__(self, settings: Settings, aliases: Sequence[tuple[str, str]], decisions: Decisions) -> None:
+        self.settings, self._aliases, self._decisions = settings, aliases, decisions
 
     @cached_property
     def _matcher(self) -> Matcher:
         return matcher_for(self.settings, self._aliases)
+
+    @cached_property
+    def _remembered(self) -> Remembered:
+        return Remembered(self._decisions, self._matcher)
+
+    def _decision_on(self, pair: tuple[Address, Address]) -> bool | None:
+        return self._remembered.between(enumerate(pair)).get((0, 1)) if self._decisions else None
 
     def score(self, texts: Sequence[str]) -> Scores:
         """The first text goes with the second, the third with the fourth, and so on."""
         parsed = {text: self._matcher.aliases.parse(text, once=True) for text in set(texts)}
         pairs = [(parsed[a], parsed[b]) for a, b in zip(texts[::2], texts[1::2], strict=True)]
         matches = zip(pairs, self._matcher.match_all(pairs), strict=True)
-        return [(match.score, match.reason, decision_on(*pair, self._decided)) for pair, match in matches]
+        return [(match.score, match.reason, self._decision_on(pair)) for pair, match in matches]
 
 
 def scored_batches(scorer: PairScorer, texts: Sequence[str], first_row: int) -> Generator[Scores]:

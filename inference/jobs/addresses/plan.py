@@ -1,7 +1,7 @@
 """What an address job is to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ TASKS = {
     "pairs": Message("Match pairs", "成对比较"),
     "dedupe": Message("De-duplicate", "去重"),
     "link": Message("Link", "关联"),
+    "parse": Message("Split and label", "拆分并生成英文地址"),
 }
 
 
@@ -27,6 +28,8 @@ class AddressPlan(Plan):
     # For pairs, the two columns. Otherwise the columns that together hold one address.
     columns: list[str]
     reference_columns: list[str]
+    # The reference's columns that a link brings across.
+    keep: list[str] = field(default_factory=list)
 
     @classmethod
     def new(
@@ -36,11 +39,13 @@ class AddressPlan(Plan):
         columns: Sequence[str],
         reference_columns: Sequence[str] = (),
         out: Path | None = None,
+        keep: Sequence[str] = (),
     ) -> Self:
         return cls(
             kind=kind,
             columns=list(columns),
             reference_columns=list(reference_columns),
+            keep=list(dict.fromkeys(keep)),
             settings=cls.settings_from(with_absolute_model(settings)),
             out=absolute(out),
         )
@@ -50,7 +55,7 @@ class AddressPlan(Plan):
         request.require(reference=request.kind == "link")
         if len(request.files) != 1:
             raise InputError("An address job takes one file, and for pairs two columns.")
-        return cls.new(request.kind, settings, request.columns, request.reference_columns)
+        return cls.new(request.kind, settings, request.columns, request.reference_columns, keep=request.keep)
 
     @property
     def label(self) -> str:

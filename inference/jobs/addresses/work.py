@@ -1,26 +1,18 @@
 """Doing whatever a stored address job still lacks: its addresses, then its pairs, a batch at a time."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from inference.jobs.addresses.candidates import Candidates
+from inference.jobs.addresses.candidates import candidates_for
 from inference.jobs.addresses.data import AddressData
 from inference.jobs.addresses.matchers import matcher_for
-from inference.jobs.addresses.pair_scoring import Decided, PairScorer, scored_batches
+from inference.jobs.addresses.pair_scoring import PairScorer, scored_batches
 from inference.jobs.tracker import Tracker
 from inference.store.address_rows import StoredAddress
 from inference.store.aliases import Decisions
 
 # The share of the time that is over when every pair has been scored.
 _SCORED = 0.9
-
-
-def joined(texts: Sequence[str]) -> str:
-    """The columns of one address. A mark for an empty cell is not part of it."""
-    if len(texts) == 1:
-        return texts[0]
-    return " ".join(text for text in texts if text.strip(" -/无") not in ("", "NA", "N/A"))
 
 
 class AddressWork:
@@ -56,7 +48,7 @@ class AddressWork:
             stored = (StoredAddress(text, row.place) for row in rows for text in row.texts)
             job.rows.add_addresses(stored, range(0, 2 * len(rows), 2), scored=0)
             del rows
-        texts, first = [address.text for address in job.rows.addresses()], job.rows.state()["scored"]
+        texts, first = job.rows.texts(), job.rows.state()["scored"]
         scorer = PairScorer(job.settings, job.files.aliases(), self._decided())
         with closing(scored_batches(scorer, texts, first)) as scored:
             for batch in scored:
@@ -69,14 +61,18 @@ class AddressWork:
     def _score_candidates(self) -> None:
         job = self._job
         # Wrong columns are refused before a model is loaded.
-        files = [] if job.rows.state() else list(job.files.files())
-        tables = [[(row.place, joined(row.texts)) for row in job.columns(file).records()] for file in files]
-        self._progress.total = len(tables[0]) if tables else self._progress.total
+        tables = [] if job.rows.state() else [job.address_table(file) for file in job.files.files()]
+        self._progress.total = len(tables[0].texts) if tables else self._progress.total
         matcher, before = matcher_for(job.settings, job.files.aliases()), 0 if tables else self._progress.share
-        scoring = Candidates(job.rows, matcher, lambda share: self._advance(max(_SCORED * share, before)))
-        addresses = scoring.read(tables) if tables else scoring.read_again()
+        candidates = candidates_for(
+            job.plan.kind, job.rows, matcher, lambda share: self._advance(max(_SCORED * share, before))
+        )
+        if tables:
+            candidates.read(tables)
+        else:
+            candidates.read_again()
         del tables
-        scoring.score(job.plan.kind, addresses, self._decided())
+        candidates.score(self._decided())
 
-    def _decided(self) -> Decided:
+    def _decided(self) -> dict[tuple[str, str], bool]:
         return Decisions(self._job.repository.home, self._job.settings.level).all()

@@ -1,5 +1,6 @@
 """Whether two addresses are the same delivery point."""
 
+from inference.matching.comparing.accounting import names_only_the_site
 from inference.matching.comparing.evidence import ABSENT, DIFFERENT, MISSING, SAME, Evidence, Part, compared
 from inference.matching.comparing.latin_areas import may_lie_apart
 from inference.matching.comparing.likeness import LIKELY, RELATED, SURE
@@ -84,16 +85,22 @@ def _named_site(evidence: Evidence, name: float, is_named: bool, agreeing: int) 
     if lacks_road or evidence.number == MISSING:
         # A chain has many shops, and a village many roads.
         is_unique = any(twin.kind in (Kind.PREMISES, Kind.OTHER) for twin in evidence.twins) or not lacks_road
-        if is_unique or agreeing:
+        if is_unique or agreeing or evidence.is_one_of_a_kind:
             limit = min(limit, _PART_LEFT_OUT)
         else:
             limit = min(limit, _POSSIBLE if is_named or evidence.number == SAME else _CONTAINED)
-    if lacks_road and not agreeing and evidence.town != SAME and not (a.district and b.district):
+    if lacks_road and not agreeing and evidence.town != SAME and not _are_near(evidence):
         # Only the name puts them near each other.
         limit = min(limit, _POSSIBLE if name >= SURE and not (evidence.only_a and evidence.only_b) else _SAME_ROAD)
     if a.road and b.road:
         limit = min(limit, _from_likeness(evidence.road, is_supported=True))
     return Judgement(limit)
+
+
+def _are_near(evidence: Evidence) -> bool:
+    a, b = evidence.a, evidence.b
+    is_one_city = all(address.district or address.area.levels[CITY] for address in (a, b))
+    return is_one_city or bool(a.area.candidates and a.area.key == b.area.key) or evidence.is_one_of_a_kind
 
 
 def _unnamed_site(evidence: Evidence) -> Judgement:
@@ -168,7 +175,7 @@ def _names(evidence: Evidence, inner: tuple[Part, ...]) -> Judgement:
         return Judgement(_UNLIKELY if is_related or has_room else _SIBLINGS, True)
     if kinds[0] & kinds[1] & {Kind.VILLAGE, Kind.ZONE}:
         return Judgement(_POSSIBLE, True)
-    if any(narrow) and not has_room and not _end_alike(evidence):
+    if any(narrow) and not has_room and not _end_alike(evidence) and not names_only_the_site(evidence):
         # A tower's name only names its street number. A firm's is one of several there.
         shares_only_street = evidence.number == SAME and all(twin.kind <= Kind.VILLAGE for twin in evidence.twins)
         if not (shares_only_street and narrow[0] | narrow[1] == {Kind.PREMISES}):
@@ -201,10 +208,13 @@ def _surroundings(evidence: Evidence) -> Judgement:
         return Judgement(_SAME_ROAD if evidence.area_doubt <= CITY and evidence.town == DIFFERENT else _UNLIKELY, True)
     if evidence.town == DIFFERENT or compared(a.postcode, b.postcode) == DIFFERENT:
         return Judgement(_UNLIKELY, True)
-    if a.near != b.near:
+    if evidence.differs_in_position:
         return Judgement(_UNLIKELY, bool(a.near and b.near))
-    if a.side_roads and b.side_roads and {road.sound for road in a.roads} != {road.sound for road in b.roads}:
-        return Judgement(_UNLIKELY if evidence.number == SAME or evidence.twins else _SAME_ROAD, True)
+    has_other_roads = (
+        a.side_roads and b.side_roads and {road.sound for road in a.roads} != {road.sound for road in b.roads}
+    )
+    if has_other_roads and evidence.number != SAME:
+        return Judgement(_UNLIKELY if evidence.twins else _SAME_ROAD, True)
     if bool(a.side_roads) != bool(b.side_roads) and evidence.number != SAME and not evidence.twins:
         return Judgement(_CONTAINED)
     if bool(a.area.candidates) != bool(b.area.candidates):

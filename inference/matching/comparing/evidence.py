@@ -5,7 +5,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from inference.matching.comparing import likeness
-from inference.matching.comparing.likeness import LIKELY, RELATED
+from inference.matching.comparing.likeness import LIKELY, RELATED, SURE
+from inference.matching.comparing.overlap import innermost
 from inference.matching.parsing.address import INNER, Address, Name
 from inference.matching.parsing.words import Kind
 
@@ -91,7 +92,7 @@ class Evidence:
             *(compared(a.room, b.room), compared(a.extra, b.extra)),
         )
         # 3-2-501 does not say what its numbers are, so they agree with any that come in the same order.
-        if (a.has_guessed_roles or b.has_guessed_roles) and not _roles_clash(a, b):
+        if (a.has_guessed_roles or b.has_guessed_roles) and not roles_clash(a, b):
             if a.sequence == b.sequence and self.number != DIFFERENT:
                 self.inner = self._all_same()
             elif self.number != SAME and a.all_numbers == b.all_numbers:
@@ -111,6 +112,29 @@ class Evidence:
                 address.room,
             ),
         )
+
+    @property
+    def ends_at_one_place(self) -> bool:
+        """Whether the last name of both is the same place, and not something that it is near to."""
+        a, b = self.a, self.b
+        if a.is_latin or len(a.names) == a.landmarks or len(b.names) == b.landmarks:
+            return False
+        ends = innermost(a), innermost(b)
+        if a.names[-1] != ends[0] and b.names[-1] != ends[1] and a.names[-1] != b.names[-1]:  # 青禾苑公寓, 青禾苑别墅
+            return False
+        return any(twin[1:] == ends and twin.likeness >= SURE and twin.kind > Kind.VILLAGE for twin in self.twins)
+
+    @property
+    def is_one_of_a_kind(self) -> bool:
+        """No two companies may register one name, and two names together seldom repeat."""
+        same = [twin for twin in self.twins if twin.a.key == twin.b.key and len(twin.a.core) > 1]
+        return len(same) > 1 or any("有限" in twin.a.text and "有限" in twin.b.text for twin in same)
+
+    @property
+    def differs_in_position(self) -> bool:
+        """青禾路18号附近青禾公寓 is 青禾公寓. What only one says of the way to a place changes nothing."""
+        a, b = self.a, self.b
+        return a.near != b.near and bool((a.near and b.near) or self.number != SAME or not self.ends_at_one_place)
 
     def _all_same(self) -> tuple[Part, ...]:
         labelled = self.labelled
@@ -152,11 +176,10 @@ class Evidence:
 _NONE = (ABSENT,) * 5
 
 
-def _roles_clash(a: Address, b: Address) -> bool:
-    """Whether two addresses give one number different roles, as in 3栋501 and 3单元501."""
-    return any(
-        one and other and one != other for one, other in zip(a.stated_roles[::-1], b.stated_roles[::-1], strict=False)
-    )
+def roles_clash(a: Address, b: Address) -> bool:
+    """Whether two addresses give one number different roles, as in 3栋501 and 3单元501. 号 is anything but a floor."""
+    stated = ({one, other} for one, other in zip(a.stated_roles[::-1], b.stated_roles[::-1], strict=False))
+    return any(len(two) == 2 and "" not in two and ("号" not in two or "floor" in two) for two in stated)
 
 
 def _compare_sections(a: Sequence[tuple[str, str]], b: Sequence[tuple[str, str]]) -> Part:

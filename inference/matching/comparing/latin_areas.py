@@ -79,6 +79,14 @@ def _names(address: Address, other: Address) -> tuple[str, ...]:
     return (" ".join(words[shared:]), *names) if words[shared:] else names
 
 
+def unshared_towns(a: Address, b: Address) -> tuple[str, str]:
+    """Where both name a town, any further name of one. It may be a wing of the house as well as a suburb."""
+    one, other = _area_of(_names(a, b)).towns, _area_of(_names(b, a)).towns
+    if len(one) == len(other) or not (one and other) or " ".join(one) == " ".join(other):
+        return "", ""
+    return ", ".join(name for name in one if name not in other), ", ".join(name for name in other if name not in one)
+
+
 def may_lie_apart(a: Address, b: Address) -> bool:
     """Whether two addresses may be in different towns or states.
 

@@ -15,24 +15,44 @@ from inference.matching.parsing.words import Kind
 # The points that make a common site, and that let an agreeing name or building stand for the same place.
 _RELATED = 3.5
 _SAME = 4.5
+# The score of one name in what may well be two towns.
+_NAMESAKE = 0.39
 
 
 def judge(evidence: Evidence) -> Judgement:
     strict = door.judge(evidence, (evidence.inner[0], ABSENT, ABSENT, ABSENT, ABSENT))
     if evidence.area is not None or evidence.a.is_latin:
         return strict
-    points = _site_points(evidence)
+    # The parts may have been cut wrongly, so shared wording counts too.
+    wording = coverage(evidence.a.rest, evidence.b.rest), coverage(evidence.b.rest, evidence.a.rest)
+    points = _site_points(evidence) + 1.5 * (sum(wording) - 0.7)
     if strict.score >= EXACT:
-        return strict if points >= _SAME or not _lack_each_others_context(evidence) else Judgement(DOUBTFUL)
+        if points >= _SAME or not _lack_each_others_context(evidence):
+            return strict if _is_all_shared(evidence, min(wording)) else Judgement(DOUBTFUL)
+        return Judgement(_NAMESAKE)
     if points < _RELATED:
         return Judgement(min(strict.score, 0.1 + 0.07 * max(points, 0)), strict.has_conflict)
     strength = min(points - _RELATED, 8) / 8
     agreement = _end_agreement(evidence)
-    if agreement > 1 and points >= _SAME:
+    if agreement > 1 and points < _SAME and not _is_city_known(evidence):
+        return Judgement(_NAMESAKE, strict.has_conflict)
+    if agreement > 1 and _is_all_shared(evidence, min(wording)):
         return Judgement(EXACT + 0.1 * strength)
     if agreement > 0 or strict.score >= DOUBTFUL:
         return Judgement(DOUBTFUL + 0.15 * strength, strict.has_conflict)
     return Judgement(PARTIAL + 0.02 + 0.15 * strength, strict.has_conflict)
+
+
+def _is_all_shared(evidence: Evidence, wording: float) -> bool:
+    """Whether the one that says more adds too little to be something else at that site."""
+    a, b = evidence.a, evidence.b
+    if wording > 0.45 or evidence.inner[0] == SAME or a.alias or b.alias:
+        return True
+    return wording > 0.25 and min(_last_found(a, b, evidence), _last_found(b, a, evidence)) > 0.6
+
+
+def _is_city_known(evidence: Evidence) -> bool:
+    return max(evidence.a.divisions_written, evidence.b.divisions_written) > 1
 
 
 def _lack_each_others_context(evidence: Evidence) -> bool:
@@ -48,9 +68,9 @@ def _lack_each_others_context(evidence: Evidence) -> bool:
 
 def _site_points(evidence: Evidence) -> float:
     a, b = evidence.a, evidence.b
-    # The parts may have been cut wrongly, so shared wording counts too.
-    wording = coverage(a.rest, b.rest) + coverage(b.rest, a.rest)
-    return _area_points(evidence) + _street_points(evidence) + _name_points(evidence) + 1.5 * (wording - 0.7)
+    # A gate is nearly always that of the site which was asked for, and a name of a few characters is found anywhere.
+    hints = 0.7 * bool(a.gate or b.gate) - 0.6 * (min(len(a.rest), len(b.rest)) < 5)
+    return _area_points(evidence) + _street_points(evidence) + _name_points(evidence) + hints
 
 
 def _area_points(evidence: Evidence) -> float:
@@ -59,7 +79,7 @@ def _area_points(evidence: Evidence) -> float:
         return -2
     points = {SAME: 0.5, DIFFERENT: -0.5}.get(evidence.town, 0)
     # A name means more within a known city than in the whole country.
-    is_city_known = max(a.divisions_written, b.divisions_written) > 1
+    is_city_known = _is_city_known(evidence)
     if is_city_known:
         points += 1
     if a.area.candidates and b.area.candidates:
@@ -70,7 +90,9 @@ def _area_points(evidence: Evidence) -> float:
 def _street_points(evidence: Evidence) -> float:
     if evidence.any_road >= LIKELY:
         for_road = 2 if evidence.any_road >= SURE else 1.5
-        return for_road + {MISSING: 0.5, SAME: 3}.get(evidence.number, 0)
+        # Other numbers on one road are neighbours, unless each names a place of its own.
+        for_neighbours = 0 if evidence.a.names and evidence.b.names else 0.7
+        return for_road + {MISSING: 0.5, SAME: 3, DIFFERENT: for_neighbours}.get(evidence.number, 0)
     return -0.5 if evidence.a.road and evidence.b.road else float(evidence.number == SAME)
 
 

@@ -15,13 +15,17 @@ PARTS = {
     **{"province": "省", "city": "市", "district": "区县", "town": "乡镇街道", "road": "道路", "number": "门牌号"},
     **{"place": "地点", "section": "分区", "building": "楼栋", "unit": "单元", "floor": "楼层", "room": "房间"},
     **{"other numbers": "其他编号", "side road": "其他道路", "gate": "出入口", "position": "方位", "postcode": "邮编"},
-    "occupant": "住户或商户",
+    **{"occupant": "住户或商户", "words": "其他文字"},
 }
 _HEADINGS = (
     (DIFFERENT, "Differs", "不同"),
     (SAME, "Agrees", "一致"),
     (MISSING, "Only one has", "仅一方有"),
+    (ABSENT, "Not compared at this level", "此级别不比较"),
 )
+_BELOW_A_PLACE = ("unit", "floor", "room", "other numbers", "occupant", "words")
+# A place may have gates on several roads, and many neighbours to be found by.
+_WAYS_TO_A_PLACE = ("road", "number", "side road", "position", "place")
 _CANDIDATES_SHOWN = 6
 HELD_BACK = Message("One of them fits another place as well.", "其中一个地址也可能是另一个地点。")
 
@@ -33,8 +37,11 @@ class Line(NamedTuple):
     b: str
 
 
-def lines(evidence: Evidence) -> list[Line]:
-    """The parts that either address has, from the widest to the narrowest."""
+def lines(evidence: Evidence, level: str) -> list[Line]:
+    """The parts that either address has, from the widest to the narrowest.
+
+    One that differs, but does not bear on the question of this level, is `ABSENT`.
+    """
     a, b = evidence.a, evidence.b
     found = list(_divisions(evidence)) if a.area.candidates or b.area.candidates else []
     if evidence.town:
@@ -50,15 +57,44 @@ def lines(evidence: Evidence) -> list[Line]:
         found.append(Line("section", evidence.sections, a.section_text, b.section_text))
     if a.sequence or b.sequence or a.extra or b.extra:
         found += _inner(evidence)
-    if a.side_roads or b.side_roads or a.gate or b.gate or a.near or b.near or a.postcode or b.postcode:
-        for part, one, other in (
-            ("side road", _joined(a.side_roads), _joined(b.side_roads)),
-            ("gate", a.gate, b.gate),
-            ("position", a.near, b.near),
-            ("postcode", a.postcode, b.postcode),
-        ):
-            if one or other:
-                found.append(Line(part, compared(one, other), one, other))
+    found += _rare_parts(a, b)
+    ignored: tuple[str, ...] = ("side road",) if evidence.number == SAME else ()
+    if level != "door":
+        ignored += _BELOW_A_PLACE + (_WAYS_TO_A_PLACE if evidence.ends_at_one_place else ())
+    if not ignored:
+        return found
+    return [
+        line._replace(status=ABSENT) if line.status == DIFFERENT and line.part in ignored else line for line in found
+    ]
+
+
+def has_difference(evidence: Evidence, level: str) -> bool:
+    """Whether any of its `lines` differs. Most pairs have none that does, and this sees that sooner."""
+    a, b = evidence.a, evidence.b
+    may_differ = (
+        a.is_latin
+        or (evidence.area, evidence.area_doubt) != (None, None)
+        or DIFFERENT in (evidence.town, evidence.number, evidence.sections, *evidence.inner)
+        or (a.road and b.road and evidence.road < LIKELY)
+        or (evidence.only_a and evidence.only_b)
+        or _rare_parts(a, b)
+    )
+    return bool(may_differ) and any(line.status == DIFFERENT for line in lines(evidence, level))
+
+
+def _rare_parts(a: Address, b: Address) -> list[Line]:
+    found = []
+    if a.side_roads or b.side_roads:
+        ours, theirs = ({road.sound for road in address.roads} for address in (a, b))
+        status = SAME if ours == theirs else MISSING if ours < theirs or theirs < ours else DIFFERENT
+        status = status if a.side_roads and b.side_roads else MISSING
+        found.append(Line("side road", status, _joined(a.side_roads), _joined(b.side_roads)))
+    if a.gate or b.gate or a.near or b.near or a.postcode or b.postcode:
+        parts = (("gate", a.gate, b.gate), ("position", a.near, b.near), ("postcode", a.postcode, b.postcode))
+        found += [Line(part, compared(one, other), one, other) for part, one, other in parts if one or other]
+    if a.unread or b.unread:
+        one, other = (" ".join(sorted(address.unread)) for address in (a, b))
+        found.append(Line("words", compared(one, other), one, other))
     return found
 
 
@@ -80,8 +116,11 @@ def _divisions(evidence: Evidence) -> Iterator[Line]:
 
 def _names(evidence: Evidence) -> Iterator[Line]:
     a, b, only_a, only_b = evidence.a, evidence.b, evidence.only_a, evidence.only_b
-    if a.is_latin and may_lie_apart(a, b):
-        yield Line("place", DIFFERENT, _joined(a.names) or "-", _joined(b.names) or "-")
+    if a.is_latin:
+        if may_lie_apart(a, b):
+            yield Line("place", DIFFERENT, _joined(a.names) or "-", _joined(b.names) or "-")
+        else:
+            yield Line("place", SAME if a.names and b.names else MISSING, _joined(a.names), _joined(b.names))
         return
     if len(only_a) < len(a.names):
         shared = ([name for name in address.names if name not in only] for address, only in ((a, only_a), (b, only_b)))
@@ -118,10 +157,10 @@ def remarks_on(address: Address) -> Iterator[Message]:
         yield Message(f"By the alias {address.alias}.", f"依据别名“{address.alias}”。")
 
 
-def explain(evidence: Evidence, *remarks: str) -> Message:
-    english: dict[Part, list[str]] = {DIFFERENT: [], SAME: [], MISSING: []}
-    zh: dict[Part, list[str]] = {DIFFERENT: [], SAME: [], MISSING: []}
-    for part, status, one, other in lines(evidence):
+def explain(evidence: Evidence, level: str, *remarks: str) -> Message:
+    english: dict[Part, list[str]] = {DIFFERENT: [], SAME: [], MISSING: [], ABSENT: []}
+    zh: dict[Part, list[str]] = {DIFFERENT: [], SAME: [], MISSING: [], ABSENT: []}
+    for part, status, one, other in lines(evidence, level):
         value = one or other if one == other or status == MISSING else f"{one} {'≈' if status == SAME else '/'} {other}"
         english[status].append(f"{part} {value}")
         zh[status].append(f"{PARTS[part]} {value}")

@@ -29,8 +29,13 @@ class Judgement(NamedTuple):
     has_conflict: bool = False
 
 
+def least_exact(threshold: float) -> float:
+    """The lowest score that is exact. `DOUBTFUL` itself never is: pairs with a part that differs have it."""
+    return max(threshold, DOUBTFUL + 0.001)
+
+
 def verdict_of(score: float, threshold: float = EXACT) -> str:
-    return VERDICTS[(score >= PARTIAL) + (score >= threshold)]
+    return VERDICTS[(score >= PARTIAL) + (score >= least_exact(threshold))]
 
 
 class Chances(NamedTuple):

@@ -1,21 +1,28 @@
-"""The distinct addresses of a list, in an order that does not depend on the list's."""
+"""The distinct addresses of a list, numbered in an order that does not depend on the list's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from inference.matching.matcher import Matcher
 from inference.matching.parsing.address import Address
+from inference.matching.parsing.doors import has_door
+from inference.matching.parsing.parse import FAULT_NUMBERS
 
-_REPORT_EVERY = 2000
+REPORT_EVERY = 2000
 
 
 @dataclass
 class Distinct:
-    # The fullest spelling of each, in the order of their signatures.
+    """The three lists are numbered through, one after another."""
+
+    # The fullest spelling of each, in the order of their signatures. Only these are compared.
     addresses: list[Address]
-    # For each text, its place in `addresses`, or else why it is not an address.
-    numbers: dict[str, int]
-    faults: dict[str, str]
+    # Each other text that agrees with one of those in every part, after the number of that one.
+    spellings: list[tuple[int, str]]
+    # One for each row that names no door, even where rows are equal: its text, and its standard form.
+    doorless: list[tuple[str, str]]
+    # For each row its number, or that of its fault.
+    rows: list[int]
 
 
 def fullness(address: Address) -> tuple[int, bool, int, int, str]:
@@ -26,31 +33,36 @@ def fullness(address: Address) -> tuple[int, bool, int, int, str]:
     return parts, is_plain, address.divisions_written, -len(address.rest), address.text
 
 
-def distinct(texts: Iterable[str], matcher: Matcher, tick: Callable[[int], None] = lambda count: None) -> Distinct:
-    """The distinct addresses among some texts. `tick` is told now and then how many of the texts have been read."""
+def distinct(texts: Sequence[str], matcher: Matcher, tick: Callable[[int], None] = lambda count: None) -> Distinct:
+    """`tick` is told now and then how many of the texts have been read."""
     fullest: dict[str, Address] = {}
-    signatures: dict[str, str] = {}
-    faults: dict[str, str] = {}
-    # So that rows with one signature share one string.
-    known: dict[str, str] = {}
+    outdone: list[tuple[str, str]] = []
+    doorless: dict[str, str] = {}
+    numbers: dict[str, int] = {}
     for count, text in enumerate(texts):
-        if count % _REPORT_EVERY == 0:
+        if count % REPORT_EVERY == 0:
             tick(count)
-        if text in signatures or text in faults:
+        if text in numbers:
             continue
         address = matcher.aliases.parse(text, once=True)
+        numbers[text] = FAULT_NUMBERS.get(address.fault, 0)
         if address.fault:
-            faults[text] = address.fault
+            continue
+        if matcher.level == "door" and not has_door(address):
+            doorless[text] = address.standard
             continue
         signature = address.signature(matcher.level)
-        signatures[text] = signature = known.setdefault(signature, signature)
-        other = fullest.setdefault(signature, address)
-        if other is not address and fullness(address) > fullness(other):
-            fullest[signature] = address
-    del known
-    places = {signature: number for number, signature in enumerate(sorted(fullest))}
-    return Distinct(
-        [fullest[place] for place in places],
-        {text: places[signature] for text, signature in signatures.items()},
-        faults,
-    )
+        if (other := fullest.setdefault(signature, address)) is not address:
+            lesser, fullest[signature] = sorted((address, other), key=fullness)
+            outdone.append((signature, lesser.text))
+
+    addresses = [fullest[signature] for signature in sorted(fullest)]
+    numbers.update((address.text, number) for number, address in enumerate(addresses))
+    spellings = sorted((numbers[fullest[signature].text], text) for signature, text in outdone)
+    del fullest, outdone
+    numbers.update((text, number) for number, (_, text) in enumerate(spellings, len(addresses)))
+    rows = [numbers[text] for text in texts]
+    alone = sorted((text, row) for row, text in enumerate(texts) if text in doorless)
+    for number, (_, row) in enumerate(alone, len(addresses) + len(spellings)):
+        rows[row] = number
+    return Distinct(addresses, spellings, [(text, doorless[text]) for text, _ in alone], rows)

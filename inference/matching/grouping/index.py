@@ -65,11 +65,16 @@ def _hashed(address: Address, variants: set[Numbers]) -> set[int]:
     return {zlib.crc32(key.encode("utf-8", "replace")) for inner in variants for key in _keys(address, inner)}
 
 
+def keys_of(address: Address, level: str) -> set[int]:
+    """Two addresses that may be the same share one of these."""
+    return _hashed(address, _inner_numbers(address, level))
+
+
 def _sorted_entries(addresses: Sequence[Address], level: str) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """Keys in order, and beside each the number of its address."""
     entries = array("Q")
     for number, address in enumerate(addresses):
-        entries.extend([key << 32 | number for key in _hashed(address, _inner_numbers(address, level))])
+        entries.extend([key << 32 | number for key in keys_of(address, level)])
     ordered = np.sort(np.frombuffer(entries, np.uint64))
     return (ordered >> np.uint64(32)).astype(np.uint32), (ordered & np.uint64(2**32 - 1)).astype(np.int64)
 

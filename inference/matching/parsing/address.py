@@ -77,7 +77,7 @@ class Address:
     room: str = ""
     # The numbers within the place as they were written, which is all that can be trusted of 3-2-501.
     sequence: tuple[str, ...] = ()
-    # For each of those, the role that the text gives it, if it gives one.
+    # For each of those, the role that the text gives it, if it gives one. 号 and 之 leave it open, but rule some out.
     stated_roles: tuple[str, ...] = ()
     has_guessed_roles: bool = False
     # More numbers than there are roles for.
@@ -85,7 +85,15 @@ class Address:
     gate: str = ""
     # 对面, 东50米 or 交叉口.
     near: str = ""
+    # How many of the names come before that, and so are only what it is near to.
+    landmarks: int = 0
+    # A landmark in brackets, by which to find it.
+    directions: str = ""
     postcode: str = ""
+    # Words and signs that belong to no other part. Another address has to have them too.
+    unread: tuple[str, ...] = ()
+    # Some of it is hidden, as in 青禾路***号.
+    is_masked: bool = False
     # The name that an alias has replaced.
     alias: str = ""
 
@@ -108,6 +116,12 @@ class Address:
         return self.area.names[DISTRICT] or (self.former[-1] if is_shared_out else None)
 
     @property
+    def adcode(self) -> str | None:
+        """The code of the narrowest division that it is known to lie in."""
+        known = [next(iter(level)) for level in self.area.levels if len(level) == 1]
+        return known[-1].code if known else None
+
+    @property
     def standard(self) -> str:
         """The address with its divisions in full, by their current names."""
         names = (self.area.names[PROVINCE], self.area.names[CITY], self.district)
@@ -119,30 +133,21 @@ class Address:
         return self.standard if self.phone or self.recipient else " ".join(self.text.split())
 
     def signature(self, level: str) -> str:
-        """Addresses with the same signature have the same parts, as far as that level looks."""
+        """Addresses with the same signature agree in every part that the level looks at."""
+        names = [name.text for name in (self.town, self.road, *self.side_roads) if name]
         inner = [self.building]
         if level == "door":
-            inner += [
-                self.unit,
-                self.floor,
-                self.room,
-                ("?" if self.has_guessed_roles else ""),
-                *self.extra,
-                "",
-                *self.sequence,
-            ]
-        names = (
-            f"{name.key}{name.kind:d}"
-            for name in (self.town, *self.roads, *self.names)
-            if name and name.kind != Kind.OCCUPANT
-        )
-        others = (self.number, *map("".join, self.sections), self.gate, self.near, self.postcode)
-        return "|".join(
-            (self.area.key, " ".join(names), *others, *inner, "" if self.stated is self.area else self.stated.key)
-        )
+            names += [name.text for name in self.names]
+            roles = "".join([role[:1] or "?" for role in self.stated_roles])
+            inner += (self.unit, self.floor, self.room, roles, *self.extra, "", *self.sequence, "", *self.unread)
+        else:
+            names += [name.text for name in self.names if name.kind != Kind.OCCUPANT]
+        near = f"{self.landmarks}{self.near}" if self.near else ""
+        others = (self.number, *map("".join, self.sections), self.gate, near + self.directions, self.postcode)
+        stated = "" if self.stated is self.area else self.stated.key
+        return "|".join((self.area.key, " ".join(names), *others, *inner, stated))
 
     def parts(self) -> dict[str, Any]:
-        """What `duiyi parse` prints."""
         names = [name.text for name in self.names if name.kind != Kind.OCCUPANT]
         parts = {
             "province": self.area.names[PROVINCE],

@@ -81,7 +81,9 @@ def narrowed_by(area: Area, name: str) -> tuple[Area, bool] | None:
 @lru_cache(100_000)
 def with_town(area: Area, name: str) -> tuple[Area, str] | None:
     """The area around a town in it, and the town's current name."""
-    towns = gazetteer().towns.get(town_stem(name), [])
+    listed = gazetteer().towns
+    # 西乡 is no township, but short for 西乡街道.
+    towns = [town for stem in dict.fromkeys((town_stem(name), name)) for town in listed.get(stem, ())]
     fitting = [(town, parent) for town, parent in towns if within(area, (parent,)) and not _is_wider(parent, area)]
     fitting = [town for town in fitting if town[0] == name] or (fitting if area.candidates else [])
     return (area_of(tuple(dict.fromkeys(parent for _, parent in fitting))), fitting[0][0]) if fitting else None

@@ -5,9 +5,10 @@ from collections import defaultdict
 from functools import cache
 
 from inference.matching.parsing.area import ANYWHERE, Area, area_of, narrowed_by, with_town, within
+from inference.matching.parsing.contacts import is_person
 from inference.matching.parsing.gazetteer import CITY, DISTRICT, PROVINCE, Entry, gazetteer
 from inference.matching.parsing.sounds import sound
-from inference.matching.parsing.words import ENDING, KINDS, ROAD_ENDING, Kind
+from inference.matching.parsing.words import ENDING, KINDS, ROAD_ENDING, TELLS_DOORS, Kind
 
 _LONGEST_NAME = 15
 _DIVISION_ENDING = re.compile("[省市区县](?!场)")
@@ -35,6 +36,11 @@ def _starts_with_road_or_village(text: str, at: int) -> bool:
     if KINDS[found[0]] in (Kind.ROAD, Kind.VILLAGE, Kind.TOWN):
         return found.start() - at > 1
     return found.end() - at == 2 and bool(ROAD_ENDING.match(text, found.end()))  # 学院路
+
+
+def _may_be_recipient(word: str) -> bool:
+    """Not 台北市, which is a division that may be unknown, nor 左户."""
+    return word.isalpha() and word[-1] not in "省市区县" and (is_person(word) or not TELLS_DOORS.search(word))
 
 
 class AreaReader:
@@ -208,7 +214,7 @@ class AreaReader:
             if is_in_name and not self._name_at(text, end):
                 self._suggest(name)
                 break
-            is_first = not self.stated.candidates and 1 < start < 5 and text[:start].isalpha()
+            is_first = not self.stated.candidates and 1 < start < 5 and _may_be_recipient(text[:start])
             if (after := self._read_run(text, start)) >= end:
                 if is_first and self.names_read > 1 and after < len(text) and not ENDING.search(text, 0, start):
                     self.recipient = text[:start]
@@ -241,7 +247,8 @@ class AreaReader:
         name = self._full_town_at(text, 0)
         if not name and (name := self._town_at(self.stated, text, 0)):
             is_apart = text == name or (
-                not ENDING.match(text, len(name)) and _starts_with_road_or_village(text, len(name))
+                not ENDING.match(text, len(name))
+                and (name[-1] in "镇乡" or _starts_with_road_or_village(text, len(name)))
             )
             name = name if is_apart else ""
         if name:

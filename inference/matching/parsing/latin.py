@@ -28,6 +28,66 @@ _SPELLINGS = {
 _ROLES = _table(
     "room APT APARTMENT SUITE STE UNIT RM ROOM FLAT #, floor FL FLR FLOOR LEVEL, building BLDG BUILDING BLOCK BLK TOWER"
 )
+# These say which door of a house is meant, wherever they stand.
+_POSITIONS = frozenset(
+    [
+        "LEFT",
+        "RIGHT",
+        "REAR",
+        "FRONT",
+        "BACK",
+        "SIDE",
+        "UPPER",
+        "LOWER",
+        "UPSTAIRS",
+        "DOWNSTAIRS",
+        "UP",
+        "DOWN",
+        "TOP",
+        "BOTTOM",
+        "MIDDLE",
+        "BASEMENT",
+        "BSMT",
+        "GROUND",
+        "ATTIC",
+        "GARAGE",
+        "ANNEX",
+        "ANNEXE",
+        "PENTHOUSE",
+        "PH",
+        "LOBBY",
+        "OFFICE",
+        "SHOP",
+        "DOOR",
+        "GATE",
+        "WING",
+        "OPPOSITE",
+        "BEHIND",
+        "NEAR",
+        "NEXT",
+        "BIS",
+        "LINKS",
+        "RECHTS",
+        "MITTE",
+        "HINTERHAUS",
+        "VORDERHAUS",
+        "EG",
+        "OG",
+        "DG",
+        "UG",
+        "GAUCHE",
+        "DROITE",
+        "RDC",
+        "IZQ",
+        "IZQUIERDA",
+        "DCHA",
+        "DERECHA",
+        "BAJO",
+        "SX",
+        "DX",
+    ]
+)
+_MASK = re.compile(r"[*?]|(?<![A-Z])XX|[0-9]X\b")
 _TYPES_FIRST = ("RUE", "VIA", "CALLE", "AVENIDA", "RUA", "JALAN")
 _COMPOUND = re.compile(r"(?<=[A-Z]{3})(STRASSE|STR|WEG|PLATZ|GASSE|ALLEE|STRAAT)\b")
 _ORDINAL = re.compile(r"\b([0-9]+)(?:ST|ND|RD|TH)\b")
@@ -111,6 +171,11 @@ def _take_street(address: Address, words: list[str]) -> list[str]:
     return [*words[:first], ",", *words[last:]]
 
 
+def _tells_doors(word: str) -> bool:
+    is_lone_letter = len(word) == 1 and word.isalpha() and word not in (*DIRECTIONS, "U")
+    return word in _POSITIONS or is_lone_letter or (word in _ROLES and len(word) > 2)
+
+
 def read_latin(address: Address, folded: str) -> None:
     address.is_latin, address.phone = True, ", ".join(_PHONE.findall(folded))
     text = _PHONE.sub(",", folded)
@@ -121,6 +186,11 @@ def read_latin(address: Address, folded: str) -> None:
             text = f"{text[: found.start()]},{text[found.end() :]}"
             break
     words = [word for word in _take_street(address, _take_inner(address, words_of(text))) if word != "#"]
+    # A street with no type runs on into whatever follows it.
+    after_street = address.road.key.split()[1:] if address.road and address.road.core == address.road.key else []
+    address.unread = tuple(word for word in (*after_street, *words) if _tells_doors(word))
+    address.is_masked = bool(_MASK.search(text))
+    words = [word for word in words if word not in address.unread]
     numbers = [word for word in words if any(map(str.isdigit, word))]
     if numbers and not address.room:
         address.room, address.has_guessed_roles = numbers.pop(0), True

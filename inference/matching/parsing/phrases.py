@@ -7,8 +7,7 @@ from inference.matching.parsing.gazetteer import gazetteer, town_stem
 from inference.matching.parsing.words import ENDING, KINDS, ROAD_ENDING, Kind
 
 _CONJUNCTION = re.compile("^[与和跟及](?=...)")
-_CORNER = re.compile("^[东西][南北]角(?=..)")
-_IDLE = re.compile("^(?:[内里的处口在近]|门口|院内|里面|[东南西北]{2}角)$")
+_CORNER = re.compile("[东西][南北]角(?=..)")
 # A road's name is seldom longer, so what comes before it is the name of something else.
 _LONG_ROAD = re.compile(
     "(.{2,}?)(..)([东南西北中]?[一二三四五六七八九十0-9]{0,3}[东南西北横纵支]?(?:大道|大街|[路街巷]))"
@@ -81,15 +80,16 @@ def phrases(text: str) -> tuple[tuple[str, Kind], ...]:
 
 def _add(found: list[tuple[str, Kind]], text: str, kind: Kind) -> None:
     text = text.removesuffix("与")
-    if not text or (kind == Kind.OTHER and _IDLE.match(text)):
+    if not text:
         return
-    if found and found[-1][1] == Kind.CROSSING:
-        text = _CORNER.sub("", text)
+    if found and found[-1][1] == Kind.CROSSING and (corner := _CORNER.match(text)):
+        found.append((corner[0], Kind.OTHER))
+        text = text[corner.end() :]
     if kind == Kind.ROAD:
         if len(text) > 3 and (text[0] == "与" or (found and found[-1][1] == Kind.ROAD)):
             text = _CONJUNCTION.sub("", text)
         split = len(text) > 4 and not _SHORT_ROAD.fullmatch(text) and _LONG_ROAD.fullmatch(text)
-        if split and split[1] + split[2] not in gazetteer().names:  # 乌鲁木齐路
+        if split and split[1] + split[2] not in gazetteer().names and split[2][0] != "门":  # 乌鲁木齐路, 建国门外大街
             found.append((split[1], Kind.ZONE if len(split[1]) < 4 else Kind.OTHER))
             text = split[2] + split[3]
     elif kind == Kind.TOWN and len(town_stem(text)) > 4 and town_stem(text) not in gazetteer().towns:

@@ -1,56 +1,31 @@
-"""Reading what follows the divisions: the road, the place, and the numbers within it."""
+"""Reading what follows the divisions: the road, the place, and the numbers within it. No character is dropped unless it
+says nothing: what has no other place goes to `unread`.
+"""
 
 import re
 
 from inference.matching.parsing.address import INNER, Address, Name, name_of
+from inference.matching.parsing.cleaning import is_harmless_note
+from inference.matching.parsing.contacts import is_person
 from inference.matching.parsing.divisions import AreaReader
 from inference.matching.parsing.numerals import NUMERAL, in_digits
 from inference.matching.parsing.phrases import phrases
-from inference.matching.parsing.words import MARKERS, Kind, any_of
+from inference.matching.parsing.tokens import ROLE_OF, TOKEN, USE_OF, is_in_name
+from inference.matching.parsing.words import MARKERS, Kind
 
-_ROLES = {
-    "number": "号院 弄",
-    "building": """号楼 栋 幢 座 坐 撞 栋楼 幢楼 座楼 #楼 #栋 #幢 号栋 号幢 号座 号塔 塔 塔楼 号厂房 号馆 舍
-        号公寓 号公寓楼 号写字楼 号住宅楼""",
-    "unit": "单元 梯 门洞 号单元",
-    "floor": "楼 层 F",
-    "room": "室 房 户 号房 号室 房间 号房间 铺 号铺 商铺 号商铺 档 号档 号门面 号店",
-    "gate": "号门",
-    "section": "期 区 组 队 排 段 支弄 社 里 村 街坊 号地 号地块",
-    "any": "号 #",
-}
-_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
-_UNIT = any_of(_ROLE_OF).replace("#", r"\#")
-_CODE = r"(?:(?<![A-Z])[A-Z]{1,2})?[0-9]+(?:[A-EG-Z](?![A-Z])[0-9]*|F[0-9]+)?"
-_LETTER = r"(?:(?<![A-Z])|(?<=SOHO))[A-Z](?![A-Z])"
-_PIECE = f"(?:{_CODE}|{_LETTER})"
-_DIRECTION = "(?:[东西][南北]?|[南北])"
-_TOKEN = re.compile(
-    rf"""(?=[0-9A-Z零〇一壹二两贰三叁四肆五六七柒八捌九玖十拾东南西北中正往向主后侧塔负地附之甲乙丙特第() ])(?:
-      (?P<near>[往向正]?{_DIRECTION}(?:方向|侧)?约?[0-9]+米处?|[0-9]+(?:米|公里)处?)
-    | (?P<gate>(?:{_DIRECTION}[0-9一二三]?|[正主后侧])大?门)(?=$|[)口])
-    | (?P<word>[A-Z]?[0-9]+(?:号?(?:路|大?街(?!坊)|大道|线|巷)|[国省县乡]道|高速|[环横纵支团]|小时))
-    | (?:T|TOWER\ ?|塔楼?)(?P<tower>[0-9]{{1,2}}|(?<=塔)(?:[A-Z]|{NUMERAL}))
-      (?![0-9A-Z]|号(?!楼))(?:号楼|[栋幢座]|塔楼?)?
-    | (?:负|地下|(?<![A-Z])B(?=[1-3][层F]))(?P<basement>[0-9]|{NUMERAL})[层楼F]
-    | (?<![A-Z])F(?P<floor>[0-9]{{1,2}})[层楼]
-    | (?<=[0-9号])[附之](?P<annex>[0-9]+|{NUMERAL})号?
-    | (?<!集)(?P<side>[东南西北中])(?P<quarter>区|段|校区|院区|苑|单元|户|[座栋幢楼](?![村下]))
-    | 第?(?P<value>(?:[甲乙丙特附](?=[0-9]))?{_PIECE}(?:-{_PIECE})*|{NUMERAL}(?={_UNIT})|(?<=[元楼层栋幢座]){NUMERAL}$)
-      (?P<unit>(?:{_UNIT})(?<!F)|F(?![A-Z]))?
-    | (?P<mark>[() ])
-    )""",
-    re.VERBOSE,
-)
-_ROAD_AFTER = re.compile("[东南西北中]?(?:路|大?街|大道|巷|镇|乡)")
-_NUMBER_OR_END = re.compile(f"$|[0-9A-Z()]|{NUMERAL}")
-_BETWEEN_WORDS = re.compile("(?<=[A-Z]{2}) [A-Z]{2}")
 # Each is compared with each of another address, so any more are run together.
 _MAX_NAMES = 8
 _LONE_NUMERAL = re.compile(NUMERAL)
 _ROADSIDE = ("辅路", "路口", "路东", "路西", "路南", "路北")
 _SIDES = ("东南", "东北", "西南", "西北")
+_IDLE = ("内", "里", "的", "处", "在", "与", "和", "院内", "里面", "门口")
+_POSITIONS = tuple(side + "角" for side in _SIDES)
 _OF_TOWNS = re.compile("街道|[镇乡]")
+# After a road these are its buildings. Any other word after 号 is not part of the house number.
+_NUMBERED_ON_A_ROAD = re.compile("号(?:楼(?![上下])|[栋幢院])")
+
+# The parts in the order in which they were written, each after its role. For a name, that is its kind.
+Trail = list[tuple[Kind | str, str]]
 
 
 class Street:
@@ -67,62 +42,66 @@ class Street:
         # The kind of the last name, or the role of the last number.
         self._last: Kind | str | None = None
         self._is_aside = False
+        self.trail: Trail = []
 
     def read(self, text: str) -> None:
         start = 0
-        for token in _TOKEN.finditer(text):
-            if token.lastgroup == "word" or self._is_in_name(token, start):
+        for token in TOKEN.finditer(text):
+            if is_in_name(token, start, follows_numbers=bool(self._sequence)):
                 continue
             if token.start() > start:
                 self._read_names(text[start : token.start()])
-            self._read_token(token)
-            start = token.end()
+            start = self._read_token(token)
         if start < len(text):
             self._read_names(text[start:])
         self._finish()
 
-    def _is_in_name(self, token: re.Match[str], start: int) -> bool:
-        """Whether a token only looks like a number: 五里店, 三村路, 4S店, A家."""
-        kind = token.lastgroup
-        if kind == "unit":
-            unit = token["unit"]
-            if unit in ("里", "村", "社"):
-                return token.start() - start < 2 or not _NUMBER_OR_END.match(token.string, token.end())
-            if unit in ("房", "户", "铺", "塔", "舍", "档", "坐", "撞"):
-                return not (token["value"].isascii() or self._sequence or token.end() == len(token.string))
-            return unit == "区" and bool(_ROAD_AFTER.match(token.string, token.end()))
-        if kind == "value":
-            following = token.string[token.end() : token.end() + 1]
-            is_letter = len(token["value"]) == 1 and token["value"].isalpha() and token["value"].isascii()
-            return (is_letter and following.isalpha()) or token["value"] == "4S"
-        if kind == "quarter":
-            is_joined = token.start() == 0 or token.start() - start == 1
-            return is_joined or bool(_ROAD_AFTER.match(token.string, token.end()))
-        if kind == "mark":
-            return bool(_BETWEEN_WORDS.match(token.string, token.start()))
-        return False
+    def _keep(self, text: str) -> None:
+        if text not in self._address.unread:
+            self._address.unread += (text,)
 
     def _read_names(self, text: str) -> None:
         address = self._address
         for phrase, kind in phrases(text.replace(" ", "").replace("#", "").replace("-", "")):
             if kind >= Kind.NEAR:
-                address.near = "交叉口" if kind == Kind.CROSSING else address.near or phrase.removesuffix("边")
+                self._set_near("交叉口" if kind == Kind.CROSSING else phrase.removesuffix("边"))
             elif kind == Kind.TOWN and not self._area.town:
                 self._area.add_town(phrase)
             elif kind == Kind.ROAD and len(self._roads) < _MAX_NAMES:
                 self._add_road(name_of(phrase, kind))
-            elif phrase in _SIDES or phrase in MARKERS:
-                if not (self._is_aside and self._last == Kind.ROAD):
-                    self._add_section("", phrase)
+            elif phrase in _IDLE or (phrase == "店" and self._is_aside):  # a branch is named after its road
+                continue
+            elif (phrase in _SIDES or phrase in MARKERS) and not (self._is_aside and self._last == Kind.ROAD):
+                self._add_section("", phrase)
                 continue
             elif (self._sequence or address.number) and _LONE_NUMERAL.fullmatch(phrase):
                 self._guess([in_digits(phrase)])
                 continue
-            elif len(phrase) == 1 or (self._last == Kind.ROAD and phrase in _ROADSIDE):
+            elif self._is_no_name(phrase):
+                self._keep(USE_OF.get(phrase, phrase))
                 continue
             else:
                 self._add_name(name_of(phrase, max(kind, Kind.ZONE)))
             self._last = kind
+
+    def _is_no_name(self, phrase: str) -> bool:
+        if len(phrase) == 1 or phrase in _POSITIONS or phrase in _SIDES:
+            return True
+        if phrase in USE_OF:
+            return bool(self._address.number or self._sequence)
+        return self._last == Kind.ROAD and phrase in _ROADSIDE
+
+    def _set_near(self, near: str) -> None:
+        address = self._address
+        self.trail.append(("near", near))
+        if near != "交叉口" and not address.near.startswith("交叉口"):
+            address.landmarks = len(self._names)
+        if address.near == "交叉口" and "米" in near:
+            address.near += near
+        elif address.near in ("", near):
+            address.near = near
+        else:
+            self._keep(near)
 
     def _add_road(self, road: Name) -> None:
         if road.key[:-1].isdecimal() and road.key[-1] in "巷街" and (self._roads or self._names):
@@ -131,15 +110,23 @@ class Street:
         if road in self._roads:
             self._roads.remove(road)
         self._roads.append(road)
+        self.trail.append((Kind.ROAD, road.text))
 
     def _add_name(self, name: Name) -> None:
+        address = self._address
         if self._is_aside and name.kind == Kind.TENANT and self._names and name.text.endswith("店"):
             name = name._replace(kind=Kind.ZONE)  # a branch is named after where it is
-        elif self._address.room and name.kind >= Kind.TENANT and (self._names or self._address.number):
+        elif address.room and name.kind >= Kind.TENANT and (self._names or address.number):
+            if is_harmless_note(name.text) and len(name.text) > 2:
+                return
+            if not address.recipient and is_person(name.text):
+                address.recipient, address.rest = name.text, "".join(address.rest.rsplit(name.text, 1))
+                return
             name = name._replace(kind=Kind.OCCUPANT)
         is_town = name.kind == Kind.ZONE and _OF_TOWNS.search(name.text) and name.text[:2] == self._area.town[:2]
         if is_town or any(earlier.key == name.key for earlier in self._names):
             return
+        self.trail.append((name.kind, name.text))
         if len(self._names) == _MAX_NAMES:
             name = name_of(self._names.pop().text + name.text, Kind.OTHER)
         self._names.append(name)
@@ -147,38 +134,58 @@ class Street:
     def _add_section(self, kind: str, value: str) -> None:
         if (kind, value) not in self._sections:
             self._sections.append((kind, value))
+            self.trail.append((f"section {kind}", value))
 
-    def _read_token(self, token: re.Match[str]) -> None:
-        address, kind = self._address, token.lastgroup
+    def _set_gate(self, gate: str) -> None:
+        if self._address.gate not in ("", gate):
+            self._keep(self._address.gate)
+        self._address.gate = gate
+
+    def _read_token(self, token: re.Match[str]) -> int:
+        """Gives where the text goes on."""
+        kind = token.lastgroup
+        if kind == "unit" and self._is_number_before_a_word(token):
+            self._set_number(in_digits(token["value"]))
+            return token.start("unit") + 1
         if kind in ("unit", "value"):
             self._read_number(in_digits(token["value"]), token["unit"] or "")
         elif kind == "mark":
             self._is_aside = token[0] == "(" or (self._is_aside and token[0] == " ")
         elif kind == "near":
-            address.near = "交叉口" + token[0] if address.near == "交叉口" else token[0]
+            self._set_near(token[0])
         elif kind == "gate":
-            address.gate = in_digits(token[0])
+            self._set_gate(in_digits(token[0]))
         elif kind == "tower":
             self._set("building", in_digits(token["tower"]))
         elif kind in ("basement", "floor"):
             self._set("floor", ("B" if kind == "basement" else "") + in_digits(token[kind]))
-        elif kind == "quarter" and token["quarter"] in _ROLE_OF and token["quarter"] not in "区段":
-            self._set(_ROLE_OF[token["quarter"].replace("楼", "栋")], token["side"])
+        elif kind == "half":
+            self._set("room", token["half"])
+        elif kind == "quarter" and token["quarter"] in ROLE_OF and token["quarter"] not in "区段":
+            self._set("building" if token["quarter"] == "楼" else ROLE_OF[token["quarter"]], token["side"])
         elif kind == "quarter":
             self._add_section("段" if token["quarter"] == "段" else "区", token["side"])
         elif self._last == "number":
-            address.number += "-" + in_digits(token["annex"])
+            self._address.number += "-" + in_digits(token["annex"])
         else:
-            self._guess([in_digits(token["annex"])])
+            self._guess([in_digits(token["annex"])], written="之")
+        return token.end()
+
+    def _is_number_before_a_word(self, token: re.Match[str]) -> bool:
+        """青禾路8号厂房 is the factory at number 8, and not the eighth factory."""
+        unit = token["unit"]
+        if len(unit) == 1 or unit[0] != "号" or self._last != Kind.ROAD or self._address.number:
+            return False
+        return not _NUMBERED_ON_A_ROAD.match(token.string, token.start("unit"))
 
     def _read_number(self, value: str, unit: str) -> None:
-        address, role = self._address, _ROLE_OF.get(unit, "")
+        address, role = self._address, ROLE_OF.get(unit, "")
         is_on_road = self._last == Kind.ROAD and not address.number
         if role == "section":
             self._add_section(unit.replace("队", "组").replace("社", "组").removesuffix("块"), value)
             return
         if role == "gate":
-            address.gate = value + unit
+            self._set_gate(value + unit)
             return
         if role == "number" or (role == "any" and is_on_road):
             self._set_number(value + "弄" if unit == "弄" else value)
@@ -194,12 +201,14 @@ class Street:
                 pieces = [value]
             self._read_bare(pieces[:-1], is_on_road, role)
             self._set(role, pieces[-1])
+            if use := USE_OF.get(unit.removeprefix("号")):
+                self._keep(use)
         elif unit == "#" and not address.building and len(pieces) == 1:
             self._set("building", value)
         elif unit == "号" and self._is_house_number():
             self._set_number(value)
-        elif unit == "号" and len(pieces) == 1 and not self._sequence:
-            self._guess(pieces, "unit")
+        elif unit == "号" and len(pieces) == 1:
+            self._guess(pieces, "" if self._sequence else "unit", written="号")
         else:
             self._read_bare(pieces, is_on_road, "")
 
@@ -224,11 +233,12 @@ class Street:
         if not address.number:
             address.number = value
             address.road = self._roads[-1] if self._roads else None
+            self.trail.append(("number", value))
         elif value != address.number:
             self._set("", value)
         self._last = "number"
 
-    def _guess(self, pieces: list[str], before: str = "") -> None:
+    def _guess(self, pieces: list[str], before: str = "", *, written: str = "") -> None:
         """Roles for numbers that have none, between the last that was given and the one that follows."""
         address = self._address
         address.has_guessed_roles = True
@@ -240,9 +250,10 @@ class Street:
             if is_room:
                 free = [*free[:-1][: len(pieces) - 1], "room"]
         for role, piece in zip([*free, *[""] * len(pieces)], pieces, strict=False):
-            self._set(role, piece, is_guess=True)
+            self._set(role, piece, stated=written)
 
-    def _set(self, role: str, value: str, *, is_guess: bool = False) -> None:
+    def _set(self, role: str, value: str, *, stated: str | None = None) -> None:
+        """`stated` is what the text says of the role, where that is less than the role itself."""
         address = self._address
         if role == "unit" and self._last == "floor" and not address.building and not address.unit:
             address.building, address.floor = address.floor, ""  # 3楼2单元
@@ -256,14 +267,15 @@ class Street:
         else:
             self._extra.append(value)
         self._sequence += value.split("-")
-        self._stated_roles += ["" if is_guess or old != "" or "-" in value else role] * (value.count("-") + 1)
+        stated = "" if old != "" or "-" in value else role if stated is None else stated
+        self._stated_roles += [stated] * (value.count("-") + 1)
         self._last = role
 
     def _finish(self) -> None:
         address, roads = self._address, self._roads
         if roads:
             address.road = address.road or roads[0]
-            address.side_roads = tuple(road for road in roads if road != address.road)
+            address.side_roads = tuple([road for road in roads if road != address.road])
         address.names, address.sections = tuple(self._names), tuple(sorted(self._sections))
         address.stated_roles = tuple(self._stated_roles)
         address.sequence, address.extra = tuple(self._sequence), tuple(self._extra)

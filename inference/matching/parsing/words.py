@@ -70,5 +70,9 @@ _COMMON = """有限 股份 责任 国际 科技 商务 商业 贸易 商贸 实�
     五金 电器 建材 装饰 物流 快递 速递 教育 培训 职业 人民 房地产 物业 综合 住宅 百货 美容 美发 维修 菜鸟 门口
     大门 前台 门卫 门面 商铺 地下 车库 停车场 园 院 区 楼 城 市 省 县 所 部 站 馆 内"""
 COMMON = re.compile(any_of([*(word for word, kind in KINDS.items() if kind > Kind.ROAD), *_COMMON.split()]))
+# A word with one of these may say which door is meant.
+TELLS_DOORS = re.compile(
+    "[0-9零一二三四五六七八九十东南西北中左右前后上下内外里旁对隔负附之甲乙丙丁户间室楼层门顶底侧边]"
+)
 # Names that differ in one of these, or in a number, are neighbours and not misspellings.
 MARKERS = frozenset("东南西北中上下前后左右内外新老旧大小甲乙丙丁0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")

@@ -9,12 +9,14 @@ from inference.core.message import Message
 from inference.core.settings import Settings
 from inference.formats.tables.opening import read_reference
 from inference.formats.tables.table import Figure
-from inference.jobs.addresses.candidates import Candidates
+from inference.jobs.addresses.candidates import candidates_for
 from inference.jobs.addresses.matchers import matcher_for
 from inference.jobs.addresses.outcomes import outcome_of
-from inference.jobs.addresses.work import joined
+from inference.jobs.addresses.spread import Spread
+from inference.jobs.addresses.tables import AddressTable, address_table
 from inference.jobs.paths import contained, naming
-from inference.matching.parsing.parse import FAULTS, parse
+from inference.matching.labels.parts import PARTS, parts_of
+from inference.matching.parsing.parse import FAULTS
 from inference.pipelines.context import Context
 from inference.pipelines.node import Node, Row, option
 from inference.store.address_rows import AddressRows
@@ -22,18 +24,14 @@ from inference.store.aliases import Decisions
 from inference.store.home import Home
 from inference.store.job_database import JobDatabase
 
-PARTS = (
-    *("province", "city", "district", "town", "road", "number", "place"),
-    *("building", "unit", "floor", "room", "recipient", "phone"),
-)
-
 
 class _OnAddresses(Node):
     column: list[str] = option(help=Message("The address, in one column or several.", "地址所在的一列或多列。"))
     prefix: str = option("", Message("Goes before the new columns' names.", "新列名的前缀。"))
 
-    def _address(self, row: Row) -> str:
-        return joined([row.text(column) for column in self.column])
+    def _addresses(self, rows: Sequence[Row]) -> list[str]:
+        spread = Spread(self.column)
+        return [spread.joined([row.text(column) for column in self.column]) for row in rows]
 
     def _flag_fault(self, row: Row, fault: str) -> None:
         if not any(flag.code == "no_address" and flag.column == self.column[0] for flag in row.flags):
@@ -51,13 +49,11 @@ class ParseAddress(_OnAddresses):
         return [self.prefix + part for part in self.parts]
 
     def run(self, rows: Sequence[Row]) -> None:
-        for row in rows:
-            address = parse(self._address(row))
-            parts = address.parts()
+        for row, (parts, fault, _) in zip(rows, map(parts_of, self._addresses(rows)), strict=True):
             for part in self.parts:
                 row[self.prefix + part] = parts[part]
-            if address.fault:
-                self._flag_fault(row, address.fault)
+            if fault:
+                self._flag_fault(row, fault)
 
 
 class _Matching(_OnAddresses):
@@ -81,7 +77,7 @@ class _Matching(_OnAddresses):
             devices=context.device or None,
         )
         self._context, self._matcher = context, matcher_for(settings, context.aliases)
-        self._references: list[list[tuple[str, str]]] = []
+        self._references: list[AddressTable] = []
 
     def _go_on(self, _: float) -> None:
         if self._context.stop.is_set():
@@ -94,9 +90,9 @@ class _Matching(_OnAddresses):
                 decided = Decisions(home, self._matcher.level).all()
         with tempfile.TemporaryDirectory() as scratch, JobDatabase(Path(scratch, "pairs")) as database:
             stored, columns = AddressRows(database), self.writes()
-            candidates = Candidates(stored, self._matcher, self._go_on)
-            table = [(row.place, self._address(row)) for row in rows]
-            candidates.score(self.type, candidates.read([table, *self._references]), decided)
+            candidates = candidates_for(self.type, stored, self._matcher, self._go_on)
+            candidates.read([AddressTable([row.place for row in rows], self._addresses(rows)), *self._references])
+            candidates.score(decided)
             outcome = outcome_of(self.type, stored, self._matcher)
             found = zip(
                 rows, outcome.values(lambda text: text), outcome.to_check(), stored.row_addresses(), strict=True
@@ -107,7 +103,7 @@ class _Matching(_OnAddresses):
                 if address < 0:
                     self._flag_fault(row, FAULTS[address])
                 elif is_doubtful:
-                    row.flag("doubtful", values[-1], self.column[0])
+                    row.flag("doubtful", values[3], self.column[0])
 
 
 class Dedupe(_Matching):
@@ -130,15 +126,16 @@ class Link(_Matching):
         [], Message("The reference's columns. Default: as the file's.", "参照表中的地址列；默认与本表相同。")
     )
 
+    keep: list[str] = option([], Message("The reference's columns to bring across.", "要从参照表带过来的列。"))
+
     def writes(self) -> list[str]:
-        return [self.prefix + name for name in ("reference_row", "score", "verdict", "reason")]
+        return [self.prefix + name for name in ("reference_row", "score", "verdict", "reason", *self.keep)]
 
     def load(self, context: Context) -> None:
         if not context.reference:
             raise InputError("It needs a reference table. Give one with --reference.", "需要参照表，请与文件一起提供。")
         (name, data), encoding = context.reference, context.settings.encoding
         with naming(name), contained():
-            records = read_reference(name, data, self.reference_column, self.column, encoding)
-            table = [(row.place, joined(row.texts)) for row in records.records()]
+            table = address_table(read_reference(name, data, self.reference_column, self.column, encoding), self.keep)
         super().load(context)
         self._references = [table]

@@ -56,6 +56,8 @@ class Parts(BaseModel):
     recipient: str | None
     phone: str | None
     candidates: list[str] = Field(description="The divisions that are meant, where the text leaves that open.")
+    adcode: str | None = Field(description="The six digits of its narrowest known division.")
+    english: str | None = Field(description="A label for a courier abroad, from the room up to the province.")
     problem: str | None = Field(description="Why this is no address, if it is none.")
 
 

@@ -33,6 +33,7 @@ class NewJob(Asked):
     encoding: str | None = Field(None, pattern=r"^[\w\- ]{0,40}$")
     reference: UploadFile | None = Field(None, description="For link, as a job or a node: the master list.")
     reference_column: list[str] = Field([], description="If they are not called as in the table.")
+    keep: list[str] = Field([], description="For link: columns of the reference to bring across.")
     level: Level | None = None
     threshold: float | None = None
 
@@ -85,6 +86,11 @@ class FlaggedRow(TranslationFlag):
     risk: Risk
 
 
+class Alias(BaseModel):
+    name: str
+    same_as: str
+
+
 class DoubtfulPair(BaseModel):
     row: str = Field(description="What a correction calls it.")
     place1: str
@@ -92,6 +98,15 @@ class DoubtfulPair(BaseModel):
     place2: str
     address2: str
     score: float
+    reason: str
+    choice: str | None = Field(description="Pairs that share this exclude each other: accept one at the most.")
+    kept: dict[str, str] = Field(description="Of a link, the reference's columns that were asked for.")
+    alias: Alias | None = Field(description="What `keep_alias` would store.")
+
+
+class AddressProblem(BaseModel):
+    place: str
+    address: str
     reason: str
 
 
@@ -104,7 +119,7 @@ class NodeFlag(Flag):
 
 class FlaggedRows(BaseModel):
     total: int
-    rows: list[FlaggedRow | DoubtfulPair | NodeFlag]
+    rows: list[FlaggedRow | DoubtfulPair | NodeFlag | AddressProblem]
 
 
 class Rows(BaseModel):
@@ -116,6 +131,7 @@ class Correction(Asked):
     row: str = Field(max_length=100)
     translation: str | None = Field(None, description="For a translation. Its own text accepts a row as it is.")
     same: bool | None = Field(None, description="For a pair of addresses.")
+    keep_alias: bool = Field(False, description="With `same`: store the pair's alias, for other rows of later jobs.")
 
 
 class Corrections(Asked):

@@ -73,6 +73,7 @@ def submit_job(asked: Annotated[NewJob, Form(media_type="multipart/form-data")],
         targets=asked.target,
         columns=list(filter(None, asked.column)),
         reference_columns=list(filter(None, asked.reference_column)),
+        keep=list(filter(None, asked.keep)),
         glossaries=[asked.glossary] if asked.glossary else [],
     )
     return _detail(workspace, workspace.submit_request(wanted, settings))
@@ -113,7 +114,10 @@ def correct_rows(job_id: str, asked: Corrections, request: Request) -> object:
     """All are taken, or none. They go into the next download, and are remembered for later work."""
     workspace = workspace_of(request)
     with workspace.open(job_id) as job:
-        reviewable(job).correct([Correction(sent.row, sent.translation, sent.same) for sent in asked.corrections])
+        corrections = [
+            Correction(sent.row, sent.translation, sent.same, keeps_alias=sent.keep_alias) for sent in asked.corrections
+        ]
+        reviewable(job).correct(corrections)
     return _detail(workspace, job_id)
 
 

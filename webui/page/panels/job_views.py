@@ -1,16 +1,19 @@
 """How the page of a job is drawn. A kind of job has a view of its own, or else the plain one."""
 
 import math
+from itertools import chain
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from inference.core.message import Message, prefixed, sentences
-from inference.jobs.addresses.job import AddressJob
+from inference.jobs.addresses.job import AddressJob, StoredPair
+from inference.jobs.addresses.parsing import ParseJob
 from inference.jobs.job import AnyJob
 from inference.jobs.summary import JobSummary
 from inference.jobs.translate.checking.job import CheckJob
 from inference.jobs.translate.job import TranslationJob
 from inference.jobs.translate.report import MEANING
 from inference.jobs.translate.reviewed import JobOfTranslations
+from inference.matching.aliases import Alias
 from inference.matching.comparing.reasons import HELD_BACK
 from inference.matching.comparing.scores import DOUBTFUL, PARTIAL, verdict_of
 from inference.pipelines.graph.draft import Draft
@@ -75,6 +78,16 @@ class _Bar(NamedTuple):
     title: str
 
 
+class _ShownPair(NamedTuple):
+    pair: StoredPair
+    pieces: object
+    verdict: str
+    reason: str
+    kept: dict[str, str]
+    # That its Accept suggests, and that is not stored yet.
+    alias: Alias | None
+
+
 class AddressView(JobView[AddressJob]):
     """What is searched for names the list of pairs that is shown."""
 
@@ -90,7 +103,7 @@ class AddressView(JobView[AddressJob]):
         return None
 
     def head(self) -> Regions:
-        return {"head": macros("addresses").head(self._summary, self._has_list)}
+        return {"head": macros("addresses").head(self._summary, self._job.plan, self._has_list)}
 
     def body(self) -> Regions:
         job, asked, html = self._job, self._asked, macros("addresses")
@@ -99,17 +112,23 @@ class AddressView(JobView[AddressJob]):
         usual = "all" if job.plan.kind == "pairs" else "doubtful"
         shown = asked.search if asked.search in self._LISTS else usual
         total, pairs = job.pairs(shown, asked.start, PAGE_ROWS)
-        rows = []
-        for pair in pairs:
-            is_held_back = pair.is_doubtful and pair.score >= job.threshold
-            verdict = "partial" if is_held_back else verdict_of(pair.score, job.threshold)
-            reason = sentences(HELD_BACK, pair.reason) if is_held_back else pair.reason
-            rows.append((pair, marked(pair.a_text, pair.b_text), verdict, reason))
+        # In the list to check, pairs that exclude each other are one question.
+        firsts = {(pair.choice if shown == "doubtful" else None) or -pair.id: pair for pair in pairs}
+        questions = [job.choice_of(pair) if key > 0 else [pair] for key, pair in firsts.items()]
+        aliases = job.offered_aliases(chain(*questions))
+        rows = [[self._shown(pair, aliases.get(pair.id)) for pair in question] for question in questions]
         return {
             "notes": notices((note.reason for note in job.notes(5)), "warning") + self._histogram(),
             "tools": html.tools(self._summary, self._LISTS, shown),
-            "rows": html.pairs(Page(asked.start, total, rows), job.plan.kind == "link"),
+            "rows": html.pairs(Page(asked.start, total, pairs), rows, job.plan.kind == "link"),
         }
+
+    def _shown(self, pair: StoredPair, alias: Alias | None) -> _ShownPair:
+        threshold = self._job.threshold
+        verdict, reason = verdict_of(pair.score, threshold), pair.reason
+        if verdict == "exact" and pair.is_doubtful:
+            verdict, reason = "partial", sentences(HELD_BACK, reason)
+        return _ShownPair(pair, marked(pair.a_text, pair.b_text), verdict, reason, self._job.kept_with(pair), alias)
 
     def _histogram(self) -> str:
         counts, lowest, threshold = self._job.histogram(), self._LOWEST[self._job.plan.kind], self._job.threshold
@@ -123,6 +142,16 @@ class AddressView(JobView[AddressJob]):
             bars.append(_Bar(band, math.sqrt(counts[step] / tallest), title))
         html: str = macros("addresses").histogram(bars, lowest, DOUBTFUL, threshold, 1 / steps)
         return html
+
+
+class ParseView(JobView[ParseJob]):
+    def head(self) -> Regions:
+        return {"head": macros("addresses").head(self._summary, self._job.plan, self._has_list)}
+
+    def body(self) -> Regions:
+        job = self._job
+        rows = macros("addresses").labels(job.first_labels(10), self._flagged()) if job.has_result else ""
+        return {"notes": notices((note.reason for note in job.notes(5)), "warning"), "tools": "", "rows": rows}
 
 
 class PipelineView(JobView[PipelineJob]):
@@ -159,5 +188,6 @@ VIEWS: dict[type[AnyJob], type[JobView[Any]]] = {
     TranslationJob: TranslationView,
     CheckJob: TranslationView,
     AddressJob: AddressView,
+    ParseJob: ParseView,
     PipelineJob: PipelineView,
 }

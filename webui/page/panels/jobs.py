@@ -28,6 +28,9 @@ class JobsPanel(Panel):
         elif asked.action == "threshold":
             with workspace.open_as(AddressJob, asked.job) as addresses:
                 addresses.set_threshold(asked.value)
+        elif asked.action == "reject-all":
+            with workspace.open_as(AddressJob, asked.job) as addresses:
+                addresses.reject_all(asked.row)
         elif upload or asked.action in ("retry", "save", "decide"):
             with workspace.open(asked.job) as job:
                 return self._review(job, asked, upload)
@@ -40,8 +43,9 @@ class JobsPanel(Panel):
         if asked.action == "save":
             reviewable(job).correct([Correction(asked.row, asked.target)])
         elif asked.action == "decide":
-            is_same = {"same": True, "different": False}.get(asked.value)
-            reviewable(job).correct([Correction(asked.row, is_same=is_same, is_undo=is_same is None)])
+            is_same = {"same": True, "alias": True, "different": False}.get(asked.value)
+            decision = Correction(asked.row, None, is_same, is_undo=is_same is None, keeps_alias=asked.value == "alias")
+            reviewable(job).correct([decision])
         elif job.retry_flagged(keep_outputs=True):
             self._workspace.resume(job.id)
         return ""

@@ -55,9 +55,9 @@ ALIASES = ListView(
     Message("Aliases", "别名"),
     Message(
         "An alias ties two names that no text can, such as 望京SOHO and 望京街10号. Start either with its city "
-        "or district to limit it to there. Pairs that you accept add their own.",
+        "or district to limit it to there. A pair that you accept offers its own.",
         "别名用来关联从字面无法判断的两个名称，如“望京SOHO”和“望京街10号”。在名称前写上城市或区县，可限定适用范围。"
-        "人工确认为相同的地址也会自动加入。",
+        "确认一对地址相同后，可以把它保存为别名。",
     ),
     imports=("csv", "xlsx"),
     source=Message("Name", "名称"),

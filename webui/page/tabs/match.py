@@ -1,6 +1,7 @@
 """The Match tab: two addresses, pasted pairs, files, and the aliases."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ import gradio as gr
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
-from inference.jobs.addresses.inputs import PASTED_COLUMNS, look_at, pasted_pairs
+from inference.jobs.addresses.inputs import PASTED_COLUMNS, Look, look_at, pasted_pairs
 from inference.jobs.addresses.plan import TASKS, AddressPlan
+from inference.jobs.addresses.spread import companions, left_out_notice
 from inference.jobs.uploads import Upload
 from inference.service.service import Service
 from webui.page import examples, render
@@ -24,8 +26,8 @@ _OPEN_JOB = """(job) => {
     document.getElementById("match").scrollIntoView({ behavior: "smooth" });
 }"""
 _FILE_KINDS = str(render.small("csv, tsv, txt, xlsx, xls, ods"))
-# From the page's values: the kind of job, its files, and the columns of each.
-Request = tuple[str, Sequence[Upload], Sequence[str], Sequence[str]]
+# From the page's values: the kind of job, its files, the columns of each, and those to keep of the reference.
+Request = tuple[str, Sequence[Upload], Sequence[str], Sequence[str], Sequence[str]]
 
 
 class _Tab:
@@ -94,13 +96,13 @@ class _Tab:
         )
 
         def request(pasted: str) -> Request:
-            return "pairs", [pasted_pairs(pasted, self._settings)], PASTED_COLUMNS, ()
+            return "pairs", [pasted_pairs(pasted, self._settings)], PASTED_COLUMNS, (), ()
 
         example = request("\n".join(map(" | ".join, examples.PAIRS)))
         self._start("pasted", {text}, lambda values: request(values[text] or ""), example)
 
     def files(self) -> None:
-        kinds = [(TASKS[kind], kind) for kind in ("dedupe", "link", "pairs")]
+        kinds = [(TASKS[kind], kind) for kind in ("dedupe", "link", "pairs", "parse")]
         kind = self._add(gr.Radio, label=Message("Task", "任务"), choices=kinds, value="dedupe", elem_id="match-kind")
         with gr.Row():
             with gr.Column():
@@ -109,6 +111,7 @@ class _Tab:
                 reference, reference_columns = self._upload(
                     "reference", Message("Reference: the master list", "参照表（标准地址库）"), None
                 )
+                keep = self._kept_columns(reference)
         kind.change(lambda task: gr.update(visible=task == "link"), kind, beside, **QUIET)
 
         def request(values: dict[Any, Any]) -> Request:
@@ -120,9 +123,10 @@ class _Tab:
                     if len(paths) > 1
                     else InputError("Upload a file first.", "请先上传文件。")
                 )
-            return values[kind], [Upload(Path(path)) for path in paths], chosen, values[reference_columns] or ()
+            of_reference = [(values[picker] or ()) if len(paths) > 1 else () for picker in (reference_columns, keep)]
+            return values[kind], [Upload(Path(path)) for path in paths], chosen, of_reference[0], of_reference[1]
 
-        self._start("file", {kind, table, columns, reference, reference_columns}, request, examples.ORDERS)
+        self._start("file", {kind, table, columns, reference, reference_columns, keep}, request, examples.ORDERS)
 
     def _upload(self, name: str, label: Message, kind: gr.Radio | None) -> tuple[gr.File, gr.Dropdown]:
         upload = self._add(gr.File, label=label, elem_id=f"match-{name}", elem_classes="upload")
@@ -140,21 +144,50 @@ class _Tab:
             elem_id=f"match-{name}-columns",
         )
 
-        def show(path: str | None, task: str = "") -> tuple[str, Any]:
+        caution, looked = gr.HTML(elem_id=f"match-{name}-caution"), gr.State(None)
+
+        def show(path: str | None, task: str = "") -> tuple[str, Any, Look | None]:
             hidden = gr.update(choices=[], value=[], visible=False)
             if not path:
-                return _FILE_KINDS, hidden
+                return _FILE_KINDS, hidden, None
             try:
                 look = look_at(Path(path), self._settings)
             except DuiyiError as error:
-                return render.notice(error.message), hidden
-            chosen = [name for name in look.columns or () if name in look.likely[: 2 if task == "pairs" else 1]]
-            picker = hidden if look.columns is None else gr.update(choices=look.columns, value=chosen, visible=True)
-            return render.preview(Path(path).name, look.rows, has_header=look.columns is not None), picker
+                return render.notice(error.message), hidden, None
+            picker = gr.update(choices=look.columns, value=look.columns_for(task), visible=True)
+            preview = render.preview(Path(path).name, look.rows, has_header=look.columns is not None)
+            return preview, hidden if look.columns is None else picker, look
 
-        sources: list[Any] = [upload, kind] if kind else [upload]
-        gr.on([source.change for source in sources], show, sources, [shown, columns], **QUIET)
+        def warn(look: Look | None, chosen: list[str] | None, path: str | None, task: str = "") -> str:
+            others = companions(chosen, look.columns or ()) if look and chosen and task != "pairs" else []
+            return render.notice(left_out_notice(others, Path(path).name), "warning") if others and path else ""
+
+        task: list[Any] = [kind] if kind else []
+        upload.change(show, [upload, *task], [shown, columns, looked], **QUIET)
+        gr.on([source.change for source in (columns, *task)], warn, [looked, columns, upload, *task], caution, **QUIET)
+        if kind:
+            kind.change(_columns_for_task, [looked, columns, kind], columns, **QUIET)
         return upload, columns
+
+    def _kept_columns(self, reference: gr.File) -> gr.Dropdown:
+        keep = self._add(
+            gr.Dropdown,
+            label=Message("Columns to bring across", "要带过来的列"),
+            info=Message("Such as the shop's code or name.", "例如门店编号或名称。"),
+            choices=[],
+            multiselect=True,
+            visible=False,
+            elem_id="match-keep",
+        )
+
+        def offer(path: str | None) -> Any:
+            with suppress(DuiyiError):  # the preview shows it
+                if path and (names := look_at(Path(path), self._settings).columns):
+                    return gr.update(choices=names, value=[], visible=True)
+            return gr.update(choices=[], value=[], visible=False)
+
+        reference.change(offer, reference, keep, **QUIET)
+        return keep
 
     def _start(
         self, name: str, inputs: set[Any], request: Callable[[dict[Any, Any]], Request], example: Request
@@ -165,9 +198,9 @@ class _Tab:
         def starts_job(button: gr.Button, read: set[Any], asked: Callable[[dict[Any, Any]], Request]) -> None:
             def begin(values: dict[Any, Any], caller: gr.Request) -> tuple[str, str]:
                 try:
-                    kind, files, columns, reference_columns = asked(values)
+                    kind, files, columns, reference_columns, keep = asked(values)
                     plan = AddressPlan.new(
-                        kind, self._settings.changed(level=values[self._level]), columns, reference_columns
+                        kind, self._settings.changed(level=values[self._level]), columns, reference_columns, keep=keep
                     )
                     return "", workspace_of(self._service, caller).submit(plan, files)
                 except DuiyiError as error:
@@ -177,6 +210,12 @@ class _Tab:
 
         starts_job(start, inputs, request)
         starts_job(trial, set(), lambda _: example)
+
+
+def _columns_for_task(look: Look | None, chosen: list[str] | None, task: str) -> Any:
+    """A person's own choice stays. Only the page's offer changes with the task."""
+    is_offer = look and any(set(chosen or ()) == set(look.columns_for(other)) for other in TASKS)
+    return look.columns_for(task) if look and is_offer else gr.skip()
 
 
 def build(service: Service, labels: Labels) -> None:

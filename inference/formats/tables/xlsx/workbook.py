@@ -1,5 +1,6 @@
 """A workbook's text cells. Only the worksheets that change are written anew."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
@@ -14,6 +15,7 @@ from inference.formats.tables.xlsx.new_workbook import MAX_CELL
 from inference.formats.tables.xlsx.other_text import other_text
 from inference.formats.tables.xlsx.sheet import Cell, locate, read_cell, read_text, reference, walk, write_text
 
+_RANGE = re.compile("([A-Z]{1,3}[0-9]{1,7}):([A-Z]{1,3}[0-9]{1,7})")
 _RICH_TEXT = Flag(
     "formatting",
     Message("The cell mixed several fonts or colours; its translation has one.", "单元格内的混合格式在译文中未保留。"),
@@ -32,6 +34,7 @@ class _Sheet:
     table_headers: set[tuple[int, int]]
     other_text: list[Note]
     is_movable: bool
+    merged_down: dict[tuple[int, int], int]
 
 
 def read_xlsx(data: bytes) -> TableDocument:
@@ -73,7 +76,7 @@ class Workbook(Table):
         links_within = any(link.get("location") for link in root.iter("{*}hyperlink"))
         self.counts_columns |= links_within or next(root.iter("{*}f", "{*}formula", "{*}formula1"), None) is not None
         notes = other_text(self.package, name, part, root)
-        return _Sheet(name, part, rows, set(self._table_headers(part)), notes, is_movable(root))
+        return _Sheet(name, part, rows, set(self._table_headers(part)), notes, is_movable(root), _merged_down(root))
 
     def _table_headers(self, part: str) -> Iterator[tuple[int, int]]:
         for kind, name in self.package.related(part).values():
@@ -94,6 +97,9 @@ class Workbook(Table):
         if (row.number, column) in self.sheets[sheet].table_headers:
             return (Note(place, cell.shown, _TABLE_HEADER),)
         return (Segment(place, cell.shown, _RICH_TEXT if cell.text.is_rich else None, MAX_CELL),)
+
+    def merged_down(self, sheet: int) -> Mapping[tuple[int, int], int]:
+        return self.sheets[sheet].merged_down
 
     def text_outside_cells(self, sheet: int) -> Sequence[Note]:
         return self.sheets[sheet].other_text
@@ -122,6 +128,12 @@ class Workbook(Table):
         sources = sorted(edit.new_columns)
         first_new = add_columns(root, sources, texts, len(edit.new_columns[sources[0]]), beside=beside)
         return placed_last(sheet.name, edit, first_new)
+
+
+def _merged_down(root: Element) -> dict[tuple[int, int], int]:
+    ranges = (_RANGE.fullmatch(merge.get("ref", "")) for merge in root.iterfind("{*}mergeCells/{*}mergeCell"))
+    corners = ((locate(found[1]), locate(found[2])) for found in ranges if found)
+    return {first: last[0] for first, last in corners if last[0] > first[0]}
 
 
 def _change_rows(root: Element, changes: Mapping[int, RowEdit]) -> None:

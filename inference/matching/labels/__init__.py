@@ -1,0 +1,1 @@
+"""An address as a courier abroad wants it."""
