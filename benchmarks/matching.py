@@ -1,13 +1,18 @@
 """Address matching: quality beside plain baselines, parsing beside cpca, and the speed of pairs and of dedupe."""
 
+import argparse
 import csv
 import io
 import json
 import random
 import re
+import subprocess
+import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import redirect_stderr
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -15,9 +20,10 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from benchmarks.support import address_parts, respelling
-from benchmarks.support.harness import GB, Targets, in_own_process, measure, options, show
+from benchmarks.support.harness import GB, Measured, Targets, in_own_process, in_turns, measure, options, show
 from inference.matching.comparing.scores import VERDICTS
 from inference.matching.models.training import macro_f1
+from inference.matching.parsing.parse import NO_DOOR
 
 EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -111,10 +117,26 @@ def quality(folder, work, targets, is_full):
         return value
 
     shared = ("--columns", "a", "b", "--level", "place")
-    targets.at_least("macro-F1, built in", 0.62, score("Duiyi, built in"))
+    targets.at_least("macro-F1, built in", 0.65, score("Duiyi, built in"))
     training = duiyi(work, "train", folder / "pairs_train.tsv", "--label", "label", "-o", work / "model.json", *shared)
     print(f"  training took {1 / training.rate:.0f} s and {training.peak_bytes / GB:.2f} GB")
-    targets.at_least("macro-F1, trained", 0.72, score("Duiyi, trained", "--match-model", work / "model.json"))
+    targets.at_least("macro-F1, trained", 0.735, score("Duiyi, trained", "--match-model", work / "model.json"))
+
+
+def doors(folder, work, targets):
+    """The labels are of places, so `partial` may well be the same door. `different` is not."""
+    out = work / "doors.tsv"
+    duiyi(work, "match", "--pairs", folder / "pairs_dev.tsv", "--columns", "a", "b", "-o", out)
+    labels = Counter(row["label"] for row in table(out) if row["verdict"] == "exact")
+    print(f"\nAt the door level {labels.total()} are exact. Their labels: {dict(labels)}")
+    targets.at_most("door-level exact pairs that are labelled different", 0.04, labels["different"] / labels.total())
+    targets.at_least("door-level exact pairs", 90, labels.total())
+    cases = folder.parents[1] / "cases/address-pairs.tsv"
+    if cases.exists():
+        duiyi(work, "match", "--pairs", cases, "--columns", "a", "b", "-o", out)
+        exact = Counter(row["want"] for row in table(out) if row["verdict"] == "exact")
+        targets.at_most("apart pairs called exact", 0, exact["apart"])
+        targets.at_least("same pairs found", 6, exact["same"])
 
 
 def parsing(folder, elements, targets):
@@ -198,7 +220,10 @@ def dedupe(sources, count, in_one_estate, work, targets):
     del texts
     measured = duiyi(work, "dedupe", work / "orders.csv", "--column", "address", "-o", work / "groups.csv")
     with (work / "groups.csv").open(encoding="utf-8-sig", newline="") as file:
-        precision, recall, _ = pairwise([row["group"] for row in csv.DictReader(file)], doors)
+        groups = [(row["group"], row["reason"] != NO_DOOR) for row in csv.DictReader(file)]
+    precision, recall, _ = pairwise([group for group, _ in groups], doors)
+    with_door = [(group, door) for (group, has_door), door in zip(groups, doors, strict=True) if has_door]
+    recall_with_door = pairwise(*zip(*with_door, strict=True))[1]
     name, seconds, memory = (
         f"{count:,} addresses" + ", a third in one estate" * bool(in_one_estate),
         1 / measured.rate,
@@ -206,30 +231,69 @@ def dedupe(sources, count, in_one_estate, work, targets):
     )
     print(
         f"{name:44} {seconds:5.0f} s {memory:5.2f} GB  merges right {precision:.4f}, duplicates found {recall:.4f} "
-        f"(equal text finds {identical[1]:.2f})",
+        f"({recall_with_door:.4f} of rows with a door; equal text finds {identical[1]:.2f})",
         flush=True,
     )
     targets.at_most(f"{name}: seconds", 60 if count <= 100_000 else 900, seconds)
     targets.at_most(f"{name}: peak GB", 4, memory)
     targets.at_least(f"{name}: merges that are right", 0.99, precision)
-    targets.at_least(f"{name}: duplicates found", 0.95, recall)
+    targets.at_least(f"{name}: duplicates found", 0.97, recall)
+
+
+def _timed(command, work):
+    """The seconds and the peak memory of a command."""
+    with tempfile.TemporaryDirectory(dir=work) as home:
+        start = time.perf_counter()
+        # A small parent, since a child's peak counts what it was forked with.
+        waiter = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        waiter += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        arguments = [*map(str, command), "-o", f"{home}/out.csv", "--home", home]
+        done = subprocess.run([sys.executable, "-c", waiter, *arguments], capture_output=True, check=True, cwd=work)
+    return Measured(1 / (time.perf_counter() - start), int(done.stdout) * 1024)
+
+
+def beside(other, sources, work, targets):
+    texts, _ = respelling.orders(sources, 100_000)
+    write_table(work / "orders.csv", [("order", "address"), *enumerate(texts)])
+    commands = {"dedupe": ("dedupe", "orders.csv", "--column", "address")}
+    commands["match --pairs"] = ("match", "--pairs", "pairs.csv", "--columns", "a", "b")
+    print(f"\nBeside {other}, in turns")
+    for name, arguments in commands.items():
+        programs = ([other], [sys.executable, "-m", "webui.cli"])
+        theirs, ours = in_turns(3, *(partial(_timed, [*program, *arguments], work) for program in programs))
+        show(f"{name}, the other", theirs)
+        show(name, ours, theirs)
+        targets.at_least(f"{name}: speed beside the other", 1, ours.rate / theirs.rate)
+        targets.at_most(f"{name}: memory beside the other", 1, ours.peak_bytes / theirs.peak_bytes)
 
 
 def main():
-    arguments, targets = options(__doc__, needs="address/pairs_dev.tsv"), Targets()
+    parser = argparse.ArgumentParser()
+    parser.add_argument(
+        "--beside", type=Path, help="the duiyi command of another release; in place of the million rows"
+    )
+    arguments, targets = options(__doc__, needs="address/pairs_dev.tsv", parser=parser), Targets()
     folder = arguments.data / "address"
     elements = table(folder / "elements.tsv")
     sources = [list(map(tuple, json.loads(row["elements"]))) for row in elements if row["source"] == "naacl2019"]
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         quality(folder, work, targets, arguments.full)
+        doors(folder, work, targets)
         parsing(folder, elements, targets)
         latin(folder, work)
         pair_speed(sources, work, targets)
         print()
-        sizes = [(100_000, 0), (100_000, 1 / 3), (1_000_000, 1 / 3), *[(1_000_000, 0)] * arguments.full]
+        sizes = [
+            (100_000, 0),
+            (100_000, 1 / 3),
+            *[(1_000_000, 1 / 3)] * (not arguments.beside),
+            *[(1_000_000, 0)] * arguments.full,
+        ]
         for count, in_one_estate in sizes:
             dedupe(sources, count, in_one_estate, work, targets)
+        if arguments.beside:
+            beside(arguments.beside.absolute(), sources, work, targets)
     targets.finish(arguments.json)
 
 

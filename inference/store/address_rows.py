@@ -9,7 +9,7 @@ from inference.core.message import Message, chinese, printable
 from inference.store.job_database import JobDatabase
 
 BINS = 50
-_ADDRESSES = "SELECT text, place, standard, remark, remark_zh, cells FROM addresses"
+_ADDRESSES = "SELECT text, place, standard, remark, remark_zh, cells, fullness FROM addresses"
 _PAIRS = """SELECT pair.id, a, b, score, reason, reason_zh, decision, is_doubtful,
     one.text, one.place, other.text, other.place, choice, other.cells
     FROM address_pairs AS pair JOIN addresses AS one ON one.id = a JOIN addresses AS other ON other.id = b"""
@@ -37,6 +37,8 @@ class StoredAddress(NamedTuple):
     remark: str = ""
     # What it adds to a row of the result.
     cells: Sequence[str] = ()
+    # The fullest address of a group stands for it. 0 where that has not been worked out.
+    fullness: int = 0
 
 
 class StoredPair(NamedTuple):
@@ -61,7 +63,7 @@ def _cells(stored: str) -> Sequence[str]:
 
 
 def _address(row: Sequence[Any]) -> StoredAddress:
-    return StoredAddress(row[0], row[1], row[2], row[3] and Message(row[3], row[4]), _cells(row[5]))
+    return StoredAddress(row[0], row[1], row[2], row[3] and Message(row[3], row[4]), _cells(row[5]), row[6])
 
 
 def _pair(row: Sequence[Any]) -> StoredPair:
@@ -88,14 +90,18 @@ class AddressRows:
         values = (
             (
                 number,
-                *map(printable, address[:4]),
-                chinese(address.remark),
-                json.dumps(address.cells) if address.cells else "",
+                printable(text),
+                printable(place),
+                printable(standard),
+                str(remark),
+                chinese(remark),
+                json.dumps(cells) if cells else "",
+                fullness,
             )
-            for number, address in enumerate(addresses)
+            for number, (text, place, standard, remark, cells, fullness) in enumerate(addresses)
         )
         with self._database.transaction() as connection:
-            connection.executemany("INSERT INTO addresses VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+            connection.executemany("INSERT INTO addresses VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
             connection.executemany("INSERT INTO address_rows VALUES (?, ?)", enumerate(rows))
             _insert_pairs(connection, pairs)
             connection.executemany("INSERT OR REPLACE INTO address_state VALUES (?, ?)", state.items())

@@ -91,6 +91,7 @@ _MIGRATIONS = {
             WHEN code = 'formatting' THEN 0.5 ELSE 0.8 END WHERE code IS NOT NULL""",
         # See store/address_rows.py. `cells` are empty, or a JSON list.
         "ALTER TABLE addresses ADD COLUMN cells TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE addresses ADD COLUMN fullness INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE address_pairs ADD COLUMN choice INTEGER",
         "CREATE INDEX choices ON address_pairs (choice) WHERE choice IS NOT NULL",
         # Scores by two sets of rules must not mix, so a half-scored job starts again from its table.

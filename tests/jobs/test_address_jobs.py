@@ -211,12 +211,15 @@ def test_review_by_sheet_rebuilds_the_file_and_teaches_later_jobs(tmp_path, caps
     book.active.append([None] * 4 + ["perhaps", None, None, book.active["H2"].value])
     book.save(sheet)
     assert duiyi("jobs", "correct", job, sheet) == 2
-    assert "Row 5: Answer yes or no" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "Row 5: Answer yes or no" in said
+    (offered,) = re.findall(r"\n  (.*青禾大厦.*)\n", said)
     assert duiyi("jobs", "download", job, "-o", tmp_path / "c.csv") == 0
     groups = [row["group"] for row in read(tmp_path / "c.csv")]
     assert groups[0] == groups[1] and groups[2] == groups[3] != groups[4]
 
-    # The decisions are remembered, and the alias covers other flats.
+    # The decisions are remembered. The alias, once it is taken, covers other flats.
+    assert duiyi("aliases", "import", write(tmp_path / "offered.csv", [offered.split(",")])) == 0
     write(
         source,
         [

@@ -23,12 +23,16 @@ from tests.support.encoders import MGEO_ORDER, save_bert
 
 
 def labelled(seed, count):
-    """By a shop for which the place opposite an address is the same stop, which the rules do not know."""
+    """By a shop whose buildings have one unit each, which the rules do not know."""
     generator, rows = random.Random(seed), []
     for parts in generator.sample(sources(), count):
         text = respelling.text_of(parts)
         other = respelling.text_of(generator.choice(sources()))
-        rows += [(text, text + "对面", "yes"), (text, respelling.respelt(parts, generator), "yes"), (text, other, "no")]
+        rows += [
+            (text + "3栋501", text + "3栋1单元501", "yes"),
+            (text, respelling.respelt(parts, generator), "yes"),
+            (text, other, "no"),
+        ]
     return rows
 
 
@@ -50,7 +54,8 @@ def test_a_trained_model_learns_what_the_rules_lack(model, tmp_path):
         )
     assert right[0] < 0.7 and right[1] > 0.95
     address = "杭州市西湖区青禾路18号青禾苑"
-    assert dedupe([address, address + "对面"], match_model=model) == [1, 1]
+    assert dedupe([address + "3栋501", address + "3栋1单元501"], match_model=model) == [1, 1]
+    assert match(address + "3栋501对门", address + "3栋1单元501", match_model=model).verdict == "partial"
     assert match(FLAT, FLAT.replace("501", "502"), match_model=model).verdict != "exact"
 
 

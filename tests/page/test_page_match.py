@@ -109,7 +109,8 @@ def test_dedupe_review_and_the_rebuilt_workbook(visit, url, tmp_path):
 
 
 def test_a_link_goes_on_after_the_server_is_killed(visit, tmp_path):
-    texts, _ = respelling.orders(sources(), 6_000)
+    texts, doors = respelling.orders(sources(), 9_000)
+    texts = list(dict(zip(doors, texts, strict=True)).values())
     paths = [write(tmp_path / name, [("n", "address"), *enumerate(texts)]) for name in ("a.csv", "master.csv")]
     options = (tmp_path, "--no-translation", "--home", tmp_path / "home")
     with serving(*options) as server:
@@ -123,3 +124,29 @@ def test_a_link_goes_on_after_the_server_is_killed(visit, tmp_path):
         expect(page.locator("#match [data-state=done]")).to_be_visible(timeout=90_000)
         rows = read(download(page, action(page.locator("#match"), "Download")))
     assert len(rows) == len(texts) and sum(row["verdict"] == "exact" for row in rows) > 0.99 * len(texts)
+
+
+def test_all_columns_are_offered_and_a_tie_is_one_choice(visit, url, tmp_path):
+    header = ("编号", "省", "市", "区", "详细地址")
+    place = ("江苏省", "苏州市", "姑苏区", "丹枫路9号")
+    orders, shops = write(tmp_path / "a.csv", [header, ("1", *place)]), tmp_path / "shops.csv"
+    write(shops, [header, ("007", *place), ("008", *place)])
+    page, panel = (page := visit(url)), page.locator("#match")
+    page.get_by_role("tab", name="A table").click()
+    page.locator("#match-table input[type=file]").set_input_files(orders)
+    chosen = page.locator("#match-table-columns .token")
+    expect(chosen).to_have_text(list(header[1:]))
+    chosen.first.locator(".token-remove").click()
+    expect(page.locator("#match-table-caution")).to_contain_text("not chosen: 省")
+    page.get_by_label("Link", exact=True).click()
+    page.locator("#match-reference input[type=file]").set_input_files(shops)
+    page.locator("#match-keep input").click()
+    page.get_by_role("option", name="编号").click()
+    page.keyboard.press("Escape")
+    expect(chosen).to_have_text(list(header[2:]))
+    page.locator("#match-file-start").click()
+    expect(panel.locator("tr.choice")).to_have_count(1)
+    expect(panel).to_contain_text("Address columns: 市, 区, 详细地址")
+    action(panel.locator("tr.option", has_text="008"), "This one").click()
+    expect(panel.locator("tr.option", has_text="007")).to_contain_text("Not chosen")
+    assert read(download(page, action(panel, "Download")))[0]["编号_2"] == "008"

@@ -59,5 +59,5 @@ def translate_table(workspace: Workspace, profile: Profile, settings: Settings, 
 def any_job(workspace: Workspace, profile: Profile | None) -> str:
     if profile:
         return translate_table(workspace, profile, workspace.settings, [])
-    kind, files, columns, _ = ORDERS
+    kind, files, columns, *_ = ORDERS
     return workspace.submit(AddressPlan.new(kind, workspace.settings, columns), files)

@@ -9,7 +9,7 @@ from inference.core.message import Message, sentences
 from inference.jobs.addresses.tables import AddressTable
 from inference.matching.comparing.reasons import remarks_on
 from inference.matching.comparing.scores import Match
-from inference.matching.grouping.distinct import REPORT_EVERY, distinct
+from inference.matching.grouping.distinct import REPORT_EVERY, distinct, fullness
 from inference.matching.grouping.edges import batches, likely_pairs
 from inference.matching.grouping.index import candidate_pairs
 from inference.matching.grouping.linking import References
@@ -73,7 +73,10 @@ class Candidates(ABC):
 
 
 def _stored(address: Address, place: str) -> StoredAddress:
-    return StoredAddress(address.text, place, address.standard, sentences(*remarks_on(address)))
+    remarks = list(remarks_on(address))
+    return StoredAddress(
+        address.text, place, address.standard, sentences(*remarks) if remarks else "", (), fullness(address)
+    )
 
 
 def _first_places(table: AddressTable, rows: Sequence[int], count: int) -> list[str]:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from inference.matching.comparing.evidence import SAME, Evidence, roles_clash
 from inference.matching.comparing.latin_areas import unshared_towns
-from inference.matching.comparing.spellings import is_same_latin_street, is_same_name
-from inference.matching.parsing.address import Address, Name
+from inference.matching.comparing.spellings import is_same_latin_street, is_same_name, may_be_two_slips
+from inference.matching.parsing.address import Address, Name, name_of
 from inference.matching.parsing.doors import is_named_place
-from inference.matching.parsing.gazetteer import CITY, DISTRICT
+from inference.matching.parsing.gazetteer import CITY, DISTRICT, stem
 from inference.matching.parsing.latin import DIRECTIONS
 from inference.matching.parsing.words import KINDS, TELLS_DOORS, Kind
 
@@ -62,14 +62,14 @@ def _in_chinese(evidence: Evidence) -> Iterator[Leftover]:
         yield Leftover(a.town.text, b.town.text, True)
     is_one_road = a.road == b.road or share_a_road(a, b)
     if a.road and b.road and not is_one_road:
-        yield Leftover(a.road.text, b.road.text, True)
+        yield Leftover(a.road.text, b.road.text, not may_be_two_slips(a.road, b.road))
     at_one_number = bool(a.road and is_one_road) and evidence.number == SAME
     twins = _twins(evidence, at_one_number)
     yield from _names(evidence, twins, at_one_number)
     if not at_one_number:
         yield from _street_left_out(evidence, twins)
         if not _is_in_one_area(evidence, twins, is_one_road):
-            yield Leftover(*(_area_text(address) for address in addresses))
+            yield Leftover(_area_text(a), _area_text(b))
     if a.directions != b.directions and (
         (a.directions and b.directions) or not (at_one_number or SAME in evidence.inner)
     ):
@@ -93,8 +93,10 @@ def _twins(evidence: Evidence, at_one_number: bool) -> list[tuple[Name, Name]]:
     if a.names == b.names:
         return list(zip(a.names, b.names, strict=True))
     pairs = [(one, other) for one in a.names for other in b.names]
-    if len(a.names) != len(b.names) and _joined(a.names) == _joined(b.names):  # only cut differently
-        return pairs
+    if pairs and len(a.names) + len(b.names) > 2:  # perhaps only cut differently
+        one, other = (name_of(_joined(names), names[-1].kind) for names in (a.names, b.names))
+        if is_same_name(one, other, (a, b), at_one_number=at_one_number):
+            return pairs
     return [pair for pair in pairs if is_same_name(*pair, (a, b), at_one_number=at_one_number)]
 
 
@@ -117,10 +119,11 @@ def _names(evidence: Evidence, twins: Sequence[tuple[Name, Name]], at_one_number
             [name for name in unshared if not _may_be_left_out(name, one, other, shared, at_one_number, has_room)]
         )
     if any(left):
-        # Two slips of one name are no conflict with each other.
-        are_unlike = all(left) and (left[0][-1].sound != left[1][-1].sound or len(twins) + 1 < len(a.names))
-        yield Leftover(_joined(left[0]), _joined(left[1]), are_unlike or _are_two_real_names(evidence, left))
-    elif any((a.names.index(one) < a.landmarks) != (b.names.index(other) < b.landmarks) for one, other in twins):
+        is_conflict = all(left) and not (len(left[0]) == len(left[1]) == 1 and may_be_two_slips(left[0][0], left[1][0]))
+        yield Leftover(_joined(left[0]), _joined(left[1]), is_conflict)
+    elif (a.landmarks or b.landmarks) and any(
+        (a.names.index(one) < a.landmarks) != (b.names.index(other) < b.landmarks) for one, other in twins
+    ):
         yield Leftover(a.rest, b.rest, True)  # the shop opposite the bank is not the bank opposite the shop
 
 
@@ -134,15 +137,13 @@ def names_only_the_site(evidence: Evidence) -> bool:
     return is_site and named.building in named.rest.partition(name.text)[2] and not _starts_with_a_position(name)
 
 
-def _are_two_real_names(evidence: Evidence, left: Sequence[Sequence[Name]]) -> bool:
-    return all(left) and sum(x != y for x, y in zip(left[0][-1].text, left[1][-1].text, strict=False)) == 1
-
-
 def _may_be_left_out(
     name: Name, own: Address, other: Address, shared: Sequence[Name], at_one_number: bool, has_room: bool
 ) -> bool:
     """Whether a name adds nothing to what both addresses say."""
     places = [twin for twin in shared if Kind.VILLAGE < twin.kind < Kind.OCCUPANT]
+    if _is_a_division_of(name, own) or _is_a_division_of(name, other):
+        return True
     if any(len(name.core) > 1 and name.text in twin.text for twin in shared):  # said twice
         return True
     if name.kind >= Kind.TENANT:  # a firm in the room that both name
@@ -169,6 +170,12 @@ def _may_be_left_out(
     return names_the_number and is_whole_site and not any(theirs.kind == name.kind for theirs in other.names)
 
 
+def _is_a_division_of(name: Name, address: Address) -> bool:
+    """A short name that comes late in an address is read as a place: 福田市场8562 义乌."""
+    divisions = [division for division in (*address.area.names, *address.former) if division]
+    return any(name.text in (division, stem(division)) for division in divisions)
+
+
 def _starts_with_a_position(name: Name) -> bool:
     """左户青禾公司 does. 上海青禾公司 and 中兴大厦 do not, so it takes two such characters, or one and no name."""
     return len(TELLS_DOORS.findall(name.key[:2])) > (1 if len(name.core) > 1 else 0) or name.text[:1] in "左右对隔"
@@ -186,7 +193,7 @@ def _street_left_out(evidence: Evidence, twins: Sequence[tuple[Name, Name]]) -> 
     places = [twin[side] for twin in twins if least <= twin[side].kind < Kind.OCCUPANT]
     is_outside = places and own.road and own.rest.find(own.road.text) < own.rest.rfind(places[-1].text)
     if not (is_outside or (places and (SAME in evidence.inner or not own.number))):
-        yield Leftover(*streets)
+        yield Leftover(streets[0], streets[1])
 
 
 def _is_in_one_area(evidence: Evidence, twins: Sequence[tuple[Name, Name]], is_one_road: bool) -> bool:
@@ -198,7 +205,8 @@ def _is_in_one_area(evidence: Evidence, twins: Sequence[tuple[Name, Name]], is_o
     if a.area.key == b.area.key:
         is_one_fuller = a.road or b.road or a.directions or b.directions or evidence.only_a or evidence.only_b
         return bool(a.area.candidates) or (not (a.town or b.town) and (agreeing > 1 or not is_one_fuller))
-    if a.area.levels[DISTRICT] and b.area.levels[DISTRICT]:
+    names_others_area = any(_is_a_division_of(name, other) for one, other in ((a, b), (b, a)) for name in one.names)
+    if names_others_area or (a.area.levels[DISTRICT] and b.area.levels[DISTRICT]):
         return True
     if a.area.levels[CITY] and b.area.levels[CITY]:
         # A chain has many shops in a city, and a city many villages of one name.

@@ -2,14 +2,15 @@
 
 import re
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Hamming
 
 from inference.matching.comparing.likeness import abbreviates
 from inference.matching.parsing.address import Address, Name
 from inference.matching.parsing.gazetteer import gazetteer, stem
-from inference.matching.parsing.words import MARKERS, TELLS_DOORS, Kind
+from inference.matching.parsing.sounds import sound
+from inference.matching.parsing.words import COMMON, MARKERS, TELLS_DOORS, Kind
 
-_COUNTING = frozenset("一二三四五六七八九十东南西北")
+_COUNTING = frozenset("一二三四五六七八九十西")
 _INSTITUTION = re.compile("[局委厅院所办校]$|校区$|[大中小]学$|银行$|政府$")
 # At one house number, a name may go without one of these.
 _PLAIN_ENDING = re.compile(
@@ -18,9 +19,10 @@ _PLAIN_ENDING = re.compile(
 _DOUBLED_LETTER = re.compile(r"([A-Z])\1")
 
 
-def _is_real(word: str) -> bool:
+def _is_real(word: str, name: str) -> bool:
+    """There are so many towns that one of their names counts only where it is most of a name."""
     known = gazetteer()
-    return word in known.names or word in known.towns
+    return word in known.names or (word in known.towns and len(COMMON.sub("", name)) <= 4)
 
 
 def are_homophones(a: str, b: str) -> bool:
@@ -35,17 +37,17 @@ def are_homophones(a: str, b: str) -> bool:
     if at and not _COUNTING.isdisjoint((a[at], b[at])) and a[at + 1 : at + 2] in ("路", "街", "村", "区", "巷"):
         return False
     words = (slice(start, start + 2) for start in (at - 1, at) if 0 <= start < len(a) - 1)
-    return not any(_is_real(a[word]) and _is_real(b[word]) for word in words)
+    return not any(_is_real(a[word], a) and _is_real(b[word], b) for word in words)
 
 
 def _without_area(text: str, addresses: tuple[Address, Address]) -> str:
-    """A name without the divisions and towns of these addresses at its start."""
+    """A name without the divisions and towns of these addresses at its start, or a division at its end."""
     for address in addresses:
         divisions = [name for name in (*address.area.names, *address.former) if name]
         towns = (address.town.text, address.town.key) if address.town else ()
         for start in (*(form for name in divisions for form in (name, stem(name))), *towns):
             if len(text) - len(start) > 2 and len(start) > 1:
-                text = text.removeprefix(start)
+                text = text.removeprefix(start).removesuffix(start if start[-1] in "省市区县" else "")
     return text
 
 
@@ -64,12 +66,24 @@ def _has_one_slip(a: Name, b: Name) -> bool:
     return are_homophones(a.text, b.text) or are_homophones(a.key, b.key)
 
 
+def _is_one_slip_apart(a: Name, b: Name) -> bool:
+    """Whatever the keys are. A slip may be in a city's name, which the key would have left off."""
+    return len(a.text) == len(b.text) and sound(a.text) == sound(b.text) and are_homophones(a.text, b.text)
+
+
+def may_be_two_slips(a: Name, b: Name) -> bool:
+    """Two such spellings are not surely one name, but a third that is like both makes them so."""
+    return len(a.text) == len(b.text) and Hamming.distance(a.text, b.text) == 2 and sound(a.text) == sound(b.text)
+
+
 def _is_abbreviated(short: Name, long: Name) -> bool:
     """Offices and schools go by short forms. A shop or an estate with a character less is another one."""
-    if not (_INSTITUTION.search(long.text) and short.key[-1] == long.key[-1] and abbreviates(short.key, long.key)):
-        return False
-    dropped = "".join(character for character in long.key if character not in short.key)
-    return len(dropped) > 1 and MARKERS.isdisjoint(dropped) and not TELLS_DOORS.search(dropped)
+    for few, many in ((short.key, long.key), (short.text, long.text)) if _INSTITUTION.search(long.text) else ():
+        dropped = "".join(character for character in many if character not in few)
+        is_plain = len(dropped) > 1 and MARKERS.isdisjoint(dropped) and not TELLS_DOORS.search(dropped)
+        if is_plain and few[-1] == many[-1] and abbreviates(few, many):
+            return True
+    return False
 
 
 def _is_cut_short(short: Name, long: Name) -> bool:
@@ -82,7 +96,7 @@ def _is_cut_short(short: Name, long: Name) -> bool:
 
 
 def is_same_name(a: Name, b: Name, addresses: tuple[Address, Address], *, at_one_number: bool = False) -> bool:
-    if a.text == b.text or _is_same_wording(a, b):
+    if a.text == b.text or _is_same_wording(a, b) or _is_one_slip_apart(a, b):
         return True
     if _without_area(a.text, addresses) == _without_area(b.text, addresses):
         return True

@@ -25,12 +25,12 @@ class Distinct:
     rows: list[int]
 
 
-def fullness(address: Address) -> tuple[int, bool, int, int, str]:
-    """Higher for an address that says more, and says it more plainly. No two texts tie."""
+def fullness(address: Address) -> int:
+    """Higher for an address that says more, and says it more plainly. Jobs store it. It is never 0."""
     inner = (address.building, address.unit, address.floor, address.room)
     parts = sum(map(bool, (*address.area.names, address.town, address.road, address.number, address.names, *inner)))
     is_plain = not (address.has_guessed_roles or address.former or address.phone or address.recipient)
-    return parts, is_plain, address.divisions_written, -len(address.rest), address.text
+    return parts * 10**7 + is_plain * 10**6 + address.divisions_written * 1000 + 999 - len(address.rest)
 
 
 def distinct(texts: Sequence[str], matcher: Matcher, tick: Callable[[int], None] = lambda count: None) -> Distinct:
@@ -53,7 +53,7 @@ def distinct(texts: Sequence[str], matcher: Matcher, tick: Callable[[int], None]
             continue
         signature = address.signature(matcher.level)
         if (other := fullest.setdefault(signature, address)) is not address:
-            lesser, fullest[signature] = sorted((address, other), key=fullness)
+            lesser, fullest[signature] = sorted((address, other), key=lambda one: (fullness(one), one.text))
             outdone.append((signature, lesser.text))
 
     addresses = [fullest[signature] for signature in sorted(fullest)]

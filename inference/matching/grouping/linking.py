@@ -66,7 +66,7 @@ class References:
         def merit(at: int) -> tuple[object, ...]:
             # Of a building and its estate, which both contain a flat, the building says more.
             reference = compared[at][2].b
-            return scores[at].score, len(reference.sequence), fullness(reference)
+            return scores[at].score, len(reference.sequence), fullness(reference), reference.text
 
         for candidates in found:
             for rank, at in enumerate(sorted(candidates, key=merit, reverse=True)):
@@ -120,6 +120,8 @@ class Linker:
             for edge, own in zip(tied, named, strict=True)
             if own and all(any(name in longer for longer in own) for theirs in named for name in theirs)
         ]
+        if len(winners) > 1:
+            winners = [edge for edge in winners if all(name in spoken for name in self._shop_names(edge.b))]
         if len(winners) != 1 and self.matcher.level != "door":
             by_door = replace(self.matcher, level="door")
             winners = [edge for edge in tied if by_door.judge(Evidence(address, self.address(edge.b))).score >= EXACT]

@@ -16,7 +16,7 @@ def _table(text: str) -> dict[str, str]:
 SIDES = _table("""东 East; 南 South; 西 West; 北 North; 中 Middle;
     东南 Southeast; 东北 Northeast; 西南 Southwest; 西北 Northwest""")
 _DIVISIONS = _table(
-    "新区 New District; 区 District; 县 County; 旗 Banner; 州 Prefecture; 地区 Prefecture; 盟 League; 林区 Forest District"
+    "新区 New District; 区 District; 县 County; 旗 Banner; 州/地区 Prefecture; 盟 League; 林区 Forest District"
 )
 _TOWNS = _table("街道/街道办/街道办事处/办事处 Subdistrict; 镇 Town; 乡 Township; 苏木 Sum")
 _ROADS = _table(

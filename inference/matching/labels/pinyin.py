@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 
 from inference.matching.parsing.normalise import HAN
-from inference.matching.parsing.sounds import sound
+from inference.matching.parsing.sounds import syllable_of
 from inference.matching.parsing.words import any_of
 
 _PIECES = re.compile(f"[{HAN}]+|[0-9A-Za-z]+")
@@ -25,7 +25,7 @@ def _syllables() -> re.Pattern[str]:
 def _word(text: str) -> str:
     if not _readings().get(text, "a").islower():
         return _readings()[text]
-    spoken = " ".join(_readings().get(piece) or sound(piece) for piece in _syllables().findall(text))
+    spoken = " ".join(_readings().get(piece) or syllable_of(piece) for piece in _syllables().findall(text))
     # A label has to be ASCII, in which the post writes ü as v.
     first, *others = spoken.replace("u\u0308", "v").split()
     # Xi'an has two syllables, and Xian one.

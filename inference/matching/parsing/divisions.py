@@ -182,7 +182,13 @@ class AreaReader:
         if text[-2:] in names or text[-3:] in names:
             for start in range(max(len(text) - _LONGEST_NAME, 1), len(text) - 1):
                 found = text[start - 1] in _BEFORE_A_DIVISION and self._name_at(text, start)
-                fits = found and found[1].divisions[0].level <= CITY and narrowed_by(self.stated, found[0])
+                # 西湖 may be the end of a shop's name. 西湖区 and 义乌 are not.
+                is_clear = found and (
+                    found[1].divisions[0].level <= CITY
+                    or found[1].divisions[0].name.endswith("市")
+                    or (found[1].has_ending and len(found[0]) > 2)
+                )
+                fits = found and is_clear and narrowed_by(self.stated, found[0])
                 if fits and AreaReader()._read_run(text, start) == len(text):
                     return text[:start] + text[self._read_run(text, start) :]
         return text

@@ -34,8 +34,8 @@ _PLACEHOLDER = re.compile(
     "^(?:暂?无|没有|未知|未填写?|不详|待定|待补充|同上|测试|自提|自取|到店|门店自提|上门自提|见备注)"
 )
 
-# A floor up to 39, and a flat up to 19.
-_LIKE_A_ROOM = re.compile("[1-3][0-9][01][0-9]")
+# A floor up to 49, and a flat up to 29.
+_LIKE_A_ROOM = re.compile("[0-4][0-9][0-2][0-9]")
 
 _recent: LRUCache[str, Address] = LRUCache(20_000)
 _lock = threading.Lock()
@@ -86,10 +86,15 @@ def _read_chinese(address: Address, folded: str, trail: Trail | None) -> None:
     street.read(rest)
     address.divisions_written = area.names_read
     address.stated, address.area, address.former = area.stated, area.likely, tuple(area.former)
-    if cleaned.last_number and not address.room and (address.sequence or _LIKE_A_ROOM.fullmatch(cleaned.last_number)):
+    if cleaned.last_number and not address.room and _may_be_room(cleaned.last_number, address):
         address.unread += (cleaned.last_number,)
     if trail is not None:
         trail += street.trail
+
+
+def _may_be_room(number: str, address: Address) -> bool:
+    """Shops give each order a phone extension of four digits, and few of those read as a floor and a flat."""
+    return bool(_LIKE_A_ROOM.fullmatch(number) if len(number) == 4 else address.sequence)
 
 
 def _is_chinese_address(address: Address) -> bool:

@@ -20,17 +20,20 @@ class _Syllables(dict[int, str]):
     def __missing__(self, code: int) -> str:
         sound = character = chr(code)
         if "\u3400" <= character <= "\u9fff":
-            reading = _IN_PLACE_NAMES.get(character) or _readings().get(str(code), character).split(",")[0]
-            toneless = "".join(
-                char for char in unicodedata.normalize("NFD", reading) if char.isalpha() or char == "\u0308"
-            )
-            sound = f"{toneless} "
+            syllable = syllable_of(character)
+            sound = f"{character if syllable == '?' else syllable} "
         if code < 0x10000:
             self[code] = sound
         return sound
 
 
 _SYLLABLES = _Syllables()
+
+
+def syllable_of(character: str) -> str:
+    """One character's pinyin, however rare it is. A question mark where it has none."""
+    reading = _IN_PLACE_NAMES.get(character) or _readings().get(str(ord(character)), "?").split(",")[0]
+    return "".join(char for char in unicodedata.normalize("NFD", reading) if char.isascii() or char in "\u0308")
 
 
 def sound(text: str) -> str:

@@ -3,6 +3,8 @@ says nothing: what has no other place goes to `unread`.
 """
 
 import re
+from functools import lru_cache
+from typing import TypeVar
 
 from inference.matching.parsing.address import INNER, Address, Name, name_of
 from inference.matching.parsing.cleaning import is_harmless_note
@@ -24,8 +26,15 @@ _OF_TOWNS = re.compile("街道|[镇乡]")
 # After a road these are its buildings. Any other word after 号 is not part of the house number.
 _NUMBERED_ON_A_ROAD = re.compile("号(?:楼(?![上下])|[栋幢院])")
 
+Item = TypeVar("Item")
 # The parts in the order in which they were written, each after its role. For a name, that is its kind.
 Trail = list[tuple[Kind | str, str]]
+
+
+@lru_cache(20_000)
+def _shared(parts: tuple[Item, ...]) -> tuple[Item, ...]:
+    """One copy for all the flats of an estate."""
+    return parts
 
 
 class Street:
@@ -276,8 +285,8 @@ class Street:
         if roads:
             address.road = address.road or roads[0]
             address.side_roads = tuple([road for road in roads if road != address.road])
-        address.names, address.sections = tuple(self._names), tuple(sorted(self._sections))
-        address.stated_roles = tuple(self._stated_roles)
+        address.names, address.sections = _shared(tuple(self._names)), tuple(sorted(self._sections))
+        address.stated_roles = _shared(tuple(self._stated_roles))
         address.sequence, address.extra = tuple(self._sequence), tuple(self._extra)
         if self._area.town:
             address.town = name_of(self._area.town, Kind.TOWN)

@@ -22,9 +22,10 @@ class _Shown(NamedTuple):
     place: str
     standard: str
     remark: str
+    fullness: int
 
 
-_UNUSED = _Shown("", "", "")
+_UNUSED = _Shown("", "", "", 0)
 
 
 class Groups(Outcome):
@@ -44,7 +45,7 @@ class Groups(Outcome):
                 compared.append(edge)
         compared += edges
         for address in {end for edge in compared for end in edge[:2]} & self._followers.keys():
-            compared.append(Edge(self._followers.pop(address), address, 1))
+            compared.append(Edge(self._followers.pop(address), address, 1.0))
         self._grouping = grouping = group(
             compared, self._matcher.threshold, lambda a, b: self._matcher.apartness(self._address(a), self._address(b))
         )
@@ -57,17 +58,22 @@ class Groups(Outcome):
     def _matched(self) -> int:
         return sum(address >= 0 for address in self._row_addresses) - max(self._groups, default=0)
 
+    def _fullest(self, members: Sequence[int], addresses: Sequence[_Shown]) -> int:
+        ranks = {member: addresses[member].fullness or fullness(self._address(member)) for member in members}
+        most = max(ranks.values())
+        best = [member for member in members if ranks[member] == most]
+        return best[0] if len(best) == 1 else max(best, key=lambda member: self._rows.address(member).text)
+
     def values(self, say: Callable[[str], str]) -> Iterator[Sequence[str]]:
         grouping, groups = self._grouping, self._groups
         addresses = [
-            _UNUSED if number in self._followers else _Shown(address.place, address.standard, address.remark)
+            _UNUSED
+            if number in self._followers
+            else _Shown(address.place, address.standard, address.remark, address.fullness)
             for number, address in enumerate(self._rows.addresses())
         ]
         sizes = Counter(groups[address] for address in self._row_addresses if address >= 0)
-        heads = {
-            groups[members[0]]: max(members, key=lambda member: fullness(self._address(member)))
-            for members in grouping.partition.groups()
-        }
+        heads = {groups[members[0]]: self._fullest(members, addresses) for members in grouping.partition.groups()}
         # Each address's best edge of each kind. They come best first.
         joined, doubts = (
             {end: edge for edge in reversed(edges) for end in edge[:2]} for edges in (grouping.joined, self.doubtful)
@@ -85,6 +91,7 @@ class Groups(Outcome):
                 continue
             number, remark = groups[address], addresses[address].remark
             head, score, size = heads.get(number, address), 1.0, sizes[number]
+            reason: str
             if head != address:
                 edge = joined[address]
                 score, reason = edge.score, sentences(DECIDED[edge.decision], about(edge, address, _MATCHES))

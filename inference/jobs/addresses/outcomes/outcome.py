@@ -20,7 +20,7 @@ DECIDED = {
 
 
 def score_cell(score: float) -> Figure:
-    return Figure(round(float(score), 3))
+    return Figure(round(score, 3))
 
 
 def address_reader(rows: AddressRows, matcher: Matcher) -> Callable[[int], Address]:
