@@ -9,7 +9,7 @@ from inference.matching.aliases import Aliases
 from inference.matching.comparing import door, place
 from inference.matching.comparing.accounting import leftovers
 from inference.matching.comparing.evidence import Evidence
-from inference.matching.comparing.limits import Apartness, is_another_door, limit
+from inference.matching.comparing.limits import Apartness, is_another_door, limit, limit_of_a_model
 from inference.matching.comparing.reasons import explain
 from inference.matching.comparing.scores import DOUBTFUL, EXACT, Chances, Judgement, Match, score_of, verdict_of
 from inference.matching.parsing.address import Address
@@ -97,7 +97,7 @@ class Matcher:
 
     def _limited(self, score: float, evidence: Evidence) -> float:
         """No model makes another room the same door, or another town the same place."""
-        return score if score < DOUBTFUL else min(score, limit(evidence, self.level).score)
+        return score if score < DOUBTFUL else min(score, limit_of_a_model(evidence, self.level))
 
     def explained(self, evidence: Evidence, scored: Scored) -> Match:
         score, chances = scored
@@ -105,7 +105,9 @@ class Matcher:
         if chances:
             share = f"{chances.exact:.0%}"
             remarks.append(Message(f"The model gives exact {share}.", f"模型认为完全一致的概率为 {share}。"))
-        return Match(float(score), verdict_of(score, self.threshold), explain(evidence, self.level, *remarks))
+        is_vouched = bool(chances) and self.level != "door" and score > DOUBTFUL
+        reason = explain(evidence, self.level, *remarks, is_vouched=is_vouched)
+        return Match(float(score), verdict_of(score, self.threshold), reason)
 
 
 def _doubts(evidence: Evidence) -> Iterator[Message]:

@@ -164,8 +164,8 @@ def test_the_aliases_and_a_trained_matcher_still_match(release):
     assert match("望京SOHO塔2", "望京街10号T2").verdict == "exact"
     # It was taught that opposite a place is the same stop. It still says so, though no model makes that exact.
     place = "".join(text for _, text in sources(200)[-1])
-    by_rules, trained = (match(place, f"{place}对面", match_model=model) for model in ("", "matcher.json"))
-    assert by_rules.score < trained.score < 0.8 and re.search("The model gives exact (9.|100)%", trained.reason)
+    trained = match(place, f"{place}对面", match_model="matcher.json")
+    assert trained.verdict == "partial" and re.search("The model gives exact (9.|100)%", trained.reason)
 
 
 def test_a_users_named_glossary_and_the_key_of_a_document(release):

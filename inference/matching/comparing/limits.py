@@ -41,6 +41,14 @@ def _is_a_look_alike(evidence: Evidence) -> bool:
     return bool(a.road and b.road) and not share_a_road(a, b)
 
 
+def limit_of_a_model(evidence: Evidence, level: str) -> float:
+    """At the place level a model may know that two wordings are one place. It cannot move one to another city."""
+    if level == "door":
+        return limit(evidence, level).score
+    is_elsewhere = evidence.area is not None or evidence.a.is_masked or evidence.b.is_masked or evidence.a.is_latin
+    return limit(evidence, level).score if is_elsewhere else 1
+
+
 def limit(evidence: Evidence, level: str) -> Judgement:
     """A pair with a part that differs stays at the foot of the doubtful ones, where no threshold makes it exact."""
     if level != "door":

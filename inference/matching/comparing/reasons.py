@@ -23,6 +23,7 @@ _HEADINGS = (
     (MISSING, "Only one has", "仅一方有"),
     (ABSENT, "Not compared at this level", "此级别不比较"),
 )
+_VOUCHED = (DIFFERENT, "The model looks past", "模型认为无碍")
 _BELOW_A_PLACE = ("unit", "floor", "room", "other numbers", "occupant", "words")
 # A place may have gates on several roads, and many neighbours to be found by.
 _WAYS_TO_A_PLACE = ("road", "number", "side road", "position", "place")
@@ -157,7 +158,8 @@ def remarks_on(address: Address) -> Iterator[Message]:
         yield Message(f"By the alias {address.alias}.", f"依据别名“{address.alias}”。")
 
 
-def explain(evidence: Evidence, level: str, *remarks: str) -> Message:
+def explain(evidence: Evidence, level: str, *remarks: str, is_vouched: bool = False) -> Message:
+    """With `is_vouched`, a model has found that the parts which do not agree matter little."""
     english: dict[Part, list[str]] = {DIFFERENT: [], SAME: [], MISSING: [], ABSENT: []}
     zh: dict[Part, list[str]] = {DIFFERENT: [], SAME: [], MISSING: [], ABSENT: []}
     for part, status, one, other in lines(evidence, level):
@@ -165,7 +167,7 @@ def explain(evidence: Evidence, level: str, *remarks: str) -> Message:
         english[status].append(f"{part} {value}")
         zh[status].append(f"{PARTS[part]} {value}")
     sentences, zh_sentences = [], []
-    for status, heading, zh_heading in _HEADINGS:
+    for status, heading, zh_heading in (_VOUCHED, *_HEADINGS[1:]) if is_vouched else _HEADINGS:
         if english[status]:
             sentences.append(f"{heading}: {', '.join(english[status])}.")
             zh_sentences.append(f"{zh_heading}：{'、'.join(zh[status])}。")

@@ -4,6 +4,8 @@ A stored model asks for its features by name, so a feature that has been release
 Unlike the rules, they tell the first address from the second: one is often as typed, and the other from a map.
 """
 
+from inference.matching.parsing.doors import has_door
+from inference.matching.comparing.accounting import leftovers
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -66,6 +68,9 @@ def _shape(address: Address) -> Iterator[tuple[str, float]]:
     )
     yield "aside", "(" in address.rest
     yield "ends_in_number", bool(re.search("[0-9A-Z][号楼栋幢座]*$", address.rest))
+    yield "directions", len(address.directions)
+    yield "has_door", has_door(address)
+    yield "unread", len(address.unread)
     yield "candidates", len(address.area.candidates)
     yield "district_alone", bool(address.district) and address.divisions_written == 1 and not address.road
     yield "building_value", int(address.building[:9]) if address.building.isdecimal() else NOT_APPLICABLE
@@ -155,6 +160,8 @@ def _both(evidence: Evidence, rarity: Rarity) -> Iterator[tuple[str, float]]:
     at_door, at_place = door.judge(evidence), place.judge(evidence)
     yield from (("door_score", at_door.score), ("door_conflict", at_door.has_conflict))
     yield from (("place_score", at_place.score), ("place_conflict", at_place.has_conflict))
+    yield from (("one_place", evidence.ends_at_one_place), ("one_of_a_kind", evidence.is_one_of_a_kind))
+    yield "leftovers", sum(len(left.a) + len(left.b) for left in leftovers(evidence))
     yield "area_conflict", NOT_APPLICABLE if evidence.area is None else evidence.area
     yield "area_doubt", NOT_APPLICABLE if evidence.area_doubt is None else evidence.area_doubt
     yield (
