@@ -93,6 +93,7 @@ _environment.filters |= {
     "place": place,
     "duration": duration,
     "thousands": lambda number: f"{number:,.0f}",
+    "twice": lambda value: (value, value),
     "percent": lambda share: f"{share:.0%}",
     "local_time": lambda seconds, form: time.strftime(form, time.localtime(seconds)),
 }

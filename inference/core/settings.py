@@ -102,6 +102,9 @@ class Settings:
     cache: bool = _setting(True, "job", "reuse earlier translations")
     replace: bool = _setting(False, "job", "write over the chosen columns instead of adding neighbours")
     encoding: str = _setting("", "job", "encoding of text input (default: detected)")
+    header_row: int | str = _setting(
+        "auto", "job", "the row of a table that names its columns; with 0 they are A, B and so on", choices=("auto",)
+    )
     glossary: str = _setting("", "job", "a csv, xlsx or tbx file of terms, used with the stored glossary")
     context: int | str = _setting(
         0, "job", "the preceding segments that the model sees, or the whole document", choices=("document",), high=20

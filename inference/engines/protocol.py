@@ -192,6 +192,10 @@ class RemoteModel(Protocol):
     def answering(self) -> str:
         """The model's name in the latest reply."""
 
+    @property
+    def outage(self) -> str:
+        """Why its server does not answer, if a call has failed and it has not answered since."""
+
     def look_again(self, *, wait: bool) -> None:
         """Bring that up to date, before answers are taken from the cache."""
 

@@ -8,6 +8,7 @@ from inference.core.errors import InputError
 from inference.core.segment import Note
 from inference.formats.document import Document
 from inference.formats.encoding import doubt_about
+from inference.formats.tables.document import TableDocument
 
 
 class _Format(NamedTuple):
@@ -99,11 +100,12 @@ def _require_content(extension: str, data: bytes) -> None:
         raise InputError("The file is empty.", "文件是空的。")
 
 
-def read_document(name: str, data: bytes, encoding: str = "") -> Document:
+def read_document(name: str, data: bytes, encoding: str = "", header_row: int | str = "auto") -> Document:
     require_known(name)
     if converted_name(name) != name:
         name, data = converted_name(name), to_readable(name, data)[0]
     _require_content(extension_of(name), data)
     found = _FORMATS[extension_of(name)]
     reader = _load(found.module, found.reader)
-    return reader(data, encoding) if found.is_text else reader(data)
+    document: Document = reader(data, encoding) if found.is_text else reader(data)
+    return document.with_header_row(header_row) if isinstance(document, TableDocument) else document

@@ -61,6 +61,11 @@ class Plan(StoredFields):
         return self.kind
 
     @property
+    def header_row(self) -> int | str:
+        stated: int | str = self.settings.get("header_row", _DEFAULTS.header_row)
+        return stated
+
+    @property
     def is_delivered(self) -> bool:
         """Whether running the job writes its result to the user's folders."""
         return self.out is not None

@@ -23,8 +23,6 @@ class Correction(NamedTuple):
     translation: str | None = None
     # For a pair of addresses.
     is_same: bool | None = None
-    # It takes an earlier decision back.
-    is_undo: bool = False
     # With an Accept: the alias that follows from it is wanted too.
     keeps_alias: bool = False
 
@@ -47,12 +45,16 @@ class ReviewableJob(Job[PlanType, Data], Generic[PlanType, Data, Change]):
         """Store changes, remember them for later jobs, and return how many rows they changed."""
 
     @abstractmethod
-    def _sheet_rows(self, say: Callable[[str], str]) -> Iterable[tuple[Sequence[str], str]]:
-        """Each flagged row's cells before its id, and what that id is to say of it."""
+    def _sheet_rows(self, say: Callable[[str], str], *, is_whole: bool) -> Iterable[tuple[Sequence[str], str]]:
+        """The cells of each flagged row, or of every row, before its id, and what that id is to say of it."""
 
     @abstractmethod
     def _change_in(self, row: SheetLine) -> Change | None:
         """What a person has changed in one row of a sheet, if anything."""
+
+    @abstractmethod
+    def undo(self, names: Iterable[str]) -> int:
+        """Take back what a person has said of some rows, here and for later jobs. Gives how many rows changed."""
 
     def _contradictions(self, changes: Sequence[Change]) -> Iterable[tuple[int, str]]:
         """The position of each change that cannot hold beside the others or earlier ones, and why."""
@@ -74,14 +76,14 @@ class ReviewableJob(Job[PlanType, Data], Generic[PlanType, Data, Change]):
         self.data.repository.note_edit(self.id)
         return count
 
-    def review_sheet(self, *, in_chinese: bool = False) -> bytes:
+    def review_sheet(self, *, in_chinese: bool = False, is_whole: bool = False) -> bytes:
         say = chinese if in_chinese else str
-        return self.sheet.write(self.id, self._sheet_rows(say), say)
+        return self.sheet.write(self.id, self._sheet_rows(say, is_whole=is_whole), say)
 
-    def save_review_sheet(self, wanted: str | None) -> Path:
+    def save_review_sheet(self, wanted: str | None, *, is_whole: bool = False) -> Path:
         path = self.data.output_path(wanted, f"review-{self.id}.xlsx")
         require_fitting_name(path.name, "review.xlsx")
-        self.data.delivery.write(path, self.review_sheet(), self.data.access())
+        self.data.delivery.write(path, self.review_sheet(is_whole=is_whole), self.data.access())
         return path
 
     def import_review_sheet(self, path: Path) -> Imported:

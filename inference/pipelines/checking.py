@@ -1,6 +1,6 @@
 """Checking a pipeline against its files, before there is a job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +10,13 @@ from inference.formats.tables.opening import require_table
 from inference.jobs.paths import contained, naming
 from inference.jobs.uploads import Upload
 from inference.pipelines.graph.catalogue import Catalogue
-from inference.pipelines.graph.model import Graph
-from inference.pipelines.graph.permits import Permits
+from inference.pipelines.graph.model import Graph, Step
+from inference.pipelines.graph.permits import LARGE, Permits
+from inference.pipelines.graph.problems import Problem
 from inference.pipelines.graph.reading import read_graph
 from inference.pipelines.inputs import Input, open_input
+from inference.pipelines.nodes.translation import Translate
+from inference.translation.profile import Profile
 
 
 def open_upload(upload: Upload, settings: Settings) -> Input:
@@ -50,3 +53,18 @@ def require_extension(out: Path, extensions: Sequence[str]) -> None:
         raise InputError(
             f"The output's name has to end in {endings}. To get a document back, give the pipeline a 'result'."
         )
+
+
+def missing_languages(steps: Iterable[Step], profile: Profile, permits: Permits) -> Iterator[Problem]:
+    """What the nodes that use the server's model ask of it, and it cannot do. A fallback may know more."""
+    for step in steps:
+        is_usual = not (step.endpoint or step.fallback) and (
+            not step.model or (step.model == LARGE and LARGE not in permits.models)
+        )
+        if is_usual and isinstance(step.node, Translate):
+            try:
+                profile.source(step.node.from_)
+                for code in step.node.languages().values():
+                    profile.target(code)
+            except InputError as error:
+                yield Problem(0, error.message, step.id)

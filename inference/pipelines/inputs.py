@@ -81,10 +81,11 @@ def open_input(name: str, parts: Callable[[], Iterable[bytes]], settings: Settin
 
     is_long = extension in DELIMITERS and len(list(islice(slices(), 5))) > 4
     if is_long and (encoding := encoding_in_parts(slices, settings.encoding)):
-        return _TableInput(StreamedTable(slices, encoding, extension), extension)
+        streamed = TableDocument(StreamedTable(slices, encoding, extension))
+        return _TableInput(streamed.with_header_row(settings.header_row).table, extension)
     data, extension = b"".join(parts()), formats.extension_of(formats.converted_name(name))
     if is_table(name):
-        return _TableInput(read_table(name, data, settings.encoding), extension)
+        return _TableInput(read_table(name, data, settings.encoding, settings.header_row), extension)
     return _DocumentInput(formats.read_document(name, data, settings.encoding), extension, settings.bilingual)
 
 

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from inference.core.errors import InputError
+from inference.core.message import prefixed
 from inference.core.settings import Settings
 from inference.formats.naming import require_fitting_name
 from inference.jobs.addresses.matchers import alias_table
@@ -19,7 +21,7 @@ from inference.jobs.tracker import Tracker
 from inference.jobs.translate.terminology import glossary_file
 from inference.jobs.uploads import Upload, destination
 from inference.pipelines import results
-from inference.pipelines.checking import check_pipeline, require_extension
+from inference.pipelines.checking import check_pipeline, missing_languages, require_extension
 from inference.pipelines.data import PipelineData
 from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.inputs import output_name
@@ -58,6 +60,9 @@ class PipelineJob(Job[PipelinePlan, PipelineData]):
         settings = node_settings(runtime, plan.applied_to(repository.settings))
         catalogue = catalogue_of(runtime, settings)
         graph, extensions = check_pipeline(plan.graph_text, uploads, catalogue, plan.permits(settings))
+        usual = runtime.loaded.profile if runtime.is_server and runtime.loaded else None
+        if missing := usual and next(missing_languages(graph.steps.values(), usual, plan.permits(settings)), None):
+            raise InputError(prefixed(missing.node, missing.message))
         name = output_name(uploads[0].path.name, extensions[0])
         out = absolute(destination(plan.wanted_output, uploads[0], name))
         require_extension(Path(out or name), extensions)

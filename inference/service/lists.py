@@ -1,8 +1,10 @@
 """A user's stored lists: terms, corrections and aliases. They are read, changed, imported and exported alike."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from inference.core.errors import InputError
 from inference.core.pair import Pair
@@ -16,6 +18,19 @@ from inference.matching.aliases import Alias, checked
 from inference.store.aliases import AliasList
 from inference.store.home import Home
 from inference.store.pairs import Corrections, PairList, Terms
+
+
+class ImportPreview(NamedTuple):
+    entries: Sequence[Pair]
+    # Those for the entries whose file names none. None if there are no such entries.
+    languages: tuple[str, str] | None = None
+    # How many are stored already, and how many would replace another translation.
+    same: int = 0
+    replacing: int = 0
+
+    @property
+    def directions(self) -> Counter[tuple[str, str]]:
+        return Counter((entry.source_language, entry.target_language) for entry in self.entries)
 
 
 class StoredList(ABC):
@@ -41,7 +56,19 @@ class StoredList(ABC):
     def delete(self, number: int) -> None: ...
 
     @abstractmethod
-    def import_file(self, path: Path, source: str = "", target: str = "") -> int: ...
+    def get(self, number: int) -> Pair | None: ...
+
+    @abstractmethod
+    def read(self, path: Path, header_row: int | str) -> Sequence[Pair]:
+        """The entries of a file, which are not saved yet."""
+
+    def replaced_by(self, entry: Pair, besides: int | None = None) -> list[Pair]:
+        """The other entries, with another translation, that saving one would replace."""
+        return []
+
+    def preview(self, entries: Sequence[Pair], languages: tuple[str, str] | None) -> ImportPreview:
+        """What saving entries would do. With no `languages`, those that their texts seem to have are taken."""
+        return ImportPreview(list(dict.fromkeys(entries)))
 
     @abstractmethod
     def export(self, name: str) -> bytes:
@@ -70,8 +97,32 @@ class _PairEntries(StoredList):
     def delete(self, number: int) -> None:
         self._store.delete(number)
 
-    def import_file(self, path: Path, source: str = "", target: str = "") -> int:
-        return self.save(terminology.load_pairs(path, self._max_file_mb), source, target)
+    def get(self, number: int) -> Pair | None:
+        return self._store.get(number)
+
+    def read(self, path: Path, header_row: int | str) -> Sequence[Pair]:
+        return terminology.load_pairs(path, self._max_file_mb, header_row)
+
+    def replaced_by(self, entry: Pair, besides: int | None = None) -> list[Pair]:
+        (checked,) = self._checked([entry], *entry[:2])
+        found = self._store.replaced_by(checked)
+        return [pair for number, pair in found if number != besides and pair.target != checked.target]
+
+    def _checked(self, entries: Sequence[Pair], source: str, target: str) -> list[Pair]:
+        return terminology.checked_pairs(entries, source, target, are_terms=isinstance(self._store, Terms))
+
+    def preview(self, entries: Sequence[Pair], languages: tuple[str, str] | None) -> ImportPreview:
+        source, target = languages or terminology.likely_languages(entries)
+        is_open = any(not entry.target_language and not entry.is_name for entry in entries)
+        if is_open and not target:
+            return ImportPreview(entries, (source, target))
+        # Of two for one source, the later counts.
+        new = list({pair[:3]: pair for pair in self._checked(entries, source, target)}.values())
+        stored = {pair[:3]: pair.target for pair in self._store.all()}
+        same = sum(stored.get(pair[:3]) == pair.target for pair in new)
+        return ImportPreview(
+            new, (source, target) if is_open else None, same, sum(pair[:3] in stored for pair in new) - same
+        )
 
     def export(self, name: str) -> bytes:
         return terminology.export_pairs(self._store, name)
@@ -97,10 +148,11 @@ class _AliasEntries(StoredList):
     def delete(self, number: int) -> None:
         self._store.save((), replacing=number)
 
-    def import_file(self, path: Path, source: str = "", target: str = "") -> int:
-        aliases = read_aliases(path, self._max_file_mb)
-        self._store.save(aliases)
-        return len(aliases)
+    def get(self, number: int) -> Pair | None:
+        return Pair("", "", *alias) if (alias := self._store.get(number)) else None
+
+    def read(self, path: Path, header_row: int | str) -> Sequence[Pair]:
+        return [Pair("", "", *alias) for alias in read_aliases(path, self._max_file_mb, header_row)]
 
     def export(self, name: str) -> bytes:
         if Path(name).suffix.lower() not in ("", ".csv"):

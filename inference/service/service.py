@@ -86,6 +86,11 @@ class Service:
     def is_loading(self) -> bool:
         return self.loaded is not self.translator
 
+    @property
+    def outage(self) -> str:
+        """Why no model answers, if none does."""
+        return self.loaded.serving.outage if self.loaded else ""
+
     def required_translator(self) -> Failover:
         return self._runtime.required_translator()
 

@@ -14,6 +14,7 @@ from inference.jobs.translate.report import MEANING
 from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
+from inference.store.review_rows import RowFilter
 from inference.translation.brief import Result
 
 _POLL_SECONDS = 0.4
@@ -23,6 +24,12 @@ class StoredLines(LinesJob):
     def submit(self, workspace: Workspace) -> str:
         settings = self.settings.changed(encoding="utf-8", bilingual=False)
         pasted = Upload(Path("pasted.txt"), "\n".join(self.lines).encode("utf-8", "replace"))
+        if any("\n" in line for line in self.lines):  # cells, which only a table keeps whole
+            cells = "".join('"' + line.replace('"', '""') + '"\n' for line in self.lines)
+            pasted, settings = (
+                Upload(Path("pasted.csv"), cells.encode("utf-8", "replace")),
+                settings.changed(header_row=0),
+            )
         source = self.source.code if self.source else None
         self._workspace = workspace
         self._id = workspace.submit(TranslationPlan.new(settings, source, self.target.code), [pasted])
@@ -41,7 +48,9 @@ class StoredLines(LinesJob):
                 yield ()
                 if self.stop.wait(_POLL_SECONDS):
                     raise Cancelled
-            self._look(job)
+            # A job that has been cancelled may still be storing its last rows.
+            with job.data.repository.lock(self._id, wait=30):
+                self._look(job)
             if errors := list(filter(None, (record.error, *job.failures()))):
                 raise DuiyiError(errors[0])
             if record.state != "done":
@@ -51,8 +60,8 @@ class StoredLines(LinesJob):
         progress = job.data.progress
         if progress.done != self.progress.done or not job.data.record.is_active:
             unchecked = sentences(*(note.reason for note in job.notes(20) if note.place == MEANING))
-            for row in job.rows("", 0, len(self.lines))[1]:
-                at = int(row.place.removeprefix("line ")) - 1
+            for row in job.rows(RowFilter(), 0, len(self.lines))[1]:
+                at = int(row.place.removeprefix("line ").removeprefix("A")) - 1
                 flag, risk = (None, 0.0) if row.is_checked else (row.flag, row.risk)
                 self.results[at] = Result(at, row.translation, "translated", flag, risk=risk, unchecked=unchecked)
         self.progress = progress

@@ -5,13 +5,14 @@ import logging
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
 from inference.core.errors import InputError, ModelError, Overloaded, StorageError
 from inference.core.message import printable
+from inference.core.pair import Pair
 from inference.core.privacy import close_home
 from inference.core.settings import Settings
 from inference.core.storage import nearest_existing
@@ -20,14 +21,17 @@ from inference.jobs.job import AnyJob
 from inference.jobs.plan import Plan
 from inference.jobs.repository import JobRepository
 from inference.jobs.request import JobRequest
+from inference.jobs.reviewable import reviewable
 from inference.jobs.runtime import COMMAND, PYTHON, SERVER, Runtime
 from inference.jobs.summary import JobSummary
+from inference.jobs.translate.job import TranslationJob
 from inference.jobs.uploads import Upload
 from inference.service.glossaries import UserGlossaries
 from inference.service.kinds import job_class
 from inference.service.lists import stored_lists
 from inference.service.matchers import Matchers
 from inference.service.runner import JobRunner
+from inference.store.drafts import Drafts
 from inference.store.home import Home
 from inference.store.job_list import JobRecord
 from inference.store.traces import Traces
@@ -36,6 +40,7 @@ logger = logging.getLogger(__name__)
 KindOfJob = TypeVar("KindOfJob", bound=AnyJob)
 _JOB_ADVICE_SECONDS = 30
 _NAMES_IN_A_TITLE = 3
+DRAFT_SCOPES = ("glossary", "corrections", "aliases", "pipeline")
 
 
 class Workspace:
@@ -163,6 +168,54 @@ class Workspace:
             self.repository.expire(SERVER)
         else:
             self.repository.expire(COMMAND, PYTHON)
+
+    def drafts(self, scope: str) -> dict[str, str]:
+        """What has been typed on the page and not saved. The scope is a job's id, or one of `DRAFT_SCOPES`."""
+        with self._drafts(scope) as drafts:
+            return drafts.all()
+
+    def change_drafts(self, scope: str, texts: Mapping[str, str | None]) -> None:
+        with self._drafts(scope) as drafts:
+            drafts.change(texts)
+
+    @contextmanager
+    def _drafts(self, scope: str) -> Iterator[Drafts]:
+        if scope in DRAFT_SCOPES:
+            yield Drafts(self.home, scope)
+        else:
+            with self.open(scope) as job:
+                yield Drafts(job.data.database)
+
+    def jobs_using(self, correction: Pair) -> list[tuple[JobSummary, int]]:
+        """The jobs that have rows with a correction's text, and how many."""
+        found = []
+        for summary in self.summaries():
+            # One that is of another kind or damaged has no rows to offer.
+            with suppress(InputError, StorageError), self.open_as(TranslationJob, summary.id) as job:
+                if count := job.rows_using(correction):
+                    found.append((summary, count))
+        return found
+
+    def drop_correction(self, correction: Pair) -> int:
+        """Give the model's text back to the rows that have used a correction. Gives how many those are."""
+        count = 0
+        for summary, _ in self.jobs_using(correction):
+            with self._filling_gaps(summary.id), self.open_as(TranslationJob, summary.id) as job:
+                count += job.drop_correction(correction)
+        return count
+
+    def undo(self, job_id: str, rows: Sequence[str]) -> int:
+        """Take back the corrections or decisions on some rows. Gives how many rows changed."""
+        with self._filling_gaps(job_id), self.open(job_id) as job:
+            return reviewable(job).undo(rows)
+
+    @contextmanager
+    def _filling_gaps(self, job_id: str) -> Iterator[None]:
+        """Queue a finished job, if what is done to it leaves it with rows to translate again."""
+        was_done = self.repository.get(job_id).state == "done"
+        yield
+        if was_done and self.repository.get(job_id).state == "interrupted":
+            self.resume(job_id)
 
     def note_upload(self, job_id: str, path: str | None) -> None:
         """Record a file that a job has read without keeping it, so that deleting the job removes it too."""

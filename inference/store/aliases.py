@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from inference.store.home import Home
+from inference.store.searching import holds
 
 Two = tuple[str, str]
 _OF_PAIR = "level = ?1 AND (a = ?2 AND b = ?3 OR a = ?3 AND b = ?2)"
@@ -21,11 +22,15 @@ class AliasList:
 
     def search(self, text: str, start: int, count: int) -> tuple[int, list[tuple[int, str, str]]]:
         """How many aliases hold `text`, and some of them with their numbers, the newest first."""
-        matching = "FROM aliases WHERE instr(lower(name), lower(?1)) OR instr(lower(same_as), lower(?1))"
+        condition, values = holds(text, "name", "same_as")
+        matching = f"FROM aliases WHERE {condition}"
         rows = self._home.rows(
-            f"SELECT id, name, same_as {matching} ORDER BY id DESC LIMIT ?2, ?3", (text, start, count)
+            f"SELECT id, name, same_as {matching} ORDER BY id DESC LIMIT ?, ?", (*values, start, count)
         )
-        return self._home.rows(f"SELECT count(*) {matching}", [text])[0][0], rows
+        return self._home.rows(f"SELECT count(*) {matching}", values)[0][0], rows
+
+    def get(self, number: int) -> Two | None:
+        return next(iter(self._home.rows("SELECT name, same_as FROM aliases WHERE id = ?", [number])), None)
 
     def save(self, aliases: Iterable[Two], *, replacing: int | None = None) -> None:
         with self._home.changing("aliases") as connection:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 
+from inference.store import drafts
 from inference.store.database import Database
 
 _NAME = "duiyi.sqlite"
@@ -83,6 +84,7 @@ _MIGRATIONS = {
             token BLOB PRIMARY KEY, user TEXT NOT NULL, seal BLOB NOT NULL, expires REAL NOT NULL
         )""",
         "CREATE TABLE written (path BLOB PRIMARY KEY, contents BLOB NOT NULL) WITHOUT ROWID",
+        drafts.TABLE,
     ),
 }
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from inference.store import drafts
 from inference.store.database import Database
 
 # Paths and names are bytes, because they need not be valid UTF-8. Prose is stored in both languages.
@@ -89,6 +90,9 @@ _MIGRATIONS = {
         """UPDATE results SET risk = CASE
             WHEN code IN ('loop', 'placeholder', 'empty', 'model', 'unsupported_language', 'too_long') THEN 1
             WHEN code = 'formatting' THEN 0.5 ELSE 0.8 END WHERE code IS NOT NULL""",
+        # A row's text before a person changed or checked it.
+        "ALTER TABLE results ADD COLUMN unedited TEXT",
+        drafts.TABLE,
         # See store/address_rows.py. `cells` are empty, or a JSON list.
         "ALTER TABLE addresses ADD COLUMN cells TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE addresses ADD COLUMN fullness INTEGER NOT NULL DEFAULT 0",

@@ -13,12 +13,14 @@ from inference.store.database import insert_many
 from inference.store.job_database import JobDatabase
 
 _PAGE = 4096
-_JOINED = "FROM results JOIN segments ON id = segment"
-_ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status,
-    code, reason, reason_zh, words, model, risk {_JOINED}"""
+# The stored origin of a row that an earlier correction has answered. It counts as "cached".
+CORRECTION = "correction"
+JOINED = "FROM results JOIN segments ON id = segment"
+ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status,
+    code, reason, reason_zh, words, model, risk, unedited, origin {JOINED}"""
 _UNTRANSLATED = ", ".join(f"'{code}'" for code in sorted(UNTRANSLATED))
 _HAS_FAILED = f"coalesce(code, '') IN ({_UNTRANSLATED}) AND results.text = segments.text"
-_TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
+TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
 
 
 class Status(IntEnum):
@@ -51,6 +53,7 @@ class StoredResult(NamedTuple):
     flag: Flag | None
     model: str
     risk: float
+    is_correction: bool = False
 
 
 class ReviewRow(NamedTuple):
@@ -67,6 +70,18 @@ class ReviewRow(NamedTuple):
     flag: Flag | None
     model: str
     risk: float
+    # Its text before a person changed or checked it.
+    unedited: str | None
+    origin: str
+
+    @property
+    def is_edited(self) -> bool:
+        return self.is_checked or self.unedited is not None
+
+    @property
+    def is_from_correction(self) -> bool:
+        """Whether the job took its text from an earlier correction."""
+        return self.origin == CORRECTION
 
     @property
     def name(self) -> str:
@@ -95,7 +110,7 @@ def _stored(flag: Flag | None) -> tuple[str, str, str, str]:
     return flag.code, str(flag.reason), chinese(flag.reason), json.dumps(flag.words) if any(flag.words) else ""
 
 
-def _row(values: Sequence[Any]) -> ReviewRow:
+def as_row(values: Sequence[Any]) -> ReviewRow:
     return ReviewRow._make((*values[:7], Status(values[7]), _flag(*values[8:12]), *values[12:]))
 
 
@@ -138,7 +153,7 @@ class JobRows:
 
     def common_failure(self, language: str, first: int, end: int) -> Flag | None:
         """The commonest cause, if some of these segments have failed and none has been translated."""
-        among, values = f"{_JOINED} WHERE language = ? AND segment >= ? AND segment < ?", (language, first, end)
+        among, values = f"{JOINED} WHERE language = ? AND segment >= ? AND segment < ?", (language, first, end)
         has_success = f"SELECT 1 {among} AND (status = 1 OR origin != 'skipped' AND NOT ({_HAS_FAILED})) LIMIT 1"
         if self._database.rows(has_success, values):
             return None
@@ -151,7 +166,7 @@ class JobRows:
         with self._database.transaction() as connection:
             connection.execute(
                 "DELETE FROM results WHERE language = ? AND segment >= ? AND segment < ? "
-                "AND code IS NOT NULL AND status = 0",
+                "AND code IS NOT NULL AND status = 0 AND unedited IS NULL",
                 (language, first, end),
             )
 
@@ -159,14 +174,15 @@ class JobRows:
         """Drop the results whose flag is about the model's state or the file's cut, and not about their text."""
         with self._database.transaction() as connection:
             connection.execute(
-                "DELETE FROM results WHERE code IS NOT NULL AND code IN ('repeated', 'recut') AND status != 1"
+                "DELETE FROM results WHERE code IS NOT NULL AND code IN ('repeated', 'recut') AND status != 1 "
+                "AND unedited IS NULL"
             )
 
     def untranslated(self) -> tuple[int, ReviewRow | None]:
         """How many rows still hold some of their source and have not been checked, and the first of them."""
         condition = f"WHERE code IN ({_UNTRANSLATED}) AND code IS NOT NULL AND status != 1"
         count = self._database.rows(f"SELECT count(*) FROM results {condition}")[0][0]
-        return count, next(map(_row, self._database.rows(f"{_ROW} {condition} ORDER BY segment LIMIT 1")), None)
+        return count, next(map(as_row, self._database.rows(f"{ROW} {condition} ORDER BY segment LIMIT 1")), None)
 
     def save(self, language: str, results: Iterable[StoredResult], files: Iterable[int]) -> None:
         """What a person has checked is never written over."""
@@ -177,75 +193,63 @@ class JobRows:
                 (language, segment, text, origin, code, reason, reason_zh, words, model, risk, status)
                 VALUES {} ON CONFLICT (language, segment) DO UPDATE SET words = excluded.words, risk = excluded.risk,
                 text = excluded.text, origin = excluded.origin, code = excluded.code, reason = excluded.reason,
-                reason_zh = excluded.reason_zh, status = 0, model = excluded.model WHERE status != 1""",
+                reason_zh = excluded.reason_zh, status = 0, model = excluded.model
+                WHERE status != 1 AND unedited IS NULL""",
                 "(?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, 0)",
                 (
-                    (language, segment, text, origin, *_stored(flag), model, risk)
-                    for segment, text, origin, flag, model, risk in results
+                    (language, segment, text, CORRECTION if is_correction else origin, *_stored(flag), model, risk)
+                    for segment, text, origin, flag, model, risk, is_correction in results
                 ),
             )
-            connection.executemany(_TOUCH, ([file] for file in files))
+            connection.executemany(TOUCH, ([file] for file in files))
 
     def finished(self) -> list[tuple[str, int, str, str, int, int]]:
         """For each language, file, origin and model: how many segments are finished, and their characters."""
         return self._database.rows(
-            f"SELECT language, file, origin, model, count(*), sum(length(segments.text)) {_JOINED} "
-            "WHERE status != 2 GROUP BY 1, 2, 3, 4"
+            f"SELECT language, file, replace(origin, '{CORRECTION}', 'cached'), model, count(*), "
+            f"sum(length(segments.text)) {JOINED} WHERE status != 2 GROUP BY 1, 2, 3, 4"
         )
+
+    def count_finished(self) -> int:
+        return int(self._database.rows("SELECT count(*) FROM results WHERE status != 2")[0][0])
 
     def flag_counts(self) -> dict[Status, int]:
         rows = self._database.rows("SELECT status, count(*) FROM results WHERE code IS NOT NULL GROUP BY status")
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
     def flagged(self, start: int = 0, count: int = -1) -> list[ReviewRow]:
-        query = f"{_ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY risk DESC, file, language, segment LIMIT ?, ?"
-        return list(map(_row, self._database.rows(query, (start, count))))
-
-    def listing(self, search: str, start: int, count: int) -> tuple[int, list[ReviewRow]]:
-        """How many rows hold `search`, and some of them: those that were flagged and then the others, each by risk."""
-        holds = (
-            "(?1 = '' OR instr(lower(segments.text), lower(?1)) OR instr(lower(results.text), lower(?1)) OR place = ?1)"
-        )
-        rows: list[ReviewRow] = []
-        total = 0
-        for kind, order in (("code IS NOT NULL", "segment, language"), ("code IS NULL", "language, segment")):
-            query = f"{_ROW} WHERE {kind} AND {holds} ORDER BY risk DESC, {order} LIMIT ?2, ?3"
-            rows += map(_row, self._database.rows(query, (search, max(start - total, 0), count - len(rows))))
-            counting = (
-                (f"{_JOINED} WHERE {kind} AND {holds}", [search]) if search else (f"FROM results WHERE {kind}", [])
-            )
-            total += self._database.rows(f"SELECT count(*) {counting[0]}", counting[1])[0][0]
-        return total, rows
+        query = f"{ROW} WHERE code IS NOT NULL AND status != 1 ORDER BY risk DESC, file, language, segment LIMIT ?, ?"
+        return list(map(as_row, self._database.rows(query, (start, count))))
 
     def riskiest_unflagged(self, count: int) -> list[ReviewRow]:
-        query = f"{_ROW} WHERE code IS NULL AND status != 1 AND risk > 0 ORDER BY risk DESC, language, segment LIMIT ?"
-        return list(map(_row, self._database.rows(query, [count])))
+        query = f"{ROW} WHERE code IS NULL AND status != 1 AND risk > 0 ORDER BY risk DESC, language, segment LIMIT ?"
+        return list(map(as_row, self._database.rows(query, [count])))
 
     def in_order(self, language: str) -> Iterator[ReviewRow]:
-        query, first = f"{_ROW} WHERE language = ? AND segment >= ? ORDER BY segment LIMIT {_PAGE}", 0
+        query, first = f"{ROW} WHERE language = ? AND segment >= ? ORDER BY segment LIMIT {_PAGE}", 0
         while page := self._database.rows(query, (language, first)):
-            yield from map(_row, page)
+            yield from map(as_row, page)
             first = page[-1][0] + 1
 
-    def has_checked_rows(self) -> bool:
-        return bool(self._database.rows("SELECT 1 FROM results WHERE status = 1 LIMIT 1"))
+    def has_edited_rows(self) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM results WHERE status = 1 OR unedited IS NOT NULL LIMIT 1"))
 
     def namesakes(self, language: str, first: int, end: int, longest: int) -> list[ReviewRow]:
         """The rows with a short source whose translation another such source has too, in any letter case."""
         short = "WHERE language = ?1 AND segment >= ?2 AND segment < ?3 AND length(segments.text) <= ?4"
         name = "lower(trim(results.text))"
-        shared = f"SELECT {name} {_JOINED} {short} GROUP BY 1 HAVING min(segments.text) != max(segments.text)"
-        query = f"{_ROW} {short} AND {name} IN ({shared})"
+        shared = f"SELECT {name} {JOINED} {short} GROUP BY 1 HAVING min(segments.text) != max(segments.text)"
+        query = f"{ROW} {short} AND {name} IN ({shared})"
         values = (language, first, end, longest)
         return (
-            list(map(_row, self._database.rows(query, values)))
+            list(map(as_row, self._database.rows(query, values)))
             if self._database.rows(f"{shared} LIMIT 1", values)
             else []
         )
 
     def with_several_translations(self, language: str, count: int) -> list[tuple[str, str, list[str]]]:
         """Some such sources, each after the place where it first stands."""
-        query = f"""SELECT min(id), segments.text, json_group_array(DISTINCT results.text) {_JOINED}
+        query = f"""SELECT min(id), segments.text, json_group_array(DISTINCT results.text) {JOINED}
             WHERE language = ? AND trim(segments.text) != '' AND trim(results.text) != '' AND NOT ({_HAS_FAILED})
             GROUP BY 2 HAVING count(DISTINCT results.text) > 1 ORDER BY 1 LIMIT ?"""
         return [
@@ -262,12 +266,12 @@ class JobRows:
             return max(connection.executemany(change, rows).rowcount, 0)
 
     def row(self, segment: int, language: str) -> ReviewRow | None:
-        rows = self._database.rows(f"{_ROW} WHERE language = ? AND segment = ?", (language, segment))
-        return _row(rows[0]) if rows else None
+        rows = self._database.rows(f"{ROW} WHERE language = ? AND segment = ?", (language, segment))
+        return as_row(rows[0]) if rows else None
 
     def row_with_source(self, source: str, language: str) -> ReviewRow | None:
-        rows = self._database.rows(f"{_ROW} WHERE language = ? AND segments.text = ? LIMIT 1", (language, source))
-        return _row(rows[0]) if rows else None
+        rows = self._database.rows(f"{ROW} WHERE language = ? AND segments.text = ? LIMIT 1", (language, source))
+        return as_row(rows[0]) if rows else None
 
     def move_results(
         self, connection: Connection, old: range, new: range, languages: Sequence[str], flag: Flag
@@ -284,15 +288,15 @@ class JobRows:
             values = {"language": language, "first": new.start, "end": new.stop}
             connection.execute(
                 """INSERT INTO results
-                SELECT language, id, moved.text, origin, code, reason, reason_zh, status, model, risk, words
+                SELECT language, id, moved.text, origin, code, reason, reason_zh, status, model, risk, words, unedited
                 FROM segments JOIN moved
                 ON moved.rowid = (SELECT min(rowid) FROM moved WHERE source = segments.text AND language = :language)
                 WHERE id >= :first AND id < :end""",
                 values,
             )
             connection.execute(
-                """INSERT INTO results SELECT :language, id, text, 'skipped', :code, :reason, :reason_zh, 0, '', 1, ''
-                FROM segments WHERE id >= :first AND id < :end
+                """INSERT INTO results SELECT :language, id, text, 'skipped', :code, :reason, :reason_zh, 0, '', 1, '',
+                NULL FROM segments WHERE id >= :first AND id < :end
                 AND NOT EXISTS (SELECT 1 FROM moved WHERE source = segments.text)""",
                 values | dict(zip(("code", "reason", "reason_zh"), _stored(flag)[:3], strict=True)),
             )
@@ -307,22 +311,7 @@ class JobRows:
         query = "SELECT text FROM segments WHERE id BETWEEN ? AND ? AND file = ?"
         return [found[0] for found in self._database.rows(query, (row.segment - reach, row.segment + reach, row.file))]
 
-    def correct(self, translations: Mapping[tuple[str, str], str]) -> int:
-        """Set the translation of every row with each language and source. Gives how many rows that is."""
-        languages = {language for language, _ in translations}
-        sources = list({source for _, source in translations})
-        found = list(self._database.rows_among("SELECT id, file, text FROM segments WHERE text IN ({})", sources))
-        changes = [
-            (translations[language, source], language, segment)
-            for segment, _, source in found
-            for language in languages
-            if (language, source) in translations
-        ]
-        with self._database.transaction() as connection:
-            connection.executemany(_TOUCH, {(file,) for _, file, _ in found})
-            change = "UPDATE results SET text = ?, status = 1 WHERE language = ? AND segment = ?"
-            return max(connection.executemany(change, changes).rowcount, 0)
-
     def retry_flagged(self) -> int:
         with self._database.transaction() as connection:
-            return connection.execute("UPDATE results SET status = 2 WHERE code IS NOT NULL AND status != 1").rowcount
+            change = "UPDATE results SET status = 2 WHERE code IS NOT NULL AND status != 1 AND unedited IS NULL"
+            return connection.execute(change).rowcount

@@ -59,3 +59,5 @@ class Result(NamedTuple):
     risk: float = 0.0
     # Why its meaning was not checked, if it should have been.
     unchecked: str = ""
+    # It is a person's earlier correction, which counts as cached.
+    is_correction: bool = False

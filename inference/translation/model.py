@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from inference.core.message import Message
 from inference.engines.protocol import Engine, RemoteModel
 from inference.serving.batching.batcher import Batcher
 from inference.serving.batching.pace import Bounds
@@ -12,6 +13,8 @@ from inference.translation.checks.meaning.check import MeaningCheck
 from inference.translation.checks.repeats import Answers
 from inference.translation.profile import Profile
 from inference.translation.text.masking import MASK_STYLES, Masker
+
+_NO_WORKER = Message("The model does not answer: none of its workers is up.", "模型没有响应：没有可用的工作进程。")
 
 
 class LoadedModel:
@@ -45,6 +48,13 @@ class LoadedModel:
     @property
     def model_name(self) -> str:
         return self.remote.answering if self.remote else self.profile.name
+
+    @property
+    def outage(self) -> str:
+        """What to tell users while the model does not answer. Empty while it does."""
+        if self.remote and (cause := self.remote.outage):
+            return Message(f"The model does not answer: {cause.rstrip('.')}.", f"模型没有响应：{cause.rstrip('.')}。")
+        return "" if self.batcher.is_up else _NO_WORKER
 
     @property
     def workers(self) -> list[WorkerState]:

@@ -171,7 +171,15 @@ class Run:
             if has_tags(core):
                 text, flag = space_tags(core, place_tags(core, text, Removal.ALL)), _PLACED
         self._ready.append(
-            Result(item.number, item.text.replace(core, text, 1), "cached", flag, stated, risk=risk_of(flag))
+            Result(
+                item.number,
+                item.text.replace(core, text, 1),
+                "cached",
+                flag,
+                stated,
+                risk=risk_of(flag),
+                is_correction=True,
+            )
         )
         return True
 

@@ -32,10 +32,14 @@ class Run:
         ends = [str(a + 2), str(b + 2)]
         orders = [ends] if self.job.plan.kind == "link" else [ends, ends[::-1]]
         (pair,) = [pair for pair in self.job.pairs("all", 0, 99)[1] if [pair.a_place, pair.b_place] in orders]
-        return Correction(str(pair.id), is_same=is_same, is_undo=is_same is None, **more)
+        return Correction(str(pair.id), is_same=is_same, **more)
 
     def decide(self, *asked, **more):
-        self.job.correct([self.correction(*asked, **more)])
+        correction = self.correction(*asked, **more)
+        if correction.is_same is None:
+            self.job.undo([correction.row])
+        else:
+            self.job.correct([correction])
 
     def column(self, name):
         with (self._folder / "out.csv").open("wb") as file:

@@ -6,6 +6,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from inference.core.metrics import REGISTRY
 from webui.api.calls import service_of
 from webui.http import paths
+from webui.http.errors import Refusal
 
 router = APIRouter(tags=["Operations"])
 
@@ -21,9 +22,14 @@ async def health(request: Request) -> dict[str, str]:
 
 
 @router.head(paths.READY, include_in_schema=False)
-@router.get(paths.READY, responses={503: {"description": "It is loading its models, or shutting down."}})
-async def ready() -> dict[str, str]:
+@router.get(
+    paths.READY,
+    responses={503: {"description": "It is loading its models or shutting down, or the model does not answer."}},
+)
+async def ready(request: Request) -> dict[str, str]:
     """The models are loaded, and new work is taken. It needs no key."""
+    if service_of(request).outage:  # its cause may name the endpoint, which is not for callers without a key
+        raise Refusal("unavailable", "The model does not answer.", {"Retry-After": "5"})
     return {"status": "ready"}
 
 

@@ -64,7 +64,10 @@ def build_parser() -> argparse.ArgumentParser:
     aliases = commands.add_parser("aliases", help="import or export the stored address aliases", allow_abbrev=False)
     actions = aliases.add_subparsers(dest="action", required=True)
     for name, explanation in (("import", "add the rows of a csv or xlsx file"), ("export", "write them to a csv file")):
-        _add_action(actions, name, explanation).add_argument("file", metavar="FILE")
+        action = _add_action(actions, name, explanation)
+        action.add_argument("file", metavar="FILE")
+        if name == "import":
+            _add_settings(action, "job", only=("header_row",))
     return parser
 
 
@@ -77,7 +80,9 @@ def _add_check(commands: Any) -> None:
     check.add_argument("-o", "--output", metavar="OUT", help="file, folder or - (default: beside the input)")
     check.add_argument("--report", metavar="FILE", help="write the flagged rows as JSON, the riskiest first")
     check.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
-    _add_settings(check, "job", only=("quality", "glossary", "encoding", "max_file_mb", "keep_days", "user"))
+    _add_settings(
+        check, "job", only=("quality", "glossary", "encoding", "header_row", "max_file_mb", "keep_days", "user")
+    )
     _add_settings(
         check, "model", only=("meaning_model", "threads", "hub", "hf_endpoint", "hub_token", "offline", "home")
     )
@@ -102,7 +107,7 @@ def _add_addresses(commands: Any) -> None:
                 *_WORKERS,
             ),
         )
-        _add_settings(command, "job", only=("encoding", "max_file_mb", "keep_days", "cache", "user"))
+        _add_settings(command, "job", only=("encoding", "header_row", "max_file_mb", "keep_days", "cache", "user"))
         return command
 
     parse = add("parse", "give the parts and the English label of an address, or of each in a table")
@@ -186,6 +191,8 @@ def _add_jobs(parser: argparse.ArgumentParser) -> None:
         action.add_argument("id", metavar="ID")
         if name in ("download", "review"):
             action.add_argument("-o", "--output", metavar="OUT", help="file or folder (default: the current folder)")
+        if name == "review":
+            action.add_argument("--all", action="store_true", help="every row, for a full proofreading")
         elif name == "delete":
             _add_settings(action, "model", only=("redis",))
         elif name == "correct":
@@ -199,5 +206,6 @@ def _add_pair_list(parser: argparse.ArgumentParser, kinds: str) -> None:
         "--from", dest="source", default="", metavar="LANG", help="for entries that name no language"
     )
     importing.add_argument("--to", default="", metavar="LANG", help="for entries that name no language")
+    _add_settings(importing, "job", only=("header_row",))
     for action in (importing, _add_action(actions, "export", "write every entry to a csv or tmx file")):
         action.add_argument("file", metavar="FILE")

@@ -70,7 +70,7 @@ def _download(arguments: Namespace, job: AnyJob) -> int:
 
 def _review(arguments: Namespace, job: AnyJob) -> int:
     job = reviewable(job)
-    path = job.save_review_sheet(arguments.output)
+    path = job.save_review_sheet(arguments.output, is_whole=arguments.all)
     tell(f"Wrote {path}. {job.sheet.instruction}", f"Then run: duiyi jobs correct {job.id} {path}")
     return 0
 

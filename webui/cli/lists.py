@@ -17,9 +17,10 @@ def stored_list(arguments: Namespace, settings: Settings) -> int:
             entries.export_to(path)
             tell(f"Wrote {path}")
         elif arguments.command == "aliases":
-            tell(f"Saved {entries.import_file(path)} aliases.")
+            tell(f"Saved {entries.save(entries.read(path, settings.header_row))} aliases.")
         else:
-            tell(f"Saved {entries.import_file(path, arguments.source, arguments.to)} entries.")
+            found = entries.read(path, settings.header_row)
+            tell(f"Saved {entries.save(found, arguments.source, arguments.to)} entries.")
     return 0
 
 

@@ -27,18 +27,23 @@ from webui.page.panels import pipelines as editor
 from webui.page.panels.parts import frame
 from webui.page.panels.routes import page_routes
 from webui.page.running import RunningJobs
+from webui.page.scripts import scripted
 from webui.page.tabs import file, match, paste
 from webui.templating import macros
 
 _HOUR = 3600
 # For a paste that has just finished to reach its page.
 _LAST_MESSAGE_SECONDS = 0.3
-_STYLES = ("page.css", "panels.css", "status.css", "pipelines.css", "match.css")
+_STYLES = ("page.css", "panels.css", "review.css", "status.css", "pipelines.css", "match.css")
+_TABS = ("files", "match", "pipelines", "jobs", "terms", "status")
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC"]
 
 
 def _open_linked_job(fragment: str) -> Any:
-    tab = {"#job": "jobs", "#match": "match", "#run": "pipelines"}.get(fragment.partition("=")[0])
+    key, _, value = fragment.partition("=")
+    tab = (
+        value if key == "#tab" and value in _TABS else {"#job": "jobs", "#match": "match", "#run": "pipelines"}.get(key)
+    )
     return gr.Tabs(selected=tab) if tab else gr.skip()
 
 
@@ -75,10 +80,13 @@ def build_page(
     ) as page:
         with gr.Row(elem_id="masthead"):
             labels.live(gr.HTML, partial(_masthead, service))
+            if has_logins:
+                page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
             switch = gr.Radio(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
         notices = labels.live(gr.HTML, partial(_notices, service, loading), elem_id="warnings") if translator else None
+        scripted('<div class="outage"></div>', "outage", "outage.js")
         with gr.Tabs() as tabs:
             if context:
                 with labels.add(gr.Tab, label=Message("Paste", "粘贴"), id="paste"):
@@ -99,8 +107,6 @@ def build_page(
                 frame("status")
         address = gr.Textbox(visible=False)
         page.load(_open_linked_job, address, tabs, js="() => location.hash", **QUIET)
-        if has_logins:
-            page.load(_account, None, gr.HTML(elem_id="account"), **QUIET)
         if context:
             labels.live(gr.HTML, partial(_footer, service))
             page.unload(context.pastes.leave)

@@ -19,8 +19,8 @@ PAIRS = (
     ("杭州市西湖区青禾路18号青禾苑3栋2单元501室", "杭州西湖区青禾苑3-2-502"),
     ("深圳市南山区云溪路66号云溪大厦", "成都市武侯区云溪路66号"),
 )
-# The kind of job, its files, the columns of each, and those to keep.
-ORDERS = "dedupe", [Upload(Path("example-orders.csv"), contents("orders.csv"))], ["address"], (), ()
+# The kind of job, its files and its columns.
+ORDERS = "dedupe", [Upload(Path("example-orders.csv"), contents("orders.csv"))], ["address"]
 # They are stored like any other, so they are ones that spoil no real translation.
 TERMS = (Pair("", "", "Duiyi", ""), Pair("zh", "en", "对译示例商店", "Duiyi Example Shop"))
 _LINES = {
@@ -59,5 +59,5 @@ def translate_table(workspace: Workspace, profile: Profile, settings: Settings, 
 def any_job(workspace: Workspace, profile: Profile | None) -> str:
     if profile:
         return translate_table(workspace, profile, workspace.settings, [])
-    kind, files, columns, *_ = ORDERS
+    kind, files, columns = ORDERS
     return workspace.submit(AddressPlan.new(kind, workspace.settings, columns), files)

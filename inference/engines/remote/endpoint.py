@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 FIRST_PAUSE, _MAX_PAUSE = 0.25, 30
 _PROBE_SECONDS = 30
+_WATCH_SECONDS, _SILENT_SECONDS = 2, 5
 _PROBE = "Say: good morning."
 
 
@@ -44,6 +45,9 @@ class Endpoint:
         self._tokens_of_probe = 0
         # By model, since each has a context of its own.
         self._cuts: dict[str, Cuts] = {}
+        # Why the server has failed a trivial request, until it answers again.
+        self.outage = ""
+        self._watcher: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
         self.model = self.model or await self._only_model()
@@ -144,15 +148,38 @@ class Endpoint:
             sent = time.monotonic()
             try:
                 reply = await self._ask(text, decoding)
+            except ModelError as error:
+                if not isinstance(error, RequestError):
+                    self._watch(str(error))
+                raise
             except Trouble as trouble:
                 company = max(company, self.window.under_way)
                 if trouble.is_busy or trouble.may_be_load:
                     self.window.was_too_full(company)
                 # Ollama and llama.cpp give a bare 503 when their queue is full. Alone, it is a failure.
                 trouble.is_busy |= trouble.may_be_load and company > 1 and not isinstance(trouble, _TimedOut)
+                if not trouble.is_busy:
+                    self._watch(str(trouble))
                 raise
             self.window.timed(time.monotonic() - sent, company)
             return reply
+
+    def _watch(self, cause: str) -> None:
+        """After a failure, find out whether the server is away, and then keep asking until it is back."""
+
+        async def watch(failed: float) -> None:
+            await asyncio.sleep(_WATCH_SECONDS)
+            while self.window.last_reply < failed:
+                probe = asyncio.ensure_future(self.probed())
+                # One that takes the request and stays silent is away too.
+                await asyncio.wait([probe], timeout=_SILENT_SECONDS)
+                if self.window.last_reply < failed:
+                    self.outage = (probe.result() if probe.done() else "") or cause
+                    await probe
+                    await asyncio.sleep(_WATCH_SECONDS)
+
+        if not self._watcher or self._watcher.done():
+            self._watcher = asyncio.create_task(watch(time.monotonic()))
 
     async def probed(self) -> str:
         """Why a trivial request fails, if it does. Those who ask together share one."""
@@ -183,6 +210,7 @@ class Endpoint:
         body = request_body(self.model, self.family, text, decoding) | optional
         reply = read_reply(await self._send("chat/completions", body, seconds))
         self.window.heard()
+        self.outage = ""
         self.answering = reply.model or self.model
         return reply._replace(model=self.answering)
 

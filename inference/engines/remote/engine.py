@@ -47,6 +47,10 @@ class RemoteEngine:
     def answering(self) -> str:
         return self._endpoint.answering
 
+    @property
+    def outage(self) -> str:
+        return self._endpoint.outage
+
     def look_again(self, *, wait: bool) -> None:
         window = self._endpoint.window
         if not window.under_way and (wait or time.monotonic() - window.last_reply > self._stale_seconds):

@@ -15,7 +15,7 @@ from inference.formats.pairs.tmx import read_tmx, write_tmx
 from inference.formats.tables.contents import read_sheets, write_csv
 
 
-def read_pairs(name: str, data: bytes) -> list[Pair]:
+def read_pairs(name: str, data: bytes, header_row: int | str = "auto") -> list[Pair]:
     """Later pairs count more than earlier ones. A pair's languages are empty where the file does not say."""
     extension = extension_of(name)
     if extension in (".tmx", ".tbx"):
@@ -24,7 +24,7 @@ def read_pairs(name: str, data: bytes) -> list[Pair]:
             raise damaged(f"it is not {extension[1:].upper()}")
         return list(read_tmx(root) if extension == ".tmx" else read_tbx(root))
     if extension in (".csv", ".tsv", ".xlsx", ".xls"):
-        return [pair for rows in read_sheets(name, data, ROLES) for pair in pairs_in(rows)]
+        return [pair for rows in read_sheets(name, data, ROLES) for pair in pairs_in(rows, header_row)]
     raise InputError("Use a csv, tsv, xlsx, tbx or tmx file.", "请使用 csv、tsv、xlsx、tbx 或 tmx 文件。")
 
 

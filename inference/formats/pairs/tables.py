@@ -41,12 +41,18 @@ _HEADERS = {
         "目标术语",
     ),
 }
-_AROUND_NAME = re.compile(r"^(?:term|source|target)[ _]|[ _]term$| ?\(.{0,20}\)$|术语$|名称$")
+_AROUND_NAME = re.compile(
+    r"^(?:term|source|target)[ _]|[ _](?:terms?|translations?|text|names?|words?)$| ?\(.{0,20}\)$"
+    r"|(?:术语|術語|名称|名稱|翻译|翻譯|译文|譯文|译名|译法|原文|品名|词汇|词语|词条|单词|对照|表达|[名词])$"
+)
 ROLES = {name: role for role, names in _HEADERS.items() for name in names}
 
 
-def pairs_in(rows: Sequence[TableRow]) -> Iterator[Pair]:
-    for at, (_, header, _) in enumerate(rows[:HEADER_DEPTH]):
+def pairs_in(rows: Sequence[TableRow], header_row: int | str) -> Iterator[Pair]:
+    if isinstance(header_row, int):
+        rows = [row for row in rows if row.number >= header_row]
+    depth = HEADER_DEPTH if header_row == "auto" else min(int(header_row), 1)
+    for at, (_, header, _) in enumerate(rows[:depth]):
         roles = {ROLES[name]: column for column, cell in header.items() if (name := fold(cell)) in ROLES}
         # Under the heading "id" there are numbers, not Indonesian.
         found = {column: _language_named(cell) for column, cell in header.items() if fold(cell) not in ("id", "no")}
@@ -57,13 +63,19 @@ def pairs_in(rows: Sequence[TableRow]) -> Iterator[Pair]:
         # In the middle of a glossary, "English" and "Chinese" may well be terms.
         if len(set(languages.values())) > 1 and all(len(row.cells) < len(header) for row in rows[:at]):
             return _by_language(body, languages)
+    # A header that names no more than one of the two languages, such as 术语 and English.
+    first = [fold(cell) in ROLES or _language_named(cell) for cell in rows[0].cells.values()] if rows else []
+    has_header = depth == 1 or (depth > 1 and len(first) == 2 and all(first))
+    codes = [name.code if isinstance(name, Language) else "" for name in first] if has_header else []
+    rows = rows[1:] if has_header else rows
     columns = sorted({column for row in rows for column in row.cells})
     if len(columns) > 2:
         raise InputError(
             "Cannot tell which columns to use. Head them with language codes, such as zh and en, or source and target.",
             "无法确定使用哪几列。请用语言代码（如 zh、en）或“原文”“译文”作表头。",
         )
-    return _by_role(rows, dict(zip(("source", "target"), columns, strict=False)))
+    pairs = _by_role(rows, dict(zip(("source", "target"), columns, strict=False)))
+    return (Pair(codes[0], codes[1], *pair[2:]) for pair in pairs) if len(codes) == 2 else pairs
 
 
 def _below(rows: Sequence[TableRow], header: int) -> Iterator[TableRow]:

@@ -20,6 +20,7 @@ from inference.formats.tables.csv_syntax import (
     uses_quoting,
 )
 from inference.formats.tables.document import TableDocument
+from inference.formats.tables.header_guess import below_a_title
 from inference.formats.tables.new_table import NEW_TABLES, write_new_table
 from inference.formats.tables.table import RowEdit, SheetEdit, Table, TableRow, column_letters, plain_text
 
@@ -56,12 +57,12 @@ class DelimitedTable(Table):
     def top(self, sheet: int) -> list[TableRow]:
         return self._top
 
-    def likely_header(self, sheet: int) -> TableRow | None:
-        widths = [len(row.stored) for row in self._top]
+    def _guess_header(self, rows: Sequence[TableRow]) -> int | None:
+        widths = [len(row.stored) for row in rows]
         from_first_wide = list(dropwhile(lambda width: width == 1, widths))
         # Below a title, lines have the table's width. In a typed list, only some have a comma.
         is_list = widths[:1] == [1] and 2 * from_first_wide.count(1) >= len(from_first_wide)
-        return self._top[0] if is_list else super().likely_header(sheet)
+        return below_a_title([row.cells for row in rows]) if is_list else super()._guess_header(rows)
 
     def under(self, header: TableRow) -> Table:
         if len(header.stored) > 1 or self._delimiter == "\t":

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
+from inference.core.errors import InputError
 from inference.core.languages import Language, all_languages
 from inference.core.segment import Note, Segment
 from inference.formats.document import Edition, Selection
 from inference.formats.tables.columns import Columns
 from inference.formats.tables.headers import column_names
-from inference.formats.tables.table import RowEdit, SheetEdit, Table, TableRow, TranslatedCell
+from inference.formats.tables.table import HeaderRow, RowEdit, SheetEdit, Table, TableRow, TranslatedCell
 
 _COLUMNS_SHOWN = 40
 
@@ -20,12 +21,30 @@ class TableDocument:
         self.table = table
         self.columns: list[str] | None = column_names(table)
 
+    def with_header_row(self, header_row: HeaderRow) -> "TableDocument":
+        if header_row == self.table.header_row:
+            return self
+        self.table.header_row = header_row
+        stated = TableDocument(self.table)
+        if self.columns and not stated.columns:
+            raise InputError(
+                f"Row {header_row} is empty, so it cannot be the header.", f"第 {header_row} 行是空的，不能作为表头。"
+            )
+        return stated
+
+    def first_rows(self) -> list[tuple[int, list[str]]]:
+        """The numbers and cells of the rows among which a person may pick the header."""
+        tops = (self.table.top(sheet) for sheet in range(len(self.table.sheet_names)))
+        return [
+            (row.number, list(row.cells.values())) for row in next(filter(None, tops), []) if row.number and row.cells
+        ]
+
     def preview(self, rows: int) -> list[list[str]]:
         """The header of the first sheet that has one, and so many rows below it."""
         for sheet in range(len(self.table.sheet_names)):
-            if header := self.table.likely_header(sheet):
-                below = (row for row in self.table.under(header).rows(sheet) if row.number >= header.number)
-                shown = list(islice((row.cells for row in below if row.cells), rows + 1))
+            if header := self.table.header(sheet):
+                below = (row for row in self.table.under(header).rows(sheet) if row.number > header.number)
+                shown = [header.cells, *islice((row.cells for row in below if row.cells), rows)]
                 columns = sorted({column for cells in shown for column in cells})[:_COLUMNS_SHOWN]
                 return [[cells.get(column, "") for column in columns] for cells in shown]
         return []
@@ -43,7 +62,7 @@ class _Cells:
     """
 
     def __init__(self, table: Table) -> None:
-        header = table.likely_header(0) if table.sheet_names else None
+        header = table.header(0) if table.sheet_names else None
         self._table = table.under(header) if header else table
         self._sheets: Iterable[int] = range(len(table.sheet_names))
 

@@ -75,7 +75,7 @@ class Header:
 
 def column_names(table: Table) -> list[str]:
     """The names in the likely header of each sheet."""
-    headers = filter(None, map(table.likely_header, range(len(table.sheet_names))))
+    headers = filter(None, map(table.header, range(len(table.sheet_names))))
     names: list[str] = []
     for header in headers:
         on_earlier_sheets = set(names)
@@ -85,14 +85,15 @@ def column_names(table: Table) -> list[str]:
 
 def find_header(table: Table, sheet: int, names: Collection[str]) -> Header | None:
     """The row that holds most of `names`, whatever their letter case."""
-    wanted, likely = {fold(name) for name in names}, table.likely_header(sheet)
+    wanted, likely = {fold(name) for name in names}, table.header(sheet)
     if not wanted or not likely:
         return None
 
     def merit(row: TableRow) -> tuple[int, bool]:
         return len(wanted & {fold(cell) for cell in row.cells.values()}), row.number == likely.number
 
-    header = Header(max(table.top(sheet), key=merit), ()).choosing(names)
+    rows = [*table.top(sheet), likely] if table.header_row == "auto" else [likely]
+    header = Header(max(rows, key=merit), ()).choosing(names)
     return header if header.chosen else None
 
 

@@ -1,6 +1,7 @@
 """Opening a file for the addresses or values in some of its columns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from inference.core.errors import InputError
 from inference.formats import converted_name, extension_of, read_document
@@ -13,7 +14,7 @@ from inference.formats.tables.delimited import DelimitedTable
 from inference.formats.tables.document import TableDocument
 from inference.formats.tables.headers import column_names, listed
 from inference.formats.tables.new_table import NEW_TABLES
-from inference.formats.tables.table import Table
+from inference.formats.tables.table import HeaderRow, Table
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
@@ -36,21 +37,24 @@ def require_table(name: str, output: str = "") -> None:
         require_fitting_name(output, f"table{usual}")
 
 
-def read_table(name: str, data: bytes, encoding: str = "") -> Table:
+def read_table(name: str, data: bytes, encoding: str = "", header_row: HeaderRow = "auto") -> Table:
     """The table in a file for which `is_table` holds."""
-    document = read_document(name, data, encoding)
+    document = read_document(name, data, encoding, header_row)
     assert isinstance(document, TableDocument)
     return document.table
 
 
-def read_columns(name: str, data: bytes, columns: Sequence[str], encoding: str = "") -> Columns:
+def read_columns(
+    name: str, data: bytes, columns: Sequence[str], encoding: str = "", header_row: HeaderRow = "auto"
+) -> Columns:
     """The named columns. With none named, a txt file is one address a line, and a table has to have one column."""
     require_table(name)
     table: Table
     if extension_of(name) != ".txt":
-        table = read_table(name, data, encoding)
+        table = read_table(name, data, encoding, header_row)
     elif columns:
         table = DelimitedTable(decode(data, encoding), ".txt")
+        table.header_row = header_row
     else:
         table = lines.LinesTable(decode(data, encoding))
     choices = column_names(table)
@@ -62,11 +66,16 @@ def read_columns(name: str, data: bytes, columns: Sequence[str], encoding: str =
     return Columns(table, columns or choices)
 
 
-def read_reference(name: str, data: bytes, columns: Sequence[str], likely: Sequence[str], encoding: str) -> Columns:
-    """The named columns of a master list. With none named, the `likely` ones, or else the only one that it has."""
-    try:
-        return read_columns(name, data, columns or likely, encoding)
-    except InputError:
-        if columns or not likely:
-            raise
-        return read_columns(name, data, (), encoding)
+def read_reference(
+    name: str, data: bytes, columns: Sequence[str], likely: Sequence[str], encoding: str, header_row: HeaderRow
+) -> Columns:
+    """The named columns of a master list. With none named, the `likely` ones, or else the only one that it has.
+
+    Its header may lie on another row than that of the table which it goes with.
+    """
+    tries = [(columns or likely, header_row), (columns or likely, "auto"), (columns, "auto")]
+    *earlier, last = dict.fromkeys((tuple(names), row) for names, row in tries)
+    for names, row in earlier:
+        with suppress(InputError):
+            return read_columns(name, data, names, encoding, row)
+    return read_columns(name, data, last[0], encoding, last[1])

@@ -44,7 +44,7 @@ def option_groups(table: Table, places: Collection[str]) -> dict[str, tuple[int,
     """For each of some segments' places that holds an option: its sheet, its column and its product."""
     groups: dict[str, tuple[int, int, str]] = {}
     for sheet in range(len(table.sheet_names)):
-        header = table.likely_header(sheet)
+        header = table.header(sheet)
         columns = [column for column, name in header.cells.items() if is_option_column(name)] if header else []
         for product, row in rows_by_product(table.under(header), sheet, header) if header and columns else ():
             for column in (column for column in columns if column in row.cells):

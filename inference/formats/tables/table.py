@@ -10,9 +10,12 @@ from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
 from inference.formats.document import Selection
+from inference.formats.tables.header_guess import guess_header
 
 # How far down a header may lie, below titles and notes.
 HEADER_DEPTH = 30
+# The number of a row, 0 for none, or "auto".
+HeaderRow = int | str
 
 
 class Figure(str):
@@ -65,6 +68,8 @@ class Table(ABC):
     may_repeat_header = True
     # Whether `texts_in` ever gives a note. Where it does not, a pass over the rows is saved.
     has_cell_notes = False
+    # As the setting of that name.
+    header_row: HeaderRow = "auto"
 
     @abstractmethod
     def rows(self, sheet: int) -> Iterator[TableRow]:
@@ -82,15 +87,23 @@ class Table(ABC):
         """The rows among which the header may lie."""
         return list(islice(self.rows(sheet), HEADER_DEPTH))
 
-    def likely_header(self, sheet: int) -> TableRow | None:
-        """The first row that is about as wide as the table. A title is narrower."""
+    def header(self, sheet: int) -> TableRow | None:
+        """The row that names the columns, as it is stated or guessed. Where there is none, one with their letters."""
         rows = self.top(sheet)
-        widths = [len(row.cells) for row in rows]
-        wide = sorted(width for width in widths if width > 1)
-        if len(wide) < 2 and widths.count(1) > 3:
-            wide = []  # one column, and a stray cell beside it
-        wanted = max(2, 0.7 * wide[len(wide) // 2]) if wide else 1
-        return next((row for row in rows if len(row.cells) >= wanted), rows[0] if rows else None)
+        if not rows or rows[0].number == 0:
+            return rows[0] if rows else None
+        if isinstance(self.header_row, int) and self.header_row:
+            from_there = (row for row in self.rows(sheet) if row.number >= int(self.header_row))
+            return next((row for row in islice(from_there, 1) if row.number == self.header_row and row.cells), None)
+        position = None if self.header_row == 0 else self._guess_header(rows)
+        if position is not None:
+            return rows[position]
+        width = max(max(row.cells, default=0) for row in rows) + 1
+        letters = [column_letters(column) for column in range(width)]
+        return TableRow(0, dict(enumerate(letters)), letters)
+
+    def _guess_header(self, rows: Sequence[TableRow]) -> int | None:
+        return guess_header([row.cells for row in rows])
 
     def under(self, header: TableRow) -> "Table":
         """The table as it reads once its header is known."""

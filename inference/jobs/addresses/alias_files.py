@@ -30,15 +30,23 @@ _HEADERS = (
 )
 
 
-def read_aliases(path: Path, max_file_mb: int) -> list[Alias]:
+def read_aliases(path: Path, max_file_mb: int, header_row: int | str = "auto") -> list[Alias]:
     from inference.formats.tables.contents import read_sheets
 
     with naming(path.name):
         sheets = read_sheets(path.name, read_file(path, max_file_mb))
+        if isinstance(header_row, int):
+            sheets = [
+                [row for row in rows if row.number > header_row or _names_columns(row, header_row)] for rows in sheets
+            ]
         aliases = [alias for rows in sheets for alias in _aliases_in(rows)]
         if not aliases and any(len(rows) > 1 for rows in sheets):
             raise InputError("It has no row with two names.", "其中没有含两个名称的行。")
     return aliases
+
+
+def _names_columns(row: TableRow, header_row: int) -> bool:
+    return row.number == header_row and any(fold(text) in _HEADERS for text in row.cells.values())
 
 
 def _aliases_in(rows: Sequence[TableRow]) -> Iterator[Alias]:

@@ -9,7 +9,7 @@ from inference.core.message import chinese
 from inference.core.segment import Note
 from inference.formats import extension_of
 from inference.formats.tables.columns import Columns
-from inference.formats.tables.opening import read_reference
+from inference.formats.tables.opening import read_columns, read_reference
 from inference.jobs.addresses.matchers import matcher_for
 from inference.jobs.addresses.outcomes import outcome_of
 from inference.jobs.addresses.outcomes.outcome import Outcome
@@ -45,10 +45,12 @@ class AddressData(JobData[AddressPlan]):
         if file in self._looked_at:
             return self._looked_at.pop(file)
         name = self.files.files()[file].name
-        names = self.plan.columns if file == TABLE else self.plan.reference_columns
         with naming(name), contained():
             data = self.files.read(file, ORIGINAL)
-            return read_reference(name, data, names, self.plan.columns, self.settings.encoding)
+            encoding, header_row = self.settings.encoding, self.settings.header_row
+            if file == TABLE:
+                return read_columns(name, data, self.plan.columns, encoding, header_row)
+            return read_reference(name, data, self.plan.reference_columns, self.plan.columns, encoding, header_row)
 
     def note_left_out_columns(self) -> list[str]:
         """Say which files have more address columns than were chosen, and keep that with the job."""

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.formats import extension_of, read_document
 from inference.formats.tables.csv_syntax import as_text
+from inference.formats.tables.document import TableDocument
 from inference.formats.tables.opening import require_table
 from inference.jobs.addresses.spread import companions
 from inference.jobs.paths import check_size, contained, naming, read_file
@@ -25,6 +27,8 @@ class Look(NamedTuple):
     # None for a list of lines. Otherwise every column, and those that seem to hold addresses, the likeliest first.
     columns: list[str] | None
     likely: list[str]
+    # The number and cells of each row that could be the header.
+    first_rows: Sequence[tuple[int, list[str]]] = ()
 
     def columns_for(self, task: str) -> list[str]:
         """Those to offer: the two likeliest for pairs, and otherwise all that belong to the likeliest address."""
@@ -56,13 +60,18 @@ def pasted_pairs(text: str, settings: Settings) -> Upload:
 def look_at(path: Path, settings: Settings) -> Look:
     with naming(path.name), contained():
         require_table(path.name)
-        document = read_document(path.name, read_file(path, settings.max_file_mb), settings.encoding)
+        document = read_document(
+            path.name, read_file(path, settings.max_file_mb), settings.encoding, settings.header_row
+        )
         rows = document.preview(30)
     if extension_of(path.name) == ".txt" or not rows:
         return Look(rows[:_ROWS_SHOWN], None, [])
     parts = {name.strip(): sum(map(_parts, cells)) for name, *cells in zip(*rows, strict=True)}
     columns = document.columns or []
-    return Look(rows[: _ROWS_SHOWN + 1], columns, sorted(filter(parts.get, columns), key=lambda name: -parts[name]))
+    likely = sorted(filter(parts.get, columns), key=lambda name: -parts[name])
+    return Look(
+        rows[: _ROWS_SHOWN + 1], columns, likely, document.first_rows() if isinstance(document, TableDocument) else ()
+    )
 
 
 def _parts(text: str) -> int:

@@ -110,9 +110,12 @@ class AddressJob(AddressTableJob, ReviewableJob[AddressPlan, AddressData, review
         self.data.write_result(file, name, in_chinese=in_chinese)
 
     def _checked(self, correction: Correction) -> review.Answer:
-        if correction.is_same is None and not correction.is_undo:
+        if correction.is_same is None:
             raise InputError("Say of each pair whether it is the same: true or false.")
         return review.Answer(review.find_pair(self.data, correction.row), correction.is_same, correction.keeps_alias)
+
+    def undo(self, names: Iterable[str]) -> int:
+        return self._apply_as_edit([review.Answer(review.find_pair(self.data, name), None) for name in names])
 
     def _contradictions(self, changes: Sequence[review.Answer]) -> Iterable[tuple[int, str]]:
         return contradictions(self.data, [(change.pair, change.is_same) for change in changes])
@@ -121,9 +124,9 @@ class AddressJob(AddressTableJob, ReviewableJob[AddressPlan, AddressData, review
         review.decide(self.data, changes)
         return len(changes)
 
-    def _sheet_rows(self, say: Callable[[str], str]) -> Iterable[tuple[Sequence[str], str]]:
+    def _sheet_rows(self, say: Callable[[str], str], *, is_whole: bool) -> Iterable[tuple[Sequence[str], str]]:
         self.data.require_done()
-        return review.sheet_rows(self.data, say)
+        return review.sheet_rows(self.data, say, is_whole=is_whole)
 
     def _change_in(self, row: SheetLine) -> review.Answer | None:
         return review.decision_in(self.data, row)

@@ -23,7 +23,7 @@ TASKS = {
 class AddressPlan(Plan):
     """The plan of an address job, whose kind is one of `TASKS`."""
 
-    SETTINGS = ("level", "threshold", "match_model", "match_labels", "rerank", "encoding")
+    SETTINGS = ("level", "threshold", "match_model", "match_labels", "rerank", "encoding", "header_row")
 
     # For pairs, the two columns. Otherwise the columns that together hold one address.
     columns: list[str]

@@ -31,6 +31,7 @@ SHEET = ReviewSheet(
         Message("Pair id", "配对编号"): 22,
     },
     editable=[_ANSWER],
+    choices={_ANSWER: (Message("yes", "是"), Message("no", "否"))},
     task="Decide the doubtful pairs",
     instruction="Answer yes or no for each pair.",
     outcome="pairs decided",
@@ -94,8 +95,8 @@ def offered_aliases(data: AddressData, pairs: Iterable[StoredPair]) -> dict[int,
     return {number: alias for number, alias in found if alias and frozenset(alias) not in stored}
 
 
-def sheet_rows(data: AddressData, say: Callable[[str], str]) -> Iterator[tuple[Sequence[str], str]]:
-    _, pairs = data.rows.listing("doubtful", data.settings.threshold)
+def sheet_rows(data: AddressData, say: Callable[[str], str], *, is_whole: bool) -> Iterator[tuple[Sequence[str], str]]:
+    _, pairs = data.rows.listing("all" if is_whole else "doubtful", data.settings.threshold)
     choices = Counter(pair.choice for pair in pairs)
     for pair in pairs:
         addresses = pair.a_place, pair.a_text, pair.b_place, pair.b_text

@@ -33,7 +33,9 @@ class Trained(NamedTuple):
 def labelled_in(path: Path, columns: Sequence[str], label: str, settings: Settings) -> list[Labelled]:
     """The pairs of a table with their labels. A row without a label has an empty one."""
     with naming(path.name), contained():
-        records = read_columns(path.name, read_file(path, settings.max_file_mb), [*columns, label], settings.encoding)
+        records = read_columns(
+            path.name, read_file(path, settings.max_file_mb), [*columns, label], settings.encoding, settings.header_row
+        )
         rows = list(records.records())
         if len(rows) > MAX_PAIRS:
             raise InputError(f"It is over the limit of {MAX_PAIRS:,} pairs. Train on a sample.")

@@ -1,4 +1,4 @@
-"""A job's flagged rows as a workbook, and that workbook read again."""
+"""A job's rows as a workbook, and that workbook read again."""
 
 import re
 import zlib
@@ -43,6 +43,8 @@ class ReviewSheet:
     widths: Mapping[Message, int]
     # The columns that a person fills in. A sheet is known by the first of them and that of the ids.
     editable: Sequence[Message]
+    # The answers that a column offers in a drop-down.
+    choices: Mapping[Message, Sequence[Message]]
     # For the terminal: the task, how to do it in the sheet, and what its count is of.
     task: str
     instruction: str
@@ -53,6 +55,7 @@ class ReviewSheet:
             {say(header): width for header, width in self.widths.items()},
             ((*cells, f"v1:{job_id}:{name}") for cells, name in rows),
             [column for column, header in enumerate(self.widths) if header in self.editable],
+            {list(self.widths).index(header): list(map(say, answers)) for header, answers in self.choices.items()},
         )
 
     def read(self, job_id: str, path: Path, max_file_mb: int) -> Iterator[SheetLine]:

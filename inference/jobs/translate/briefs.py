@@ -41,7 +41,7 @@ def open_brief(
     with ExitStack() as stack:
         if not home and Home.exists_in(settings.user_folder):
             home = stack.enter_context(Home(settings.user_folder))
-        glossary = _glossary(Terms(home) if home else None, extra, source, target)
+        glossary = glossary_for(Terms(home) if home else None, extra, source, target)
         corrections = partial(Corrections(home).find, language=target.code) if home else None
         traces = stack.enter_context(ledger.opened()) if ledger and settings.cache else None
         yield Brief(
@@ -57,7 +57,7 @@ def open_brief(
         )
 
 
-def _glossary(stored: Terms | None, extra: Sequence[Pair], source: Language | None, target: Language) -> Glossary:
+def glossary_for(stored: Terms | None, extra: Sequence[Pair], source: Language | None, target: Language) -> Glossary:
     """Kept, so that a pasted line does not wait for 50,000 terms to be indexed."""
     key = (stored.revision if stored else "", id(extra) if extra else None, source, target)
     with _lock:

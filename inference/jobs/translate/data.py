@@ -13,6 +13,7 @@ from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import MEANING, OTHERS_LISTED, Flagged, Report, notes_on_unchecked
 from inference.store.job_files import File
 from inference.store.job_rows import JobRows, ReviewRow, Status
+from inference.store.review_rows import ReviewRows
 
 
 class TranslationData(JobData[TranslationPlan]):
@@ -21,12 +22,15 @@ class TranslationData(JobData[TranslationPlan]):
     def __init__(self, repository: JobRepository, job_id: str) -> None:
         super().__init__(repository, job_id)
         self.rows = JobRows(self.database)
+        self.review = ReviewRows(self.database)
 
     @property
     def progress(self) -> Progress:
         """The progress, with the flagged rows counted afresh, since corrections change them."""
         progress, counts = super().progress, self.rows.flag_counts()
         progress.flagged = counts[Status.OPEN] + counts[Status.RETRY]
+        if self.record.state in ("cancelled", "interrupted"):  # rows may have been stored since it was last saved
+            progress.done = self.rows.count_finished()
         return progress
 
     def outputs(self) -> Outputs:

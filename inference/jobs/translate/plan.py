@@ -21,6 +21,7 @@ class TranslationPlan(Plan):
         "cache",
         "replace",
         "encoding",
+        "header_row",
         "context",
         "context_tokens",
         "style",

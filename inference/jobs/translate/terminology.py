@@ -10,21 +10,17 @@ from inference.core.pair import Pair
 from inference.core.settings import Settings
 from inference.formats.package import xml_text
 from inference.jobs.paths import Stamped, naming, read_file
-from inference.store.home import Home
-from inference.store.pairs import Corrections, PairList, Terms
+from inference.store.pairs import PairList, Terms
+from inference.translation.text.detection import detect
 
 _MAX_TERM = 500
 
 
-def list_named(name: str, home: Home) -> PairList:
-    return Terms(home) if name == "glossary" else Corrections(home)
-
-
-def load_pairs(path: Path, max_file_mb: int) -> list[Pair]:
+def load_pairs(path: Path, max_file_mb: int, header_row: int | str = "auto") -> list[Pair]:
     from inference.formats.pairs import read_pairs
 
     with naming(path.name):
-        pairs = read_pairs(path.name, read_file(path, max_file_mb))
+        pairs = read_pairs(path.name, read_file(path, max_file_mb), header_row)
         if not pairs:
             raise InputError("It holds no entries in languages that Duiyi knows.", "其中没有可用的条目。")
         return pairs
@@ -56,13 +52,18 @@ def _read_glossary(file: Stamped, max_file_mb: int) -> list[Pair]:
 def save_pairs(
     store: PairList, pairs: Sequence[Pair], source: str = "", target: str = "", *, replacing: int | None = None
 ) -> int:
-    """Check and store pairs.
-
-    `source` and `target` are the languages of pairs that name none. Gives how many were saved.
-    """
+    """Check and store pairs, and return how many. `source` and `target` are the languages of those that name none."""
     checked = checked_pairs(pairs, source, target, are_terms=isinstance(store, Terms))
     store.save(checked, replacing=replacing)
-    return len(checked)
+    return len({pair[:3] for pair in checked})
+
+
+def likely_languages(pairs: Sequence[Pair]) -> tuple[str, str]:
+    """The language of the sources and of the translations that name none, where their texts show it."""
+    sources = [pair.source for pair in pairs if not pair.source_language]
+    targets = [pair.target for pair in pairs if not pair.target_language and not pair.is_name]
+    source, target = (detect(", ".join(texts[:500])).language for texts in (sources, targets))
+    return source.code if source else "", target.code if target else ""
 
 
 def checked_pairs(pairs: Sequence[Pair], source: str = "", target: str = "", *, are_terms: bool = True) -> list[Pair]:

@@ -249,7 +249,7 @@ class TranslationWork:
             return StoredResult(task.id, old.translation, result.origin, old.flag, old.model, old.risk)
         if task.stored_loss and not result.flag and result.text != task.text:
             return StoredResult(task.id, result.text, result.origin, task.loss, model, risk_of(task.loss, result.risk))
-        return StoredResult(task.id, result.text, result.origin, result.flag, model, result.risk)
+        return StoredResult(task.id, result.text, result.origin, result.flag, model, result.risk, result.is_correction)
 
     def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
         member = outputs.member(output, file, was_just_cut=file.id in self._just_cut)

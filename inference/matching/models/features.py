@@ -4,8 +4,6 @@ A stored model asks for its features by name, so a feature that has been release
 Unlike the rules, they tell the first address from the second: one is often as typed, and the other from a map.
 """
 
-from inference.matching.parsing.doors import has_door
-from inference.matching.comparing.accounting import leftovers
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,10 +12,12 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq, Postfix
 
 from inference.matching.comparing import door, likeness, place
+from inference.matching.comparing.accounting import leftovers
 from inference.matching.comparing.evidence import Evidence, compared
 from inference.matching.comparing.overlap import cores, coverage, innermost, longest_run, without_asides
 from inference.matching.models.text_features import text_features
 from inference.matching.parsing.address import INNER, Address, Name
+from inference.matching.parsing.doors import has_door
 from inference.matching.parsing.sounds import sound
 from inference.matching.parsing.words import Kind
 

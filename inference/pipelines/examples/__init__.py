@@ -1,6 +1,7 @@
 """Pipelines to start from, each with a small file to run it on."""
 
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,18 @@ class Example(NamedTuple):
     graph: str
     sample: str
     plugins: tuple[str, ...] = ()
+    # The extra that it needs, which has the name of its module.
+    extra: str = ""
+
+    @property
+    def lack(self) -> str:
+        """Why it cannot run here, if it cannot."""
+        if not self.extra or find_spec(self.extra):
+            return ""
+        command = f"./launch.sh setup {self.extra}"
+        return Message(
+            f"This example needs more software. First run: {command}", f"这个示例需要额外的软件，请先运行：{command}"
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -25,7 +38,9 @@ class Example(NamedTuple):
 EXAMPLES = {
     "orders": Example(Message("Clean up orders", "整理订单"), "orders.yaml", "orders.csv"),
     "catalogue": Example(Message("Translate a catalogue", "翻译商品目录"), "catalogue.yaml", "catalogue.csv"),
-    "subtitles": Example(Message("Speak subtitles", "字幕配音"), "subtitles.yaml", "subtitles.srt", ("speak.py",)),
+    "subtitles": Example(
+        Message("Speak subtitles", "字幕配音"), "subtitles.yaml", "subtitles.srt", ("speak.py",), "piper"
+    ),
 }
 
 

@@ -1,16 +1,16 @@
 version: 1
 name: Catalogue translation
-description: Translates the titles into three languages, and sends only the flagged ones to a larger model.
+description: Translates the titles into two languages, and sends only the flagged ones to a larger model.
 nodes:
   - {id: tidy, type: clean, column: title, output: _title, html: true}
-  - {id: translate, type: translate, column: _title, to: [de, fr, ro], output: title, quality: fast}
+  - {id: translate, type: translate, column: _title, to: [de, fr], output: title, quality: fast}
   - {id: is_flagged, type: route, flag: any}
   - id: escalate
     type: translate
     # Say which one with --pipeline-models large=tencent/Hy-MT3-7B. Without that, the usual model tries harder.
     model: large
     column: _title
-    to: [de, fr, ro]
+    to: [de, fr]
     output: title
     quality: best
     only_flagged: true

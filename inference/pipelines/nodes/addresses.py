@@ -136,6 +136,9 @@ class Link(_Matching):
             raise InputError("It needs a reference table. Give one with --reference.", "需要参照表，请与文件一起提供。")
         (name, data), encoding = context.reference, context.settings.encoding
         with naming(name), contained():
-            table = address_table(read_reference(name, data, self.reference_column, self.column, encoding), self.keep)
+            table = address_table(
+                read_reference(name, data, self.reference_column, self.column, encoding, context.settings.header_row),
+                self.keep,
+            )
         super().load(context)
         self._references = [table]

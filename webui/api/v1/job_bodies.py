@@ -31,6 +31,9 @@ class NewJob(Asked):
     background: UploadFile | None = Field(None, description="A reference that the model sees with every segment.")
     style: str | None = None
     encoding: str | None = Field(None, pattern=r"^[\w\- ]{0,40}$")
+    header_row: Annotated[int, Field(ge=0, le=2**20)] | None = Field(
+        None, description="The row of a table that names its columns. With 0 they are A, B and so on."
+    )
     reference: UploadFile | None = Field(None, description="For link, as a job or a node: the master list.")
     reference_column: list[str] = Field([], description="If they are not called as in the table.")
     keep: list[str] = Field([], description="For link: columns of the reference to bring across.")
@@ -131,6 +134,7 @@ class Correction(Asked):
     row: str = Field(max_length=100)
     translation: str | None = Field(None, description="For a translation. Its own text accepts a row as it is.")
     same: bool | None = Field(None, description="For a pair of addresses.")
+    undo: bool = Field(False, description="Bring back what the row was before its correction, and forget that.")
     keep_alias: bool = Field(False, description="With `same`: store the pair's alias, for other rows of later jobs.")
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from inference.core.errors import WrongState
+from inference.core.errors import InputError, WrongState
 from inference.jobs.request import JobRequest
 from inference.jobs.reviewable import Correction, reviewable
 from inference.jobs.summary import JobSummary
@@ -23,7 +23,7 @@ from webui.http.transfers import job_result
 router = APIRouter(prefix="/api/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
 _NOTES_SHOWN = 1000
-_SETTINGS = {"quality", "replace", "bilingual", "context", "style", "encoding", "level", "threshold"}
+_SETTINGS = {"quality", "replace", "bilingual", "context", "style", "encoding", "header_row", "level", "threshold"}
 Start = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
@@ -113,6 +113,11 @@ def all_rows(job_id: str, request: Request, start: Start = 0, limit: Limit = 100
 def correct_rows(job_id: str, asked: Corrections, request: Request) -> object:
     """All are taken, or none. They go into the next download, and are remembered for later work."""
     workspace = workspace_of(request)
+    if undone := [sent.row for sent in asked.corrections if sent.undo]:
+        if len(undone) < len(asked.corrections):
+            raise InputError("Send undos and corrections in requests of their own.")
+        workspace.undo(job_id, undone)
+        return _detail(workspace, job_id)
     with workspace.open(job_id) as job:
         corrections = [
             Correction(sent.row, sent.translation, sent.same, keeps_alias=sent.keep_alias) for sent in asked.corrections

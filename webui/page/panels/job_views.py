@@ -2,17 +2,13 @@
 
 import math
 from itertools import chain
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from inference.core.message import Message, prefixed, sentences
 from inference.jobs.addresses.job import AddressJob, StoredPair
 from inference.jobs.addresses.parsing import ParseJob
 from inference.jobs.job import AnyJob
 from inference.jobs.summary import JobSummary
-from inference.jobs.translate.checking.job import CheckJob
-from inference.jobs.translate.job import TranslationJob
-from inference.jobs.translate.report import MEANING
-from inference.jobs.translate.reviewed import JobOfTranslations
 from inference.matching.aliases import Alias
 from inference.matching.comparing.reasons import HELD_BACK
 from inference.matching.comparing.scores import DOUBTFUL, PARTIAL, verdict_of
@@ -20,19 +16,20 @@ from inference.pipelines.graph.draft import Draft
 from inference.pipelines.job import PipelineJob
 from inference.pipelines.nodes import BUILT_IN
 from webui.page.comparison import marked
-from webui.page.panels.parts import PAGE_ROWS, Asked, Page
+from webui.page.panels.parts import PAGE_ROWS, Asked, Page, Regions
 from webui.page.panels.pipeline_drawing import Card, drawing
-from webui.page.render import ROWS_SHOWN, notices
+from webui.page.render import notices
 from webui.templating import macros
 
 Shown = TypeVar("Shown", bound=AnyJob)
-Regions = dict[str, str]
 
 
 class JobView(Generic[Shown]):
     """The plain view: a job's counts and its flagged rows."""
 
-    def __init__(self, job: Shown, summary: JobSummary, asked: Asked, *, has_list: bool) -> None:
+    def __init__(self, job: Shown, summary: JobSummary, asked: Asked, outage: str, *, has_list: bool) -> None:
+        """`outage` is why the model does not answer, if it does not."""
+        self._outage = outage
         self._job, self._summary, self._asked, self._has_list = job, summary, asked, has_list
 
     def news(self) -> object:
@@ -49,27 +46,6 @@ class JobView(Generic[Shown]):
 
     def _flagged(self) -> Page:
         return Page(self._asked.start, *self._job.flagged(self._asked.start, PAGE_ROWS))
-
-
-class TranslationView(JobView[JobOfTranslations]):
-    def news(self) -> object:
-        """What could be on the first page."""
-        progress = self._summary.progress
-        counts = progress.flagged, progress.counts["translated"], progress.counts["cached"]
-        return [min(count, PAGE_ROWS) for count in counts]
-
-    def head(self) -> Regions:
-        failures = [] if self._summary.is_active else self._job.failures()
-        return {"head": macros("translation_job").head(self._summary, failures)}
-
-    def body(self) -> Regions:
-        job, asked, html = self._job, self._asked, macros("translation_job")
-        total, rows = job.rows(asked.search, asked.start, PAGE_ROWS)
-        regions = {"notes": html.notes(job.notes(ROWS_SHOWN), job.note_count(), MEANING), "tools": "", "rows": ""}
-        if total or asked.search:
-            regions["rows"] = html.rows(Page(asked.start, total, rows), len(job.plan.targets) > 1)
-            regions["tools"] = html.tools()
-        return regions
 
 
 class _Bar(NamedTuple):
@@ -120,7 +96,7 @@ class AddressView(JobView[AddressJob]):
         return {
             "notes": notices((note.reason for note in job.notes(5)), "warning") + self._histogram(),
             "tools": html.tools(self._summary, self._LISTS, shown),
-            "rows": html.pairs(Page(asked.start, total, pairs), rows, job.plan.kind == "link"),
+            "rows": html.pairs(job.id, Page(asked.start, total, pairs), rows, job.plan.kind == "link"),
         }
 
     def _shown(self, pair: StoredPair, alias: Alias | None) -> _ShownPair:
@@ -182,12 +158,3 @@ class PipelineView(JobView[PipelineJob]):
             (name, branch): count for name, node in progress.nodes.items() for branch, count in node["branches"].items()
         }
         return drawing(draft, cards, self._CARD_HEIGHT, taken)
-
-
-VIEWS: dict[type[AnyJob], type[JobView[Any]]] = {
-    TranslationJob: TranslationView,
-    CheckJob: TranslationView,
-    AddressJob: AddressView,
-    ParseJob: ParseView,
-    PipelineJob: PipelineView,
-}

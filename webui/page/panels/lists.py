@@ -9,7 +9,7 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.service.workspace import Workspace
 from webui.page import examples
-from webui.page.panels.parts import PAGE_ROWS, Answer, Asked, Page, Panel
+from webui.page.panels.parts import PAGE_ROWS, Answer, Asked, Page, Panel, Question, Regions
 from webui.page.render import notice
 from webui.templating import macros
 
@@ -66,36 +66,69 @@ ALIASES = ListView(
 )
 
 
+def require_sure(replaced: Sequence[Pair], asked: Asked) -> None:
+    if replaced and not asked.is_sure:
+        source, target = (text[:80] for text in replaced[0][2:])
+        raise Question(
+            f"'{source}' is there already, as '{target or source}'. Replace that entry?",
+            f"“{source}”已存在，译文为“{target or source}”。要替换那一条吗？",
+        )
+
+
 class ListPanel(Panel):
     def __init__(self, workspace: Workspace, views: Sequence[ListView], usual_target: str) -> None:
-        self._lists, self._views, self._usual_target = workspace.lists, views, usual_target
+        self._workspace, self._lists, self._views = workspace, workspace.lists, views
+        self._usual_target = usual_target
 
     def _shown(self, asked: Asked) -> ListView:
         return next((view for view in self._views if view.name == asked.list), self._views[0])
 
-    def _act(self, asked: Asked, upload: Path | None) -> str:
+    def _act(self, asked: Asked, upload: Path | None) -> Regions:
         shown = self._shown(asked)
-        entries, languages = self._lists[shown.name], (asked.source_language, asked.target_language)
+        entries = self._lists[shown.name]
+        entry = Pair(asked.source_language, asked.target_language, asked.source, asked.target)
         if upload:
-            count = entries.import_file(upload, *languages)
-            return notice(Message(f"Entries saved: {count:,}.", f"已保存 {count:,} 条。"), "success")
+            return self._import(shown, asked, upload)
         if asked.action == "save":
-            entries.save([Pair("", "", asked.source, asked.target)], *languages, replacing=asked.number)
+            require_sure(entries.replaced_by(entry, besides=asked.number), asked)
+            entries.save([Pair("", "", *entry[2:])], *entry[:2], replacing=asked.number)
         elif asked.action == "example":
             entries.save(shown.example)
-        elif asked.action == "delete" and asked.number:
+        elif asked.action == "delete" and asked.number and (deleted := entries.get(asked.number)):
             entries.delete(asked.number)
-        return ""
+            users = self._workspace.jobs_using(deleted) if shown is CORRECTIONS else []
+            return {"message": macros("lists").deleted(shown, deleted, users)}
+        elif asked.action == "drop":
+            count = self._workspace.drop_correction(entry)
+            done = Message(f"Rows that go back to the model's text: {count:,}.", f"{count:,} 行将恢复为模型的译文。")
+            return {"message": notice(done, "success")}
+        return {"notes": ""} if asked.action == "show" else {}
+
+    def _import(self, shown: ListView, asked: Asked, upload: Path) -> Regions:
+        """The preview's own form sends a `header_row`, and then its languages count."""
+        entries = self._lists[shown.name]
+        header_row = self._workspace.settings.changed(header_row=asked.header_row or "auto").header_row
+        found, languages = entries.read(upload, header_row), (asked.source_language, asked.target_language)
+        if asked.action == "import":
+            count = entries.save(found, *languages)
+            return {
+                "notes": "",
+                "message": notice(Message(f"Entries saved: {count:,}.", f"已保存 {count:,} 条。"), "success"),
+            }
+        preview = entries.preview(found, languages if asked.header_row and any(languages) else None)
+        return {"notes": macros("lists").importing(shown, upload.name, preview, header_row, all_languages())}
 
     def _draw(self, asked: Asked, answer: Answer) -> None:
         shown, html = self._shown(asked), macros("lists")
-        entries = self._lists[shown.name]
+        entries, asked.list = self._lists[shown.name], shown.name
         version = f"{shown.name} {entries.revision}"
-        answer.view = {"list": shown.name, "search": asked.search, "start": asked.start, "version": version}
+        answer.view = asked.view(version)
+        if not asked.version.startswith(shown.name):
+            answer.drafts = {shown.name: self._workspace.drafts(shown.name)}
         if asked.action != "refresh" or version != asked.version:
             page = Page(asked.start, *entries.search(asked.search, asked.start, PAGE_ROWS))
             answer.regions |= {
                 "head": html.head(shown, self._views, all_languages().values(), self._usual_target),
-                "tools": html.tools(shown),
+                "tools": html.tools(shown, asked.search),
                 "rows": html.rows(shown, page, shown.example and not page.total and not asked.search),
             }

@@ -1,15 +1,18 @@
 """The form in which a node is set up and connected, made from its options."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.pipelines.graph.draft import Draft
 from inference.pipelines.graph.options import COMMON, SWITCHES, Option, options_of
 from inference.pipelines.graph.permits import LARGE, Permits
 from inference.pipelines.graph.reading import MAX_TIMES
 from inference.pipelines.node import Node
+from inference.translation.profile import Profile
 from webui.page.panels.pipeline_drawing import BRANCHES
+from webui.page.panels.pipeline_words import worded
 from webui.templating import macros
 
 _ID = Option("id", help=Message("Its name in the graph, and in flags.", "它在流程图和标记中的名称。"))
@@ -23,6 +26,19 @@ _RESULT = Option(
 )
 
 
+_FIRST_THE_FILE = Message("Choose a file first, to pick its columns.", "请先选择文件，再从中选列。")
+_FIRST_THE_REFERENCE = Message("Choose the reference first, to pick its columns.", "请先选择参照表，再从中选列。")
+
+
+class Offers(NamedTuple):
+    """What a node's options can be picked from."""
+
+    columns: Sequence[str]
+    reference_columns: Sequence[str]
+    # That of the server's model.
+    profile: Profile | None
+
+
 class _Field:
     """An option as the form shows it."""
 
@@ -30,7 +46,11 @@ class _Field:
         given = holder.get(spec.name)
         default = spec.default if isinstance(spec.default, str | int | float | list) else ""
         offered = offered or spec.choices
-        self.spec = spec
+        self.spec, self.label = spec, worded(spec.name)
+        # Why it cannot be set yet.
+        self.hindrance = ""
+        # The wording of each choice. Names of columns are the user's own.
+        self.names: dict[str, str] = {choice: worded(choice) for choice in spec.choices}
         self.values = [
             value for value in (given if isinstance(given, list) else [given]) if isinstance(value, str) and value
         ]
@@ -40,6 +60,20 @@ class _Field:
         self.is_on = SWITCHES.get("".join(self.values).lower(), default)
 
 
+def _own_field(spec: Option, entry: Mapping[str, Any], offers: Offers) -> _Field:
+    is_of_reference = entry["type"] == "link" and spec.name in ("reference_column", "keep")
+    if spec.reads or is_of_reference:
+        columns = offers.reference_columns if is_of_reference else offers.columns
+        picked = _Field(spec, entry, columns)
+        picked.hindrance = "" if columns else _FIRST_THE_REFERENCE if is_of_reference else _FIRST_THE_FILE
+        return picked
+    if spec.name in ("from", "to") and offers.profile and not ("model" in entry or "endpoint" in entry):
+        picked = _Field(spec, entry, offers.profile.targets if spec.name == "to" else offers.profile.sources)
+        picked.names = {code: Message(one.english, one.chinese) for code, one in all_languages().items()}
+        return picked
+    return _Field(spec, entry)
+
+
 def graph_form(draft: Draft, written: Sequence[str]) -> str:
     description = draft.data.get("description")
     listed = _Field(_NAME, draft.data), _Field(_RESULT, draft.data, written)
@@ -47,14 +81,13 @@ def graph_form(draft: Draft, written: Sequence[str]) -> str:
     return html
 
 
-def node_form(draft: Draft, name: str, node: type[Node] | None, columns: Sequence[str], permits: Permits) -> str:
-    """The form of one node. With no `columns` to offer, their names are typed."""
+def node_form(draft: Draft, name: str, node: type[Node] | None, offers: Offers, permits: Permits) -> str:
     entry = draft.nodes[name]
     specs = [spec for spec in options_of(node).values() if spec.kind != "path"] if node else []
     known = {"id", "type", *COMMON, *(spec.name for spec in specs)}
     listed = [
         _Field(_ID, entry),
-        *(_Field(spec, entry, columns if spec.reads else ()) for spec in specs),
+        *(_own_field(spec, entry, offers) for spec in specs),
         # Options that the node does not have are shown so that they can be removed.
         *(_Field(Option(key[:40]), entry) for key in list(entry)[:64] if key not in known),
     ]
@@ -71,7 +104,9 @@ def node_form(draft: Draft, name: str, node: type[Node] | None, columns: Sequenc
     title, summary = (node.title, node.summary) if node else (entry["type"], "")
     connections = _connections(draft, name, node.branches if node else ())
     is_common_set = any(key in entry for key in COMMON)
-    html: str = macros("editor").node_form(name, title, summary, listed, common, is_common_set, connections)
+    html: str = macros("editor").node_form(
+        list(draft.nodes).index(name), title, summary, listed, common, is_common_set, connections
+    )
     return html
 
 

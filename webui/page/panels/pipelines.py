@@ -1,20 +1,21 @@
 """The editor of the Pipelines tab. The page holds the graph's text, and the server changes and draws it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
-import gradio as gr
 from markupsafe import Markup
 from pydantic import BaseModel, Field
 
 from inference.core.errors import DuiyiError, InputError
+from inference.core.message import prefixed
+from inference.core.settings import Settings
 from inference.jobs.uploads import Upload
 from inference.pipelines import examples
-from inference.pipelines.checking import open_upload
+from inference.pipelines.checking import missing_languages, open_upload
 from inference.pipelines.graph.checks import NamedColumns
 from inference.pipelines.graph.draft import Draft
 from inference.pipelines.graph.model import Step
@@ -28,7 +29,8 @@ from inference.service.service import Service
 from inference.service.workspace import Workspace
 from webui.page import render
 from webui.page.panels.pipeline_drawing import Card, drawing
-from webui.page.panels.pipeline_form import graph_form, node_form
+from webui.page.panels.pipeline_form import Offers, graph_form, node_form
+from webui.page.scripts import scripted
 from webui.templating import macros
 
 _HEIGHT = 56
@@ -42,6 +44,8 @@ class Edit(BaseModel):
     columns: Annotated[list[str], Field(max_length=20_000)] = []
     file: str = ""
     reference: str = ""
+    reference_columns: Annotated[list[str], Field(max_length=20_000)] = []
+    header_row: str = "auto"
     sample: str = ""
     option: str = ""
     value: str | list[str] = ""
@@ -55,11 +59,24 @@ class Edited:
     state: dict[str, Any]
     regions: dict[str, str] = field(default_factory=dict)
     job: str = ""
+    # The draft that is kept for this user, when a tab opens.
+    drafts: dict[str, str] = field(default_factory=dict)
 
 
 def frame() -> None:
-    script = files("webui.page").joinpath("static/pipelines.js").read_text(encoding="utf-8")
-    gr.HTML(str(macros("editor").frame()), js_on_load=script, elem_id="pipelines")
+    scripted(macros("editor").frame(), "pipelines", "pipelines.js")
+
+
+def _pipeline_in(upload: Upload) -> str:
+    """The text of a file that is to take the place of the draft. One with a syntax error may still be a pipeline."""
+    text = graph_text(upload.data or b"")
+    if not re.search(r"""\bnodes["']?\s*:""", text):
+        name = upload.path.name
+        raise InputError(
+            f"{name} is not a pipeline: it lists no nodes. To run one on it, press 'Choose a file…'.",
+            f"{name} 不是流程文件：其中没有节点。要处理这个文件，请点击“选择文件…”。",
+        )
+    return text
 
 
 class Editor:
@@ -73,13 +90,22 @@ class Editor:
             self._act(uploads)
         except GraphError as error:
             if edit.action == "run":
-                message = render.notices(problem.placed for problem in error.problems)
+                message = render.notices(
+                    prefixed(problem.node, problem.message) if problem.node else problem.message
+                    for problem in error.problems
+                )
         except DuiyiError as error:
             message = render.notice(error.message)
         message += render.notices(self._service.catalogue.faults(), "warning")
         edited.regions |= {"message": message, **self._drawn()}
-        edited.state = edit.model_dump(include={"graph", "node", "columns", "file", "reference", "sample"})
+        edited.state = edit.model_dump(
+            include={"graph", "node", "columns", "file", "reference", "reference_columns", "header_row", "sample"}
+        )
         return edited
+
+    @property
+    def _settings(self) -> Settings:
+        return self._workspace.settings.changed(header_row=self._edit.header_row)
 
     def _sample(self) -> list[Upload]:
         example = examples.EXAMPLES.get(self._edit.sample)
@@ -90,21 +116,31 @@ class Editor:
         if edit.action == "example" and (example := examples.EXAMPLES.get(edit.option)):
             edit.graph, edit.node = graph_text(examples.contents(example.graph)), ""
             edit.sample = edit.option if edit.sample or not edit.file else ""
+            edit.header_row = "auto" if edit.sample else edit.header_row
             self._look(self._sample())
+        elif edit.action == "restore":
+            self._edited.drafts = self._workspace.drafts("pipeline")
         elif edit.action == "show":
             self._look(self._sample())
         elif edit.action == "new":
             edit.graph = edit.node = ""
         elif edit.action == "open" and uploads:
-            edit.graph, edit.node = graph_text(uploads[0].data or b""), ""
+            edit.graph, edit.node = _pipeline_in(uploads[0]), ""
+        elif edit.action == "reference" and uploads:
+            edit.reference, edit.reference_columns = "", []
+            names = open_upload(uploads[0], self._workspace.settings).names
+            edit.reference, edit.reference_columns = uploads[0].path.name, list(names)
+        elif edit.action == "header":
+            self._look([*self._sample(), *uploads])
         elif edit.action == "file":
             edit.sample, edit.file, edit.columns, self._edited.regions["preview"] = "", "", [], ""
+            edit.header_row = "auto"
             self._look(uploads)
         elif edit.action == "run":
             if not (inputs := [*self._sample(), *uploads]) or not edit.file:
                 raise InputError("Choose a file first.", "请先选择文件。")
             workspace = self._workspace
-            self._edited.job = workspace.submit(PipelinePlan.new(workspace.settings, edit.graph), inputs)
+            self._edited.job = workspace.submit(PipelinePlan.new(self._settings, edit.graph), inputs)
         elif edit.action in ("add", "remove", "set", "connect", "disconnect"):
             draft = Draft(edit.graph)
             self._change(draft)
@@ -112,7 +148,7 @@ class Editor:
 
     def _look(self, inputs: Sequence[Upload]) -> None:
         for upload in inputs[:1]:
-            opened = open_upload(upload, self._workspace.settings)
+            opened = open_upload(upload, self._settings)
             self._edit.file, self._edit.columns = upload.path.name, list(opened.names)
             self._edited.regions["preview"] = render.preview(upload.path.name, opened.preview(5), has_header=True)
 
@@ -140,7 +176,10 @@ class Editor:
         likely = (*(step.writes if step and len(step.writes) == 1 else ()), *(step.reads if step else ()))
         column = next(iter((*likely, *(column for column in self._edit.columns if column == TEXT))), "")
         spec = options_of(self._kinds[kind].node_class).get("column")
-        name = draft.add(kind, {"column": column} if column and spec and spec.is_required else {})
+        # An address may be spread over several columns.
+        several = getattr(step.node, "column", None) if step and spec and spec.kind == "texts" else None
+        read = list(several) if isinstance(several, list) else column
+        name = draft.add(kind, {"column": read} if read and spec and spec.is_required else {})
         if after:
             before = self._kinds.get(draft.nodes[after]["type"])
             branches, used = (
@@ -161,19 +200,24 @@ class Editor:
                 draft = Draft(edit.graph)
             if edit.graph.strip():
                 columns = NamedColumns(edit.columns) if edit.file else None
-                read_graph(edit.graph, self._service.catalogue, self._service.permits, columns)
+                graph = read_graph(edit.graph, self._service.catalogue, self._service.permits, columns)
+                if loaded := self._service.loaded:
+                    problems = list(missing_languages(graph.steps.values(), loaded.profile, self._service.permits))
         except InputError as error:
             problems = error.problems if isinstance(error, GraphError) else [Problem(1, error.message)]
         edit.node = edit.node if edit.node in draft.nodes else ""
         html, kinds = macros("editor"), self._kinds
-        is_example = any(
-            edit.graph == graph_text(examples.contents(known.graph)) for known in examples.EXAMPLES.values()
-        )
+        known = (one for one in examples.EXAMPLES.values() if edit.graph == graph_text(examples.contents(one.graph)))
+        example = next(known, None)
+        if example and example.lack:
+            problems = [Problem(0, example.lack), *problems]
         needs_reference = any(entry["type"] == "link" for entry in draft.nodes.values())
         return {
-            "start": html.start(examples.EXAMPLES, edit.graph, edit.graph and not is_example),
+            "start": html.start(examples.EXAMPLES, edit.graph, edit.graph and not example),
             "files": html.files(edit, needs_reference, draft.nodes),
-            "drawing": html.graph(self._drawing(draft, {problem.node for problem in problems}), kinds, problems),
+            "drawing": html.graph(
+                self._drawing(draft, {problem.node for problem in problems}), kinds, problems, is_form=bool(draft.nodes)
+            ),
             "form": self._form(draft) if draft.nodes else "",
             "text": html.text(edit.graph),
         }
@@ -194,4 +238,6 @@ class Editor:
             return graph_form(draft, written)
         kind, columns = self._kinds.get(draft.nodes[name]["type"]), [*self._edit.columns[:200], *written]
         node = kind.node_class if kind else None
-        return node_form(draft, name, node, columns if self._edit.file else (), self._service.permits)
+        profile = self._service.loaded.profile if self._service.loaded else None
+        offers = Offers(columns if self._edit.file else (), self._edit.reference_columns[:200], profile)
+        return node_form(draft, name, node, offers, self._service.permits)

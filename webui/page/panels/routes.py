@@ -4,13 +4,15 @@ import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import IO, Annotated, Literal
+from urllib.parse import unquote
 
-from fastapi import APIRouter, Form, Header, HTTPException, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Header, HTTPException, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Json
+from pydantic import BaseModel, Json
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
+from inference.core.message import Message, sentences
 from inference.jobs.paths import check_size, read_stream
 from inference.jobs.reviewable import reviewable
 from inference.jobs.uploads import Upload
@@ -28,8 +30,27 @@ from webui.page.panels.status import StatusPanel
 
 _MAX_ACTION_MB = 8
 PanelName = Literal["jobs", "match", "run", "terms", "aliases", "status"]
-# A foreign page cannot send a header of its own choice without asking, and nothing here says yes.
-OwnPage = Annotated[str, Header(alias="X-Duiyi-Page")]
+
+
+def _require_own_page(
+    request: Request,
+    _: Annotated[str, Header(alias="X-Duiyi-Page")],
+    user: Annotated[str | None, Header(alias="X-Duiyi-User")] = None,
+) -> None:
+    """A foreign page cannot send a header of its own choice without asking, and nothing here says yes.
+
+    All tabs share one cookie, so a tab names the user that it was opened for: another may have logged in since.
+    """
+    if user is not None and unquote(user) != request.state.user:
+        raise HTTPException(401, "This tab's login has ended.")
+
+
+OwnPage = Annotated[None, Depends(_require_own_page)]
+
+
+class DraftChanges(BaseModel):
+    scope: str
+    changes: dict[str, str | None]
 
 
 def page_routes(service: Service, history: History) -> APIRouter:
@@ -48,14 +69,25 @@ def page_routes(service: Service, history: History) -> APIRouter:
                 return Answer({"message": render.notice(error.message)})
         usual_target = profile.usual_target if profile else "en"
         panels: dict[str, Panel] = {
-            "jobs": JobsPanel(workspace),
-            "match": JobsPanel(workspace, has_list=False),
-            "run": JobsPanel(workspace, has_list=False),
+            "jobs": JobsPanel(workspace, service.outage),
+            "match": JobsPanel(workspace, service.outage, has_list=False),
+            "run": JobsPanel(workspace, service.outage, has_list=False),
             "terms": ListPanel(workspace, [TERMS, CORRECTIONS], usual_target),
             "aliases": ListPanel(workspace, [ALIASES], usual_target),
             "status": StatusPanel(history, service, request.state.user),
         }
         return panels[panel].answer(asked, upload)
+
+    @router.post("/state")
+    async def state(request: Request, _: OwnPage) -> dict[str, str]:
+        waiting = Message("Work goes on by itself once it does.", "恢复后会自动继续。")
+        outage = render.notice(sentences(service.outage, waiting)) if service.outage else ""
+        return {"user": request.state.user, "outage": outage}
+
+    @router.post("/drafts")
+    def keep_drafts(sent: DraftChanges, request: Request, _: OwnPage) -> bool:
+        workspace_of(request).change_drafts(sent.scope, sent.changes)
+        return True
 
     @router.post("/pipelines/edit")
     def edit_pipeline(edit: Edit, request: Request, _: OwnPage) -> Edited:
@@ -91,7 +123,10 @@ def page_routes(service: Service, history: History) -> APIRouter:
 
     @router.get("/jobs/{job_id}/{what}")
     def download(
-        job_id: str, what: Literal["files", "review", "report", "pipeline"], request: Request, language: str = "en"
+        job_id: str,
+        what: Literal["files", "review", "proofreading", "report", "pipeline"],
+        request: Request,
+        language: str = "en",
     ) -> Response:
         workspace, in_chinese = workspace_of(request), language == "zh"
         if what == "files":
@@ -102,7 +137,11 @@ def page_routes(service: Service, history: History) -> APIRouter:
         with workspace.open(job_id) as job:
             if what == "report":
                 return _file(workspace, f"report-{job_id}.json", job.report_json())
-            return _file(workspace, f"review-{job_id}.xlsx", reviewable(job).review_sheet(in_chinese=in_chinese))
+            return _file(
+                workspace,
+                f"review-{job_id}.xlsx",
+                reviewable(job).review_sheet(in_chinese=in_chinese, is_whole=what == "proofreading"),
+            )
 
     @router.get("/lists/{name}.{kind}")
     def export(

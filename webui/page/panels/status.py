@@ -10,7 +10,7 @@ from inference.core.history import KEPT, SECONDS_APART, History, Measure, Span
 from inference.core.message import Message
 from inference.service.service import Service
 from webui.page.panels.backgrounds import backgrounds_view
-from webui.page.panels.parts import Answer, Asked, Panel
+from webui.page.panels.parts import Answer, Asked, Panel, Regions
 from webui.page.render import notice
 from webui.templating import macros
 
@@ -104,7 +104,10 @@ class StatusPanel(Panel):
     def __init__(self, history: History, service: Service, user: str) -> None:
         self._history, self._service, self._user, self._failover = history, service, user, service.loaded
 
-    def _act(self, asked: Asked, upload: Path | None) -> str:
+    def _act(self, asked: Asked, upload: Path | None) -> Regions:
+        return {"message": self._changed(asked)}
+
+    def _changed(self, asked: Asked) -> str:
         failover = self._failover
         if self._user:  # only the owner changes what is everyone's
             return ""

@@ -1,123 +1,184 @@
-// Runs in a gr.HTML, as `element`. The server draws the regions; this sends actions and keeps unsaved edits.
+// Runs in a gr.HTML, as `element`. The server draws the regions; this sends actions, and lays drafts over the fields.
+const REFRESH_MS = 800;
 const root = element.querySelector("[data-panel]");
 const region = (name) => root.querySelector(`[data-region="${name}"]`);
-const view = { job: "", list: "glossary", search: "", start: 0, version: "" };
-// What stands before a job's id in the page's address, for the panels that show one.
+const wording = (name) => root.querySelector(`[data-wording="${name}"]`);
+// What stands before a job's id in the page's address, for the panels that show one, and what may follow it.
 const key = { jobs: "job", match: "match", run: "run" }[root.dataset.panel];
-const drawn = {};
-let latest = 0;
-let isActing = false;
+const PLACE = { search: "", state: "", code: "", file: 0, language: "", start: 0 };
+const view = { job: "", list: "glossary", version: "", shown: [], ...PLACE };
+const saving = new Set();
+let focusedRow = "";
+// Once somebody works on the rows that are shown, those stay, in their order.
+let isPinned = false;
+let turn = Promise.resolve();
+let waiting = 0;
+let actions = 0;
+// The file whose import is being previewed.
+let upload = null;
 
-const edited = () => [...root.querySelectorAll("[data-row].edited")];
+const scopeOf = (inner) => inner?.closest("[data-scope]")?.dataset.scope ?? "";
 const fieldsOf = (holder) =>
   Object.fromEntries([...(holder?.querySelectorAll("[name]") ?? [])].map((field) => [field.name, field.value]));
 
-function draw(name, html) {
-  if (drawn[name] === html) return;
-  const unsaved = name === "rows" ? edited().filter((row) => !row.dataset.saving) : [];
-  drawn[name] = html;
-  region(name).innerHTML = html;
-  for (const row of unsaved) {
-    region(name).querySelector(`[data-row="${CSS.escape(row.dataset.row)}"]`)?.replaceWith(row);
+function showDrafts() {
+  for (const field of root.querySelectorAll("[data-draft]")) {
+    const [scope, name] = [scopeOf(field), field.dataset.draft];
+    if (duiyi.drafts.get(scope, name) === field.defaultValue && !saving.has(field)) duiyi.drafts.set(scope, name, null);
+    const text = duiyi.drafts.get(scope, name) ?? field.defaultValue;
+    if (field.value !== text) field.value = text;
+  }
+  for (const row of root.querySelectorAll("tr[data-row]")) {
+    const fields = [...row.querySelectorAll("[data-draft]")];
+    row.classList.toggle("edited", fields.some((field) => field.value !== field.defaultValue));
+    row.classList.toggle("saving", fields.some((field) => saving.has(field)));
   }
 }
 
-async function send(action, values = {}, file = null) {
-  const number = ++latest;
-  const request = { ...view, ...values, action };
-  const query = new URLSearchParams({ ...request, name: file?.name ?? "" });
-  let answer;
+function writePlace() {
+  if (!key || !root.offsetParent || (!view.job && !location.hash.startsWith(`#${key}=`))) return;
+  const chosen = Object.keys(PLACE).filter((name) => view[name]).map((name) => [name, view[name]]);
+  const place = new URLSearchParams([[key, view.job], ...chosen, ...(focusedRow ? [["row", focusedRow]] : [])]);
+  const address = view.job ? `#${place}` : `#tab=${key === "run" ? "pipelines" : root.dataset.panel}`;
+  if (address !== location.hash) history.replaceState(null, "", address);
+}
+
+function take(answer) {
+  Object.assign(view, answer.view);
+  for (const [scope, texts] of Object.entries(answer.drafts)) duiyi.drafts.load(scope, texts);
+  for (const [name, html] of Object.entries(answer.regions)) morph(region(name), html);
+  showDrafts();
+  writePlace();
+}
+
+// Null if the server has not taken it.
+async function ask(action, values = {}, file = null) {
+  const request = { ...view, shown: isPinned ? view.shown : [], ...values, action };
   try {
-    const response = await fetch(`page/${root.dataset.panel}${file ? `/upload?${query}` : ""}`, {
-      method: "POST",
-      headers: { "Content-Type": file ? "application/octet-stream" : "application/json", "X-Duiyi-Page": "1" },
-      body: file ?? JSON.stringify(request),
-    });
-    if (response.status === 401 && !edited().length) location.reload(); // the login has ended
-    answer = await response.json();
-    if (!response.ok) throw new Error(response.status);
-  } catch {
-    root.classList.add("offline");
+    const { shown, ...plain } = request;
+    const query = file && new URLSearchParams({ ...plain, name: file.name });
+    const answer = await duiyi.post(root.dataset.panel + (file ? `/upload?${query}` : ""), file ?? request);
+    root.classList.toggle("offline", (duiyi.isOffline = false));
+    return answer;
+  } catch (error) {
+    root.classList.toggle("offline", (duiyi.isOffline = !error.status));
+    if (action !== "refresh") morph(region("message"), wording("failed").innerHTML);
     return null;
   }
-  root.classList.remove("offline");
-  if (action === "refresh" && number !== latest) return null;
-  const isTyping = action === "refresh" && region("rows").contains(document.activeElement) && document.activeElement.name;
-  if (isTyping) {
-    delete answer.regions.rows;
-    delete answer.view.version;
-  }
-  if (answer.view.job !== undefined && answer.view.job !== view.job) {
-    history.replaceState(null, "", answer.view.job ? `#${key}=${answer.view.job}` : location.pathname);
-  }
-  Object.assign(view, answer.view);
-  for (const [name, html] of Object.entries(answer.regions)) draw(name, html);
-  return answer;
 }
 
-async function act(action, values, row = null, file = null) {
-  isActing = true;
-  root.classList.add("busy");
-  if (row) row.dataset.saving = "1";
-  delete drawn.rows;
-  const answer = await send(action, { ...fieldsOf(row), ...values, row: row?.dataset.row ?? "" }, file);
-  if (row?.isConnected) {
-    delete row.dataset.saving;
-    row.querySelector(".problem").innerHTML = answer?.problem ?? "";
-    if (answer && !answer.problem) row.querySelectorAll("input").forEach((field) => (field.value = ""));
-  }
-  root.classList.remove("busy");
-  isActing = false;
+// Actions go one after another, each with the values, the row and the job that it had when it was made.
+function act(action, given = {}, row = null, file = null) {
+  const values = { ...fieldsOf(row), row: row?.dataset.row ?? "", ...given };
+  if (key && row) values.on = scopeOf(row);
+  else if (row) values.list = scopeOf(row);
+  const fields = action === "save" ? [...(row?.querySelectorAll("[data-draft]") ?? [])] : [];
+  const sent = fields.map((field) => [scopeOf(field), field.dataset.draft, field.value]);
+  fields.forEach((field) => saving.add(field));
+  showDrafts();
+  actions++;
+  root.classList.toggle("busy", ++waiting > 0);
+  return (turn = turn.then(async () => {
+    const isPinning = !["show", "upload", "retry", "resume", "example"].includes(action);
+    if (!(isPinned = isPinning)) focusedRow = given.focus ?? "";
+    if (values.state === "draft") await duiyi.drafts.flush();
+    let answer = await ask(action, values, file);
+    if (answer?.question && confirm(answer.question[duiyi.language()])) answer = await ask(action, { ...values, is_sure: true }, file);
+    const isDone = answer && !answer.problem && !answer.question;
+    for (const [scope, name, text] of isDone ? sent : []) {
+      if (duiyi.drafts.get(scope, name) === text) duiyi.drafts.set(scope, name, null);
+    }
+    fields.forEach((field) => saving.delete(field));
+    const problem = row?.querySelector(".problem");
+    if (problem) problem.innerHTML = answer?.problem ?? "";
+    answer ? take(answer) : showDrafts();
+    root.classList.toggle("busy", --waiting > 0);
+    return isDone;
+  }));
 }
 
-const shownText = (holder) => holder.querySelector(`.${document.documentElement.dataset.language || "en"}`).textContent;
-const mayLeave = () => !edited().length || confirm(shownText(root.querySelector(".unsaved")));
+function discard(row) {
+  for (const field of row.querySelectorAll("[data-draft]")) duiyi.drafts.set(scopeOf(field), field.dataset.draft, null);
+  row.querySelector(".problem").innerHTML = "";
+  showDrafts();
+}
+
+const sendUpload = (action) => act(action, fieldsOf(root.querySelector(".importing")), null, upload);
 
 root.addEventListener("click", (event) => {
-  if (event.target.closest("a[download]") && !mayLeave()) return event.preventDefault();
+  const link = event.target.closest("a[download]");
+  if (link && duiyi.drafts.count(view.job || view.list) && !confirm(duiyi.textOf(wording("unsaved")))) event.preventDefault();
   const button = event.target.closest("[data-action]");
   if (!button) return;
   const { action, ...values } = button.dataset;
-  const question = button.querySelector(".question");
-  if (question && !confirm(shownText(question))) return;
+  if (action !== "show" && isRepeat(event)) return;
+  const [question, row] = [button.querySelector(".question"), button.closest("[data-row]")];
+  if (question && !confirm(duiyi.textOf(question))) return;
   if (action === "upload") return button.nextElementSibling.click();
-  if (action === "show" && !mayLeave()) return;
-  act(action, values, button.closest("[data-row]"));
+  if (action === "import") return sendUpload("import");
+  if (action === "close") return button.closest("[data-region]").replaceChildren();
+  if (action === "discard") return discard(row);
+  if (action === "mend") values.rows = [...row.querySelectorAll(":checked")].map((box) => box.value);
+  if ("rows" in button.dataset) values.rows = button.dataset.rows.split(" ");
+  if (action === "undo" && row) discard(row);
+  // The button is about to go, and the keyboard should stay in its row.
+  if (["save", "undo"].includes(action)) row?.querySelector("textarea")?.focus({ preventScroll: true });
+  act(action, "job" in values ? { ...PLACE, ...values } : values, row);
 });
 root.addEventListener("input", (event) => {
-  event.target.closest("tr[data-row]")?.classList.add("edited");
-  const chart = event.target.closest(".histogram");
-  chart?.style.setProperty("--threshold", event.target.value);
-  chart?.querySelector("output").replaceChildren(Number(event.target.value).toFixed(2));
+  const field = event.target;
+  if (field.dataset.draft) {
+    duiyi.drafts.set(scopeOf(field), field.dataset.draft, field.value);
+    showDrafts();
+  }
+  const chart = field.closest(".histogram");
+  chart?.style.setProperty("--threshold", field.value);
+  chart?.querySelector("output").replaceChildren(Number(field.value).toFixed(2));
 });
 root.addEventListener("change", (event) => {
   const field = event.target;
-  if (field.type === "search" && mayLeave()) act("show", { search: field.value, start: 0 });
-  if (field.type === "range") {
-    act("threshold", { value: field.value, start: 0 }).then(() => root.querySelector("[type=range]")?.focus());
-  }
+  if (field.dataset.filter) act("show", { [field.dataset.filter]: field.value, start: 0 });
+  if (field.type === "range") act("threshold", { value: field.value, start: 0 });
+  if (field.closest(".importing")) sendUpload("upload");
   if (field.type === "file" && field.files.length) {
-    act("upload", fieldsOf(root.querySelector(".languages-of-list")), null, field.files[0]).then(() => (field.value = ""));
+    upload = field.files[0];
+    act("upload", {}, null, upload).then(() => (field.value = ""));
   }
+});
+root.addEventListener("focusin", (event) => {
+  const row = event.target.closest(".review tr[data-row]");
+  if (row) [isPinned, focusedRow] = [true, row.dataset.row];
+  if (row) writePlace();
 });
 root.addEventListener("keydown", (event) => {
-  const isSave = event.key === "Enter" && !event.isComposing && (event.ctrlKey || event.metaKey || event.target.tagName === "INPUT");
-  if (isSave) event.target.closest("[data-row]")?.querySelector('[data-action="save"]').click();
+  const isSave = event.key === "Enter" && (event.ctrlKey || event.metaKey || event.target.matches("input[name]"));
+  if (!isSave || event.isComposing || event.target.closest(".review")) return;
+  event.preventDefault();
+  event.target.closest("[data-row]")?.querySelector('[data-action="save"], [data-action="term"]')?.click();
 });
 
-function open() {
-  const job = location.hash.match(new RegExp(`^#${key}=(\\w+)$`))?.[1] ?? "";
-  if (!job && view.job && location.hash) return; // it is the other panel's
-  view.job = job;
-  act("show", { job, search: "", start: 0 });
+async function open() {
+  const place = new URLSearchParams(location.hash.slice(1));
+  const job = (key && place.get(key)?.match(/^\w+$/)?.[0]) || "";
+  if (!job && view.job && location.hash) return; // it is another panel's
+  const read = (name) => (typeof PLACE[name] === "number" ? Math.max(parseInt(place.get(name)) || 0, 0) : place.get(name) ?? "");
+  const values = job ? Object.fromEntries(Object.keys(PLACE).map((name) => [name, read(name)])) : PLACE;
+  const focus = (job && place.get("row")) || "";
+  if (!job) return act("show", { job, ...values });
+  await act("show", { job, ...values, focus });
+  root.querySelector(`[data-row="${CSS.escape(focus)}"] textarea`)?.focus();
 }
 
 async function keepFresh() {
   if (!root.isConnected) return;
-  if (root.offsetParent && !document.hidden && !isActing) await send("refresh");
-  setTimeout(keepFresh, 800);
+  if (root.offsetParent && !document.hidden && !waiting) {
+    const [before, wasPinned] = [actions, isPinned];
+    const answer = await ask("refresh");
+    if (answer && before === actions && wasPinned === isPinned) take(answer);
+  }
+  setTimeout(keepFresh, REFRESH_MS);
 }
 
-if (key) window.addEventListener("hashchange", open);
+if (key) addEventListener("hashchange", open);
 open();
-setTimeout(keepFresh, 800);
+setTimeout(keepFresh, REFRESH_MS);

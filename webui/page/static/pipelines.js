@@ -1,74 +1,58 @@
 // Runs in a gr.HTML, as `element`. It holds the graph's text and the chosen files; the server changes and draws them.
 const root = element.querySelector(".editor");
 const region = (name) => root.querySelector(`[data-region="${name}"]`);
-const KEPT = "duiyi-pipeline";
 const chosen = { file: null, reference: null };
-const drawn = {};
 let state = { graph: "", sample: "" };
 let turn = Promise.resolve();
-let released = Promise.resolve();
-try {
-  Object.assign(state, JSON.parse(sessionStorage.getItem(KEPT)));
-} catch {}
 
-const language = () => document.documentElement.dataset.language || "en";
-const translate = () => root.querySelectorAll("option").forEach((own) => (own.textContent = own.dataset[language()]));
+const translate = () => root.querySelectorAll("option").forEach((option) => (option.textContent = option.dataset[duiyi.language()]));
 new MutationObserver(translate).observe(document.documentElement, { attributeFilter: ["data-language"] });
 
-function draw(name, html) {
-  if (drawn[name] === html) return;
-  const holder = region(name);
-  const wasOpen = holder.querySelector("details")?.open;
-  const before = holder.querySelector(".form-of")?.dataset.node;
-  // Somebody who has moved on to another field keeps their place in it, and what they have typed.
-  const active = holder.contains(document.activeElement) ? document.activeElement : null;
-  const field = active?.closest("[data-option]");
-  holder.innerHTML = drawn[name] = html;
-  if (before !== holder.querySelector(".form-of")?.dataset.node && !field) return;
-  if (wasOpen) holder.querySelector("details")?.setAttribute("open", "");
-  const twin = field && holder.querySelector(`[data-option="${CSS.escape(field.dataset.option)}"]`);
-  if (twin?.type === "text" && active.value !== active.defaultValue && active.dataset.sent !== active.value) twin.replaceWith(active);
-  const kept = active?.isConnected ? active : (twin?.querySelector(`input[value="${CSS.escape(active.value)}"]`) ?? twin);
-  kept?.focus();
+function keep(graph = state.graph) {
+  duiyi.drafts.set("pipeline", "graph", graph || null);
+  duiyi.drafts.set("pipeline", "sample", state.sample || null);
+}
+
+// Null if the server has not taken it.
+async function ask(action, values, files) {
+  const edit = { ...state, ...values, action };
+  const form = new FormData();
+  form.append("edit", JSON.stringify(edit));
+  files.forEach((file) => form.append("file", file));
+  try {
+    const answer = await duiyi.post(`pipelines/${files.length ? "files" : "edit"}`, files.length ? form : edit);
+    root.classList.toggle("offline", (duiyi.isOffline = false));
+    return answer;
+  } catch (error) {
+    root.classList.toggle("offline", (duiyi.isOffline = !error.status));
+    morph(region("message"), root.querySelector('[data-wording="failed"]').innerHTML);
+    if (error.status) region("message").firstChild.append(` ${error.message}`);
+    return null;
+  }
 }
 
 async function exchange(action, values, files) {
-  const edit = JSON.stringify({ ...state, ...values, action });
-  const form = new FormData();
-  form.append("edit", edit);
-  files.forEach((file) => form.append("file", file));
-  let answer;
-  try {
-    const response = await fetch(`page/pipelines/${files.length ? "files" : "edit"}`, {
-      method: "POST",
-      headers: { "X-Duiyi-Page": "1", ...(files.length ? {} : { "Content-Type": "application/json" }) },
-      body: files.length ? form : edit,
-    });
-    if (response.status === 401) location.reload(); // the login has ended
-    if (!response.ok) return void refuse(await response.text());
-    answer = await response.json();
-  } catch {
-    return root.classList.add("offline");
-  }
-  root.classList.remove("offline");
+  const answer = await ask(action, values, files);
+  if (!answer) return;
+  const isChanged = answer.state.graph !== state.graph || answer.state.sample !== state.sample;
   state = answer.state;
-  sessionStorage.setItem(KEPT, JSON.stringify({ graph: state.graph, sample: state.sample }));
-  await released; // a button that is replaced while it is pressed gets no click
-  for (const [name, html] of Object.entries(answer.regions)) draw(name, html);
+  if (isChanged) keep();
+  for (const [name, html] of Object.entries(answer.regions)) morph(region(name), html);
   translate();
   if (answer.job) location.hash = `#run=${answer.job}`;
-}
-
-function refuse(text) {
-  draw("message", '<div class="notice error" role="alert"></div>');
-  region("message").firstChild.textContent = text.slice(0, 300);
-  delete drawn.message;
 }
 
 // One at a time, since each starts from the text that the last one left.
 function send(action, values = {}, files = []) {
   root.classList.toggle("busy", files.length > 0 || action === "run");
   turn = turn.then(() => exchange(action, values, files)).finally(() => root.classList.remove("busy"));
+}
+
+async function restore() {
+  let answer;
+  while (!(answer = await ask("restore", {}, []))) await new Promise((resolve) => setTimeout(resolve, 2000));
+  duiyi.drafts.load("pipeline", answer.drafts);
+  for (const name of ["graph", "sample"]) state[name] = duiyi.drafts.get("pipeline", name) ?? "";
 }
 
 function save() {
@@ -84,17 +68,11 @@ function valueOf(field) {
   return kind === "texts" ? field.value.split(/[,，、]/).map((own) => own.trim()).filter(Boolean) : field.value;
 }
 
-root.addEventListener("pointerdown", (event) => {
-  if (!event.target.closest("button, summary")) return;
-  released = new Promise((resolve) => {
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
-  });
-});
 root.addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  if (!button) return;
+  if (!button || isRepeat(event)) return;
   const { action = "select", ...values } = button.dataset;
-  const question = button.querySelector(`.question .${language()}`);
+  const question = button.querySelector(`.question .${duiyi.language()}`);
   if (question && !confirm(question.textContent)) return;
   if (action === "pick") return root.querySelector(`input[data-picks="${values.picks}"]`).click();
   if (action === "save") return turn.then(save);
@@ -106,16 +84,18 @@ root.addEventListener("change", (event) => {
   const field = event.target.closest("[data-option]") ?? event.target;
   const { picks, option, target, when } = field.dataset;
   if (picks && field.files.length) {
-    const file = (chosen[picks] = field.files[0]);
-    picks === "reference" ? send("show", { reference: file.name }) : send(picks, {}, [file]);
+    send(picks, {}, [(chosen[picks] = field.files[0])]);
     field.value = "";
   }
-  if (option) {
-    field.dataset.sent = field.value;
-    send("set", { option, value: valueOf(field) });
-  }
+  if (option) send("set", { option, value: valueOf(field) });
+  if (field.matches(".header")) send("header", { header_row: field.value }, state.sample ? [] : [chosen.file]);
   if (target) send("connect", { target, when, value: field.value });
   if (field.matches("textarea")) send("type", { graph: field.value });
-  if (field.matches(".add") && field.value) send("add", { option: field.value });
+  if (field.matches(".add") && field.value) {
+    send("add", { option: field.value });
+    field.value = "";
+  }
 });
+root.addEventListener("input", (event) => event.target.matches("textarea") && keep(event.target.value));
+turn = restore();
 send("show");

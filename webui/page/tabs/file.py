@@ -15,7 +15,9 @@ from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from webui.page import examples, render
 from webui.page.controls import Context, with_background, workspace_of
+from webui.page.header_rows import header_choices, header_picker
 from webui.page.labels import QUIET
+from webui.page.scripts import tell_failure
 from webui.templating import macros
 
 _KINDS = (
@@ -37,6 +39,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
     kinds = str(render.small(_KINDS))
     shown = gr.HTML(kinds, elem_id="file-preview")
     with gr.Row(visible=False, elem_classes="columns") as column_row:
+        header = header_picker(context.labels, "file-header", min_width=220)
         columns = add(
             gr.Dropdown,
             label=Message("Columns", "要翻译的列"),
@@ -46,6 +49,8 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             ),
             choices=[],
             multiselect=True,
+            # A value that the choices have lost must not make Gradio refuse every later event.
+            allow_custom_value=True,
             elem_id="file-columns",
             scale=2,
         )
@@ -61,6 +66,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             ),
             choices=[],
             value=None,
+            allow_custom_value=True,
             elem_id="file-translated",
             scale=2,
         )
@@ -80,13 +86,20 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         start, example = context.start_button("file"), context.example_button("file")
     status, started = gr.HTML(elem_id="file-status"), gr.Textbox(visible=False)
 
-    def show_uploads(paths: list[str] | None, chosen: list[str] | None) -> dict[Any, Any]:
-        found = preview([Path(path) for path in paths or ()], context.settings)
+    def show_uploads(paths: list[str] | None, chosen: list[str] | None, header_row: str = "auto") -> dict[Any, Any]:
+        try:
+            settings = context.settings.changed(header_row=header_row)
+        except InputError as error:
+            return {status: render.notice(error.message)}
+        found = preview([Path(path) for path in paths or ()], settings)
         names = list(found.columns.values())
         return {
             shown: str(macros("page").uploads(found)) or kinds,
             status: "",
-            column_row: gr.update(visible=bool(names)),
+            column_row: gr.update(visible=bool(names or found.first_rows)),
+            header: gr.update(
+                choices=header_choices(found.first_rows), value=header_row, visible=bool(found.first_rows)
+            ),
             check_row: gr.update(visible=len(names) > 1 and len(paths or ()) == 1),
             translated: gr.update(choices=names, value=None),
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
@@ -101,6 +114,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             bilingual=values[bilingual],
             style=values[style],
             context=values[preceding],
+            header_row=values[header],
         )
         files, settings = (
             [Upload(Path(path)) for path in values[uploads]],
@@ -114,7 +128,10 @@ def build(context: Context, tabs: gr.Tabs) -> None:
     def check_upload(values: dict[Any, Any], workspace: Workspace) -> str:
         names = [*(values[columns] or ()), *filter(None, [values[translated]])]
         plan = CheckPlan.new(
-            context.settings.changed(quality=values[quality]), values[source], values[targets] or (), names
+            context.settings.changed(quality=values[quality], header_row=values[header]),
+            values[source],
+            values[targets] or (),
+            names,
         )
         return workspace.submit(plan, [Upload(Path(path)) for path in values[uploads] or ()])
 
@@ -129,12 +146,14 @@ def build(context: Context, tabs: gr.Tabs) -> None:
                 return {status: render.notice(error.message), started: ""}
             return {status: "", started: job, tabs: gr.Tabs(selected="jobs")}
 
-        button.click(begin, inputs, [status, started, tabs], **QUIET).then(None, started, js=_OPEN_JOB)
+        clicked = button.click(begin, inputs, [status, started, tabs], **QUIET)
+        clicked.success(None, started, js=_OPEN_JOB)
+        tell_failure(clicked, status)
 
-    uploads.change(
-        show_uploads, [uploads, columns], [shown, status, column_row, columns, check_row, translated], **QUIET
-    )
+    drawn = [shown, status, column_row, header, columns, check_row, translated]
+    tell_failure(uploads.change(show_uploads, [uploads, columns], drawn, trigger_mode="always_last", **QUIET), status)
+    tell_failure(header.input(show_uploads, [uploads, columns, header], drawn, **QUIET), status)
     inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
-    starts_job(start, inputs, translate_uploads)
-    starts_job(check, {uploads, columns, translated, source, targets, quality}, check_upload)
+    starts_job(start, inputs | {header}, translate_uploads)
+    starts_job(check, {uploads, header, columns, translated, source, targets, quality}, check_upload)
     starts_job(example, {targets}, translate_example)

@@ -1,17 +1,15 @@
 """The Match tab: two addresses, pasted pairs, files, and the aliases."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.message import Message
-from inference.jobs.addresses.inputs import PASTED_COLUMNS, Look, look_at, pasted_pairs
+from inference.jobs.addresses.inputs import PASTED_COLUMNS, pasted_pairs
 from inference.jobs.addresses.plan import TASKS, AddressPlan
-from inference.jobs.addresses.spread import companions, left_out_notice
 from inference.jobs.uploads import Upload
 from inference.service.service import Service
 from webui.page import examples, render
@@ -19,20 +17,31 @@ from webui.page.comparison import side_by_side
 from webui.page.controls import workspace_of
 from webui.page.labels import QUIET, Labels
 from webui.page.panels.parts import frame
+from webui.page.scripts import tell_failure
+from webui.page.tabs.match_table import TableForm
 
 _OPEN_JOB = """(job) => {
     if (!job) return;
     location.hash = `match=${job}`;
     document.getElementById("match").scrollIntoView({ behavior: "smooth" });
 }"""
-_FILE_KINDS = str(render.small("csv, tsv, txt, xlsx, xls, ods"))
-# From the page's values: the kind of job, its files, the columns of each, and those to keep of the reference.
-Request = tuple[str, Sequence[Upload], Sequence[str], Sequence[str], Sequence[str]]
+
+
+class Request(NamedTuple):
+    """The job that the page's values ask for."""
+
+    kind: str
+    files: Sequence[Upload]
+    columns: Sequence[str]
+    reference_columns: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    header_row: str = "auto"
 
 
 class _Tab:
     def __init__(self, service: Service, labels: Labels) -> None:
         self._service, self._settings, self._add = service, service.settings, labels.add
+        self._labels = labels
         levels = [
             (Message("The same door", "同一收货点"), "door"),
             (Message("The same building or place", "同一楼栋或地点"), "place"),
@@ -96,7 +105,7 @@ class _Tab:
         )
 
         def request(pasted: str) -> Request:
-            return "pairs", [pasted_pairs(pasted, self._settings)], PASTED_COLUMNS, (), ()
+            return Request("pairs", [pasted_pairs(pasted, self._settings)], PASTED_COLUMNS)
 
         example = request("\n".join(map(" | ".join, examples.PAIRS)))
         self._start("pasted", {text}, lambda values: request(values[text] or ""), example)
@@ -106,88 +115,30 @@ class _Tab:
         kind = self._add(gr.Radio, label=Message("Task", "任务"), choices=kinds, value="dedupe", elem_id="match-kind")
         with gr.Row():
             with gr.Column():
-                table, columns = self._upload("table", Message("Your table", "你的表格"), kind)
+                table = TableForm(self._labels, self._settings, "table", Message("Your table", "你的表格"), kind)
             with gr.Column(visible=False) as beside:
-                reference, reference_columns = self._upload(
-                    "reference", Message("Reference: the master list", "参照表（标准地址库）"), None
-                )
-                keep = self._kept_columns(reference)
+                label = Message("Reference: the master list", "参照表（标准地址库）")
+                reference = TableForm(self._labels, self._settings, "reference", label, None)
         kind.change(lambda task: gr.update(visible=task == "link"), kind, beside, **QUIET)
 
         def request(values: dict[Any, Any]) -> Request:
-            paths = [values[table], values[reference]] if values[kind] == "link" else [values[table]]
-            chosen = values[columns] or []
-            if not all(paths):
-                raise (
-                    InputError("Upload the table and its reference first.", "请先上传表格和参照表。")
-                    if len(paths) > 1
-                    else InputError("Upload a file first.", "请先上传文件。")
-                )
-            of_reference = [(values[picker] or ()) if len(paths) > 1 else () for picker in (reference_columns, keep)]
-            return values[kind], [Upload(Path(path)) for path in paths], chosen, of_reference[0], of_reference[1]
-
-        self._start("file", {kind, table, columns, reference, reference_columns, keep}, request, examples.ORDERS)
-
-    def _upload(self, name: str, label: Message, kind: gr.Radio | None) -> tuple[gr.File, gr.Dropdown]:
-        upload = self._add(gr.File, label=label, elem_id=f"match-{name}", elem_classes="upload")
-        shown = gr.HTML(_FILE_KINDS, elem_id=f"match-{name}-preview")
-        columns = self._add(
-            gr.Dropdown,
-            label=Message("Address columns", "地址列"),
-            info=Message(
-                "Several, such as city and street, are read as one address. Pairs take two.",
-                "多列（如城市、详细地址）会合成一个地址。成对比较需选两列。",
-            ),
-            choices=[],
-            multiselect=True,
-            visible=False,
-            elem_id=f"match-{name}-columns",
-        )
-
-        caution, looked = gr.HTML(elem_id=f"match-{name}-caution"), gr.State(None)
-
-        def show(path: str | None, task: str = "") -> tuple[str, Any, Look | None]:
-            hidden = gr.update(choices=[], value=[], visible=False)
+            is_link, path = values[kind] == "link", values[table.upload]
+            if is_link and not (path and values[reference.upload]):
+                raise InputError("Upload the table and its reference first.", "请先上传表格和参照表。")
             if not path:
-                return _FILE_KINDS, hidden, None
-            try:
-                look = look_at(Path(path), self._settings)
-            except DuiyiError as error:
-                return render.notice(error.message), hidden, None
-            picker = gr.update(choices=look.columns, value=look.columns_for(task), visible=True)
-            preview = render.preview(Path(path).name, look.rows, has_header=look.columns is not None)
-            return preview, hidden if look.columns is None else picker, look
+                raise InputError("Upload a file first.", "请先上传文件。")
+            asked = Request(
+                values[kind], [Upload(Path(path))], values[table.columns] or (), header_row=values[table.header]
+            )
+            if not is_link:
+                return asked
+            files = [*asked.files, Upload(Path(values[reference.upload]))]
+            return asked._replace(
+                files=files, reference_columns=values[reference.columns] or (), keep=values[reference.keep] or ()
+            )
 
-        def warn(look: Look | None, chosen: list[str] | None, path: str | None, task: str = "") -> str:
-            others = companions(chosen, look.columns or ()) if look and chosen and task != "pairs" else []
-            return render.notice(left_out_notice(others, Path(path).name), "warning") if others and path else ""
-
-        task: list[Any] = [kind] if kind else []
-        upload.change(show, [upload, *task], [shown, columns, looked], **QUIET)
-        gr.on([source.change for source in (columns, *task)], warn, [looked, columns, upload, *task], caution, **QUIET)
-        if kind:
-            kind.change(_columns_for_task, [looked, columns, kind], columns, **QUIET)
-        return upload, columns
-
-    def _kept_columns(self, reference: gr.File) -> gr.Dropdown:
-        keep = self._add(
-            gr.Dropdown,
-            label=Message("Columns to bring across", "要带过来的列"),
-            info=Message("Such as the shop's code or name.", "例如门店编号或名称。"),
-            choices=[],
-            multiselect=True,
-            visible=False,
-            elem_id="match-keep",
-        )
-
-        def offer(path: str | None) -> Any:
-            with suppress(DuiyiError):  # the preview shows it
-                if path and (names := look_at(Path(path), self._settings).columns):
-                    return gr.update(choices=names, value=[], visible=True)
-            return gr.update(choices=[], value=[], visible=False)
-
-        reference.change(offer, reference, keep, **QUIET)
-        return keep
+        inputs = {kind, table.upload, table.header, table.columns, reference.upload, reference.columns, reference.keep}
+        self._start("file", inputs, request, Request(*examples.ORDERS))
 
     def _start(
         self, name: str, inputs: set[Any], request: Callable[[dict[Any, Any]], Request], example: Request
@@ -198,24 +149,21 @@ class _Tab:
         def starts_job(button: gr.Button, read: set[Any], asked: Callable[[dict[Any, Any]], Request]) -> None:
             def begin(values: dict[Any, Any], caller: gr.Request) -> tuple[str, str]:
                 try:
-                    kind, files, columns, reference_columns, keep = asked(values)
+                    wanted = asked(values)
+                    settings = self._settings.changed(level=values[self._level], header_row=wanted.header_row)
                     plan = AddressPlan.new(
-                        kind, self._settings.changed(level=values[self._level]), columns, reference_columns, keep=keep
+                        wanted.kind, settings, wanted.columns, wanted.reference_columns, keep=wanted.keep
                     )
-                    return "", workspace_of(self._service, caller).submit(plan, files)
+                    return "", workspace_of(self._service, caller).submit(plan, wanted.files)
                 except DuiyiError as error:
                     return render.notice(error.message), ""
 
-            button.click(begin, {*read, self._level}, [status, started], **QUIET).then(None, started, js=_OPEN_JOB)
+            clicked = button.click(begin, {*read, self._level}, [status, started], **QUIET)
+            clicked.success(None, started, js=_OPEN_JOB)
+            tell_failure(clicked, status)
 
         starts_job(start, inputs, request)
         starts_job(trial, set(), lambda _: example)
-
-
-def _columns_for_task(look: Look | None, chosen: list[str] | None, task: str) -> Any:
-    """A person's own choice stays. Only the page's offer changes with the task."""
-    is_offer = look and any(set(chosen or ()) == set(look.columns_for(other)) for other in TASKS)
-    return look.columns_for(task) if look and is_offer else gr.skip()
 
 
 def build(service: Service, labels: Labels) -> None:

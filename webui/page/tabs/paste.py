@@ -1,20 +1,22 @@
 """The Paste tab: many lines in, as many lines out."""
 
-import re
+import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import gradio as gr
 
-from inference.core.errors import Cancelled, DuiyiError, InputError, Untranslated
+from inference.core.errors import Cancelled, DuiyiError, InputError
 from inference.core.message import Message
 from inference.jobs.translate.lines import LinesJob
+from inference.jobs.translate.pasted import Pasted
 from inference.service.stored_lines import StoredLines, start_lines
 from inference.translation.text.detection import detect
 from webui.page import examples, render
 from webui.page.controls import Context, with_background, workspace_of
 from webui.page.labels import QUIET
+from webui.page.scripts import scripted, tell_failure
 from webui.templating import macros
 
 MAX_CHARACTERS = 1_000_000
@@ -23,6 +25,7 @@ _STORED = Message(
     "This is a job: it goes on if you close the page, and can be corrected in the Jobs tab.",
     "已作为任务保存：关闭页面后仍会继续，可在“任务”页审校。",
 )
+_AFTER_A_FAILURE = '() => [true, false, true, true, true].map((interactive) => ({__type__: "update", interactive}))'
 _DOWNLOAD = """(text) => {
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([text + "\\n"], {type: "text/plain;charset=utf-8"}));
@@ -32,7 +35,7 @@ _DOWNLOAD = """(text) => {
 }"""
 
 
-def _lines(text: str) -> list[str]:
+def _pasted(text: str) -> Pasted:
     if not text.strip():
         raise InputError("Paste some text first.", "请先粘贴文字。")
     if len(text) > MAX_CHARACTERS:
@@ -40,17 +43,17 @@ def _lines(text: str) -> list[str]:
             f"That is over {MAX_CHARACTERS:,} characters. Save it as a .txt file and use the Files tab.",
             f"超过了 {MAX_CHARACTERS:,} 个字符。请存为 .txt 文件，在“文件”页上传。",
         )
-    return re.split(r"\r\n|\n|\r", text)
+    return Pasted(text)
 
 
-def _status(job: LinesJob, *, running: bool) -> str:
+def _status(job: LinesJob, outage: str, *, running: bool) -> str:
     sources = Counter(result.source for result in job.results if result and result.source)
     found = [language for language, _ in sources.most_common(2)]
     names = Message(
         ", ".join(language.english for language in found), "、".join(language.chinese for language in found)
     )
     detected = [(names, Message("detected", "检测到"))] if found and not job.source else []
-    html: str = macros("parts").translation_status(job.progress, running, detected)
+    html: str = macros("parts").translation_status(job.progress, running, outage, detected)
     return html
 
 
@@ -91,15 +94,21 @@ def build(context: Context) -> None:
         download = add(
             gr.Button, value=Message("Download", "下载"), interactive=False, elem_id="paste-download", min_width=100
         )
+        back = add(
+            gr.Button, value=Message("Bring back my text", "恢复原来的文字"), visible=False, elem_id="paste-back"
+        )
+    # As JSON, what the boxes and languages were before each swap.
+    earlier = gr.Textbox("[]", visible=False)
+    scripted("", "paste-keeper", "paste.js")
     status, listing = gr.HTML(elem_id="paste-status"), gr.HTML(elem_id="paste-results")
 
     def buttons(*, running: bool) -> dict[Any, Any]:
-        return {start: gr.update(interactive=not running), stop: gr.update(interactive=running)}
+        return {button: gr.update(interactive=running == (button is stop)) for button in (start, stop, swap, back)}
 
-    def view(job: LinesJob, *, running: bool, notice: str = "") -> dict[Any, Any]:
+    def view(job: LinesJob, cells: Pasted, *, running: bool, notice: str = "") -> dict[Any, Any]:
         return buttons(running=running) | {
-            output: "\n".join(job.translations),
-            status: notice + _status(job, running=running),
+            output: cells.joined(job.translations),
+            status: notice + _status(job, context.service.outage, running=running),
             listing: _results(job),
             download: gr.update(interactive=not running and job.progress.done > 0),
         }
@@ -117,26 +126,24 @@ def build(context: Context) -> None:
         try:
             workspace = workspace_of(context.service, request)
             settings = with_background(workspace.settings.changed(quality=level, style=manner, context=before), guide)
-            job = start_lines(workspace, settings, _lines(pasted or ""), from_code, to_code, guide)
+            cells = _pasted(pasted or "")
+            job = start_lines(workspace, settings, cells.texts, from_code, to_code, guide)
         except DuiyiError as error:
             yield {status: render.notice(error.message)}
             return
         try:
             for _ in context.pastes.follow(job, request):
                 is_stored = isinstance(job, StoredLines)
-                yield view(job, running=True, notice=render.notice(_STORED, "success") if is_stored else "")
+                yield view(job, cells, running=True, notice=render.notice(_STORED, "success") if is_stored else "")
             job.require_a_result()
         except Cancelled as error:
-            yield view(job, running=False, notice=render.notice(error.message, "warning"))
-        except Untranslated as error:
-            yield view(job, running=False, notice=render.notice(error.message))
+            yield view(job, cells, running=False, notice=render.notice(error.message, "warning"))
         except DuiyiError as error:
-            failed = {output: "", status: render.notice(error.message), listing: ""}
-            yield buttons(running=False) | failed
+            yield view(job, cells, running=False, notice=render.notice(error.message))
         else:
-            yield view(job, running=False)
+            yield view(job, cells, running=False)
 
-    def swap_sides(pasted: str, translated: str, from_code: str, to_code: str) -> dict[Any, Any]:
+    def swap_sides(pasted: str, translated: str, from_code: str, to_code: str, before: str) -> dict[Any, Any]:
         guess, profile = detect(pasted or "").language, context.profile
         try:
             if from_code == "auto" and guess is None:
@@ -145,7 +152,10 @@ def build(context: Context) -> None:
             new_target = profile.target(guess.code if guess and from_code == "auto" else from_code)
         except InputError as error:
             return {status: render.notice(error.message)}
-        texts = {text: translated, output: pasted} if (translated or "").strip() else {}
+        texts: dict[Any, Any] = {}
+        if (translated or "").strip():
+            kept = json.dumps([*json.loads(before), (pasted, translated, from_code, to_code)])
+            texts = {text: translated, output: pasted, earlier: kept, back: gr.update(visible=True)}
         return {
             source: new_source.code if new_source else "auto",
             target: new_target.code,
@@ -154,13 +164,22 @@ def build(context: Context) -> None:
             **texts,
         }
 
+    def bring_back(before: str) -> list[Any]:
+        *older, latest = json.loads(before) or [[gr.skip()] * 4]
+        return [*latest, json.dumps(older), gr.update(visible=bool(older)), "", ""]
+
     def show_example(to_code: str) -> tuple[str, str]:
         return "auto", "\n".join(examples.lines_for(context.profile, [to_code])[1])
 
-    shown = [output, status, listing, start, stop, download]
+    shown = [output, status, listing, start, stop, swap, back, download]
     inputs: list[Any] = [text, source, target, quality, style, preceding, background]
-    gr.on([start.click, text.submit], translate, inputs, shown, **QUIET)
-    example.click(show_example, target, [source, text], **QUIET).then(translate, inputs, shown, **QUIET)
+    runs = [gr.on([start.click, text.submit], translate, inputs, shown, **QUIET)]
+    runs.append(example.click(show_example, target, [source, text], **QUIET).then(translate, inputs, shown, **QUIET))
+    for run in runs:
+        tell_failure(run, status)
+        run.failure(None, None, [start, stop, swap, back, download], js=_AFTER_A_FAILURE)
     stop.click(context.pastes.cancel, **QUIET)
-    swap.click(swap_sides, [text, output, source, target], [text, output, source, target, status, listing], **QUIET)
+    sides: list[Any] = [text, output, source, target, earlier]
+    tell_failure(swap.click(swap_sides, sides, [*sides, back, status, listing], **QUIET), status)
+    tell_failure(back.click(bring_back, earlier, [*sides, back, status, listing], **QUIET), status)
     download.click(None, output, js=_DOWNLOAD)

@@ -38,8 +38,15 @@ def rows_as_xlsx(rows: Iterable[Sequence[str]]) -> bytes:
     return output.getvalue()
 
 
-def table_as_xlsx(widths: Mapping[str, int], rows: Iterable[Sequence[str]], editable: Sequence[int] = ()) -> bytes:
-    """A workbook of one sheet, whose headers are the keys of `widths`. The `editable` columns are tinted."""
+def table_as_xlsx(
+    widths: Mapping[str, int],
+    rows: Iterable[Sequence[str]],
+    editable: Sequence[int],
+    choices: Mapping[int, Sequence[str]],
+) -> bytes:
+    """A workbook of one sheet, whose headers are the keys of `widths`. The `editable` columns are tinted, and
+    those in `choices` have a drop-down.
+    """
     import xlsxwriter
 
     output = io.BytesIO()
@@ -58,6 +65,10 @@ def table_as_xlsx(widths: Mapping[str, int], rows: Iterable[Sequence[str]], edit
                 raise InputError("There are more rows than a worksheet can hold.", "行数超过了工作表的上限。")
             for column, text in enumerate(row):
                 write_text(sheet, number, column, text, styles[column])
+        for column, answers in choices.items():
+            # Other ways to say yes are understood too, so typing one is no error.
+            rule = {"validate": "list", "source": list(answers), "show_error": False}
+            sheet.data_validation(1, column, max(number, 1), column, rule)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, number, len(widths) - 1)
     return output.getvalue()

@@ -25,7 +25,9 @@ class CheckData(TranslationData):
     def columns(self) -> Columns:
         with naming(self.table.name), contained():
             data = self.files.read(self.table.id, ORIGINAL)
-            return read_columns(self.table.name, data, self.plan.columns, self.settings.encoding)
+            return read_columns(
+                self.table.name, data, self.plan.columns, self.settings.encoding, self.settings.header_row
+            )
 
     def require_done(self) -> None:
         if self.record.state != "done":
@@ -33,14 +35,14 @@ class CheckData(TranslationData):
 
     def write_result(self, file: IO[bytes], name: str, say: Callable[[str], str] = str) -> None:
         """The table with its new columns. The translations stay as they came, and corrections get a column."""
-        columns, has_corrections = self.columns(), self.rows.has_checked_rows()
+        columns, has_corrections = self.columns(), self.rows.has_edited_rows()
 
         def values() -> Iterator[list[str]]:
             for record, row in zip(columns.records(), self.rows.in_order(self.plan.targets[0]), strict=True):
                 flag = row.flag if row.is_flagged else None
                 risk = Figure(f"{0 if row.is_checked else row.risk:g}")
                 corrected = (
-                    row.translation if row.is_checked and row.translation.strip() != record.texts[1].strip() else ""
+                    row.translation if row.is_edited and row.translation.strip() != record.texts[1].strip() else ""
                 )
                 yield [
                     risk,

@@ -1,5 +1,6 @@
 """A first look at uploads, before a job is made of them."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from inference import formats
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from inference.formats.archive import Member
+from inference.formats.tables.document import TableDocument
 from inference.formats.tables.headers import fold
 from inference.jobs.paths import check_size, contained, naming
 from inference.jobs.translate.intake.trees import contents, is_translatable
@@ -15,9 +17,8 @@ from inference.jobs.uploads import Upload
 
 _ROWS = 5
 _SHOWN = 3
-# Beyond the files that are shown, this many tables are opened for the names of their columns.
-_TABLES = 30
-_TABLE_KINDS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl", ".ndjson")
+# Every file is opened, so that a damaged one is named, but the page does not wait longer than this for it.
+_SECONDS = 15
 
 
 @dataclass
@@ -27,33 +28,37 @@ class Preview:
     samples: list[tuple[str, list[list[str]], bool]] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
-    tables: int = 0
+    # Of the first table: the number and cells of each row that could be its header.
+    first_rows: list[tuple[int, list[str]]] = field(default_factory=list)
+    unopened: int = 0
 
 
 def preview(paths: Sequence[Path], settings: Settings) -> Preview:
-    found = Preview()
+    found, deadline = Preview(), time.monotonic() + _SECONDS
     for upload in map(Upload, paths):
         try:
             with naming(upload.path.name), contents(upload, settings) as members:
                 for member in members:
                     if upload.kind == "file" or is_translatable(member.name):
                         name = member.name if upload.kind == "file" else f"{upload.path.name}/{member.name}"
-                        _look_at(member, name, settings, found)
+                        found.files += 1
+                        if time.monotonic() < deadline:
+                            _look_at(member, name, settings, found)
+                        else:
+                            found.unopened += 1
         except InputError as error:
             found.errors.append(error.message)
     return found
 
 
 def _look_at(member: Member, name: str, settings: Settings, found: Preview) -> None:
-    found.files += 1
-    is_table = formats.extension_of(name) in _TABLE_KINDS and found.tables < _TABLES
-    if found.files > _SHOWN and not is_table:
-        return
-    found.tables += is_table
     try:
         with naming(name), contained():
             check_size(member.size, settings.max_file_mb)
             document = formats.read_document(member.name, b"".join(member.chunks), settings.encoding)
+            if isinstance(document, TableDocument):
+                found.first_rows = found.first_rows or document.first_rows()
+                document = document.with_header_row(settings.header_row)
             if len(found.samples) < _SHOWN:
                 found.samples.append((name, document.preview(_ROWS), document.columns is not None))
     except InputError as error:

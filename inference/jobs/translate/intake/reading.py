@@ -22,7 +22,10 @@ _ONE_LANGUAGE = Message("Only documents and subtitles can be bilingual.", "åªæœ
 def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:
     name = formats.converted_name(file.name)
     return formats.read_document(
-        name, files.read(file.id, ORIGINAL if name == file.name else CONVERTED), plan.settings["encoding"]
+        name,
+        files.read(file.id, ORIGINAL if name == file.name else CONVERTED),
+        plan.settings["encoding"],
+        plan.header_row,
     )
 
 
@@ -39,7 +42,9 @@ def store_segments(database: JobDatabase, file: File, plan: TranslationPlan, *, 
     try:
         with contained():
             data, notes = formats.to_readable(file.name, files.read(file.id, ORIGINAL))
-            document = formats.read_document(formats.converted_name(file.name), data, plan.settings["encoding"])
+            document = formats.read_document(
+                formats.converted_name(file.name), data, plan.settings["encoding"], plan.header_row
+            )
             notes += formats.encoding_doubts(file.name, data, plan.settings["encoding"])
             columns = _own_columns(document, plan.columns, is_alone=is_alone)
             selection = document.select(columns)
