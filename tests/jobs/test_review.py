@@ -1,5 +1,7 @@
 """Correcting a job's rows, one at a time and through a workbook."""
 
+from inference.jobs.translate.review.mending import changed_phrase, mended
+from inference.jobs.translate.reviewed import RowFilter
 import io
 from pathlib import Path
 
@@ -46,14 +48,14 @@ def downloaded(job):
 
 
 def test_flagged_rows_come_first_across_pages(job):
-    assert [row.place for start in (0, 3) for row in job.data.rows.listing("", start, 3)[1]] == [
+    assert [row.place for start in (0, 3) for row in job.rows(RowFilter(), start, 3)[1]] == [
         "B3",
         "B4",
         "B5",
         "B6",
         "B2",
     ]
-    assert [job.data.rows.listing(search, 0, 9)[0] for search in ("", "ROTE TASSEN", "%", "B2")] == [5, 3, 0, 1]
+    assert [job.rows(RowFilter(search), 0, 9)[0] for search in ("", "ROTE TASSEN", "%", "B2")] == [5, 3, 0, 1]
 
 
 def test_a_correction_rebuilds_the_file_and_wins_later(workspace, job, scripted):
@@ -148,7 +150,7 @@ def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(workspace, s
     paragraph = word_run("Dear {name}, see ") + word_run("page ", "<w:b/>") + word_run("no. ") + word_field("PAGE", "1")
     Path("a.docx").write_bytes(saved(word(paragraph)))
     with workspace.open(run_file(scripted(careless), Path("a.docx"), "de").id) as job:
-        row = job.data.rows.listing("", 0, 1)[1][0]
+        row = job.rows(RowFilter(), 0, 1)[1][0]
         for text, message in {
             "{name}, <1>Seite</1>": "lacks <2/>",
             "Seite <2/>": "lacks {name}",
@@ -163,3 +165,54 @@ def test_an_edit_may_move_or_drop_formatting_but_not_break_the_file(workspace, s
             assert main(["jobs", "download", job.id, "-o", "new.docx"]) == 0
             paragraph = docx.Document("new.docx").paragraphs[0]
             assert (paragraph.text, [run.text for run in paragraph.runs if run.bold]) == ("{name}, Seite 1", bold)
+
+
+def test_an_undo_brings_back_the_text_and_the_flag_and_forgets_the_correction(workspace, job):
+    before = downloaded(job), job.report().flagged
+    job.correct([FIRST_FLAGGED])
+    job.correct([Correction("2:de", "15 Krüge")])
+    assert workspace.undo(job.id, ["2:de"]) == 2
+    assert (downloaded(job), job.report().flagged) == before and not Corrections(workspace.home).all()
+
+
+def answered(sheet, path, **cells):
+    book = openpyxl.load_workbook(io.BytesIO(sheet))
+    for place, text in cells.items():
+        book.active[place] = text
+    book.save(path)
+    return Path(path)
+
+
+def test_a_sheet_of_all_rows_has_a_drop_down_and_takes_any_row(workspace, job):
+    assert main(["jobs", "review", job.id, "--all", "-o", "all.xlsx"]) == 0
+    sheet = openpyxl.load_workbook("all.xlsx").active
+    assert [row[0] for row in sheet.values][1:] == ["B2", "B3", "B4", "B5", "B6"]
+    assert [(rule.formula1, "E6" in rule.sqref) for rule in sheet.data_validations.dataValidation] == [('"yes,no"', True)]
+    assert job.import_review_sheet(answered(Path("all.xlsx").read_bytes(), "all.xlsx", D2="roter Becher")) == (1, [])
+    assert downloaded(job)[0] == "roter Becher"
+
+
+def test_an_older_sheet_never_overwrites_a_newer_edit(workspace, job):
+    older = answered(job.review_sheet(), "sheet.xlsx", D2="15 Krüge", D3="16 Krüge")
+    job.correct([FIRST_FLAGGED])
+    corrected, refused = job.import_review_sheet(older)
+    assert corrected == 1 and "changed to '15 Becher' since" in refused[0]
+    assert downloaded(job)[1:3] == ["15 Becher", "16 Krüge"]
+
+
+def test_two_answers_for_one_source_are_a_conflict(workspace, job):
+    before = downloaded(job)
+    corrected, refused = job.import_review_sheet(answered(job.review_sheet(), "a.xlsx", D2="15 Krüge", D5="15 Becher"))
+    assert (corrected, ["Conflict" in reason for reason in refused], downloaded(job)) == (0, [True, True], before)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "other", "expected"),
+    [
+        ("a glass jar", "a glass vase", "The jar is ajar: {jar}", "The vase is ajar: {jar}"),
+        ("玻璃罐子一个", "玻璃花瓶一个", "两个罐子", "两个花瓶"),
+        ("a hanger", "a coat hanger", "a hanger and a coat hanger", "a coat hanger and a coat hanger"),
+    ],
+)
+def test_a_correction_is_carried_to_another_row(before, after, other, expected):
+    assert mended(other, *changed_phrase(before, after)) == expected

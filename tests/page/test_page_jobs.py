@@ -117,7 +117,7 @@ def test_reviewing_a_job(visit, url, tmp_path):
     questions = []
     page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
     book = openpyxl.load_workbook(io.BytesIO(download(page, action(jobs, "Review sheet")).read_bytes()))
-    assert questions == ["Some edits are not saved. Go on without them?"]
+    assert questions == ["Some edits are not saved, so the file will not have them. Download it anyway?"]
     book.active["D3"] = "Lieferung übermorgen"
     book.save(tmp_path / "sheet.xlsx")
     jobs.locator("input[type=file]").set_input_files(tmp_path / "sheet.xlsx")
@@ -177,12 +177,13 @@ def test_terms_are_edited_on_the_page_and_used(visit, url, tmp_path):
     terms.locator("input[name=source]").fill("garden")
     terms.locator("input[name=target]").fill("Hof")
     action(terms, "Add").click()
-    row = terms.locator("tbody tr")
+    row = terms.locator(".terms tbody tr")
     row.locator("[name=target]").fill("Innenhof")
     action(row, "Save").click()
     expect(terms.locator("tr.edited")).to_have_count(0)
     (tmp_path / "terms.csv").write_bytes("英语,德语\nkettle,Kocher\n".encode("gbk"))
     terms.locator("input[type=file]").set_input_files(tmp_path / "terms.csv")
+    action(terms, "Import").click()
     expect(row).to_have_count(3)
     action(row.first, "Delete").click()
     expect(row).to_have_count(2)

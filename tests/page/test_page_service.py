@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import T5, share_models
-from tests.support.browser import action, choose, run, serving, upload
+from tests.support.browser import action, choose, log_in, run, serving, upload
 from tests.support.servers import client, submit
 
 
@@ -16,12 +16,6 @@ def server(tmp_path_factory):
     (folder / "users").write_text('[ann]\npassword = "first"\nkey = "key-a"\n[bo]\npassword = "second"\n')
     with serving(folder, "--model", T5, "--home", folder, "--users", folder / "users") as server:
         yield server
-
-
-def log_in(page, name, password):
-    page.get_by_label("Name").fill(name)
-    page.get_by_label("Password or key").fill(password)
-    page.keyboard.press("Enter")
 
 
 def test_two_people_use_one_server(visit, server, tmp_path):

@@ -85,3 +85,24 @@ def browsing():
 
         yield open_page
     assert not foreign
+
+
+def log_in(page, name, password):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password or key").fill(password)
+    page.keyboard.press("Enter")
+
+
+def delay(page, ms):
+    """Make every request of a page take so much longer."""
+    session = page.context.new_cdp_session(page)
+    session.send("Network.enable")
+    conditions = {"offline": False, "latency": ms, "downloadThroughput": -1, "uploadThroughput": -1}
+    session.send("Network.emulateNetworkConditions", conditions)
+
+
+def answering(page, *, yes):
+    """Answer the page's questions, and give the list that they are added to."""
+    questions = []
+    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept() if yes else dialog.dismiss()))
+    return questions
