@@ -25,7 +25,8 @@ def test_the_guess(lines, header):
 
 
 @pytest.mark.parametrize(
-    ("row", "column", "ends"), [("2", "text", ["", "text_de", "rote Tasse"]), ("0", "B", ["Kessel", "txet", "rote Tasse"])]
+    ("row", "column", "ends"),
+    [("2", "text", ["", "text_de", "rote Tasse"]), ("0", "B", ["Kessel", "txet", "rote Tasse"])],
 )
 def test_the_row_can_be_named(default_model, own_home, tmp_path, monkeypatch, row, column, ends):
     monkeypatch.chdir(tmp_path)

@@ -1,7 +1,5 @@
 """Correcting a job's rows, one at a time and through a workbook."""
 
-from inference.jobs.translate.review.mending import changed_phrase, mended
-from inference.jobs.translate.reviewed import RowFilter
 import io
 from pathlib import Path
 
@@ -13,6 +11,8 @@ from inference.core.errors import InputError
 from inference.core.settings import load_settings
 from inference.jobs.reviewable import Correction
 from inference.jobs.translate import job_model
+from inference.jobs.translate.review.mending import changed_phrase, mended
+from inference.jobs.translate.reviewed import RowFilter
 from inference.service.workspace import Workspace
 from inference.store.pairs import Corrections
 from tests.support.samples import saved, word, word_field, word_run
@@ -187,7 +187,9 @@ def test_a_sheet_of_all_rows_has_a_drop_down_and_takes_any_row(workspace, job):
     assert main(["jobs", "review", job.id, "--all", "-o", "all.xlsx"]) == 0
     sheet = openpyxl.load_workbook("all.xlsx").active
     assert [row[0] for row in sheet.values][1:] == ["B2", "B3", "B4", "B5", "B6"]
-    assert [(rule.formula1, "E6" in rule.sqref) for rule in sheet.data_validations.dataValidation] == [('"yes,no"', True)]
+    assert [(rule.formula1, "E6" in rule.sqref) for rule in sheet.data_validations.dataValidation] == [
+        ('"yes,no"', True)
+    ]
     assert job.import_review_sheet(answered(Path("all.xlsx").read_bytes(), "all.xlsx", D2="roter Becher")) == (1, [])
     assert downloaded(job)[0] == "roter Becher"
 

@@ -98,7 +98,9 @@ def test_a_double_click_cancels_once(visit, server, ms):
 
 
 def test_terms_are_deleted_one_at_a_time_and_never_replaced_unasked(visit, server, tmp_path):
-    (tmp_path / "terms.csv").write_text("玻璃花瓶,Glasvase\n木质衣架,Kleiderbügel aus Holz\n金属挂钩,Haken für die Wand\n")
+    (tmp_path / "terms.csv").write_text(
+        "玻璃花瓶,Glasvase\n木质衣架,Kleiderbügel aus Holz\n金属挂钩,Haken für die Wand\n"
+    )
     page = visit(f"{server.url}/#tab=terms")
     terms, rows = page.locator("#terms"), page.locator("#terms .terms tbody tr")
     terms.locator("input[type=file]").set_input_files(tmp_path / "terms.csv")
@@ -140,7 +142,9 @@ def test_a_pipelines_draft_is_kept_and_never_replaced_unasked(visit, server, tmp
     editor.locator("[data-picks=open][type=file]").set_input_files(tmp_path / "orders.csv")
     expect(editor).to_contain_text("orders.csv is not a pipeline")
     eventually(lambda: "parse" in server.service.owner.drafts("pipeline").get("graph", ""))
-    expect(visit(f"{server.url}/#tab=pipelines").locator("#pipelines textarea")).to_have_value(re.compile("type: parse"))
+    expect(visit(f"{server.url}/#tab=pipelines").locator("#pipelines textarea")).to_have_value(
+        re.compile("type: parse")
+    )
 
 
 def test_everything_says_that_the_model_does_not_answer_and_recovers(visit, endpoint, tmp_path):

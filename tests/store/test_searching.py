@@ -15,7 +15,14 @@ def finds(wanted, text):
 
 @pytest.mark.parametrize(
     ("wanted", "text"),
-    [("GRÖSSE", "Größe"), ("ваза", "ВАЗА"), ("ΟΔΟΣ", "οδος"), ("电脑", "筆記本電腦"), ("usb", "ＵＳＢ线"), ("かばん", "カバン")],
+    [
+        ("GRÖSSE", "Größe"),
+        ("ваза", "ВАЗА"),
+        ("ΟΔΟΣ", "οδος"),
+        ("电脑", "筆記本電腦"),
+        ("usb", "ＵＳＢ线"),
+        ("かばん", "カバン"),
+    ],
 )
 def test_any_case_width_and_script(wanted, text):
     assert finds(wanted, text)
