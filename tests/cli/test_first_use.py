@@ -155,7 +155,7 @@ def test_doctor_says_what_to_do_about_a_problem(t5, capsys, monkeypatch, options
 
 @pytest.mark.parametrize("name", ["MGeo", "iic/another", "damo/another"])
 def test_doctor_looks_for_alibabas_models_where_they_are_kept(monkeypatch, tmp_path, capsys, name):
-    def locate(name, settings):
+    def locate(name, settings, layout=None):
         if settings.hub != "modelscope":
             raise DownloadError("not here")
         return tmp_path

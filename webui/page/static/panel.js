@@ -15,7 +15,7 @@ let turn = Promise.resolve();
 let waiting = 0;
 let actions = 0;
 // The file whose import is being previewed.
-let upload = null;
+let importedFile = null;
 
 const scopeOf = (inner) => inner?.closest("[data-scope]")?.dataset.scope ?? "";
 const fieldsOf = (holder) =>
@@ -103,7 +103,7 @@ function discard(row) {
   showDrafts();
 }
 
-const sendUpload = (action) => act(action, fieldsOf(root.querySelector(".importing")), null, upload);
+const sendUpload = (action) => act(action, fieldsOf(root.querySelector(".importing")), null, importedFile);
 
 root.addEventListener("click", (event) => {
   const link = event.target.closest("a[download]");
@@ -141,8 +141,8 @@ root.addEventListener("change", (event) => {
   if (field.type === "range") act("threshold", { value: field.value, start: 0 });
   if (field.closest(".importing")) sendUpload("upload");
   if (field.type === "file" && field.files.length) {
-    upload = field.files[0];
-    act("upload", {}, null, upload).then(() => (field.value = ""));
+    importedFile = field.files[0];
+    act("upload", {}, null, importedFile).then(() => (field.value = ""));
   }
 });
 root.addEventListener("focusin", (event) => {
