@@ -55,7 +55,7 @@ def test_a_paste_keeps_its_lines_when_the_server_goes(visit, tmp_path):
         paste(page, "The red cup")
         run(page, "paste")
     page.locator("#paste-start").click()
-    expect(page.locator("#paste-status")).to_contain_text("That did not work")
+    expect(page.locator("#outage .when-offline")).to_be_visible()
     expect(page.locator("#paste-text textarea")).to_have_value("The red cup")
     expect(page.locator("#paste-output textarea")).to_have_value("die rote Tasse")
     expect(page.locator("#paste-start")).to_be_enabled()
@@ -74,7 +74,7 @@ def test_an_upload_after_a_cleared_one_and_a_header_to_pick(visit, server, tmp_p
     choose(page, "file-to", "German")
     run(page, "file")
     result = download(page, action(page.locator("#jobs"), "Download")).read_text("utf-8-sig")
-    assert [line.split(",")[-1] for line in result.splitlines()] == ["die rote Tasse", "die Tassen"]
+    assert [line.split(",")[1] for line in result.splitlines()] == ["die rote Tasse", "die Tassen"]
 
 
 def test_the_preview_names_every_damaged_file(visit, server, tmp_path):
@@ -129,7 +129,7 @@ def test_a_pipelines_draft_is_kept_and_never_replaced_unasked(visit, server, tmp
     editor.locator("select.add").select_option("dedupe")
     for column in ("省", "市", "详细地址"):
         editor.locator(f'[data-option=column] [value="{column}"]').check()
-    editor.locator("select.add").select_option("parse")
+    editor.locator("select.add").select_option("parse_address")
     expect(editor.locator(".form-of h2")).to_contain_text("Parse")
     expect(editor.locator("[data-option=column] :checked")).to_have_count(3)
     action(editor, "Run").click()

@@ -1,5 +1,7 @@
 """Reviewing rows in Chromium, on a fast link and on a slow one."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -67,7 +69,7 @@ def test_the_keyboard_saves_skips_accepts_and_undoes_without_losing_a_letter(vis
 def test_the_last_row_of_a_page_leads_to_the_next_one_still_to_check(visit, server, ms):
     page, rows, boxes = opened(visit, server, job_of(server.http, SHELVES), ms)
     page.locator("#jobs [data-filter=state]").select_option("open")
-    expect(page).to_have_url(lambda url: "state=open" in url)
+    expect(page).to_have_url(re.compile("state=open"))
     boxes.last.focus()
     page.keyboard.press("Control+Enter")
     expect(rows).to_have_count(10)

@@ -35,7 +35,7 @@ def serving(folder, *options, command=(sys.executable, "-m", "webui.cli", "serve
 
 def choose(page, picker, option):
     page.locator(f"#{picker} input").click()
-    page.get_by_role("option", name=option, exact=True).click()
+    page.locator(f"#{picker}").get_by_role("option", name=option, exact=True).click()
     page.keyboard.press("Escape")
     page.locator(f"#{picker} input").blur()
 

@@ -86,7 +86,7 @@ def build_page(
                 [("English", "en"), ("中文", "zh")], value="en", container=False, elem_id="page-language", scale=0
             )
         notices = labels.live(gr.HTML, partial(_notices, service, loading), elem_id="warnings") if translator else None
-        scripted('<div class="outage"></div>', "outage", "outage.js")
+        scripted(macros("parts").outages(), "outage", "outage.js")
         with gr.Tabs() as tabs:
             if context:
                 with labels.add(gr.Tab, label=Message("Paste", "粘贴"), id="paste"):

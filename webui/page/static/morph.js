@@ -51,6 +51,7 @@ function morphNode(node, wanted) {
 
 // The second click of a double one lands on whatever has taken the place of the first button.
 let lastClick = { timeStamp: -Infinity };
+addEventListener("input", () => (lastClick = { timeStamp: -Infinity }));
 function isRepeat(event) {
   const isSameSpot = Math.hypot(event.clientX - lastClick.clientX, event.clientY - lastClick.clientY) < 5;
   const repeats = event.detail > 1 || (event.detail === 1 && isSameSpot && event.timeStamp - lastClick.timeStamp < 250);

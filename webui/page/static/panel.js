@@ -57,11 +57,8 @@ async function ask(action, values = {}, file = null) {
   try {
     const { shown, ...plain } = request;
     const query = file && new URLSearchParams({ ...plain, name: file.name });
-    const answer = await duiyi.post(root.dataset.panel + (file ? `/upload?${query}` : ""), file ?? request);
-    root.classList.toggle("offline", (duiyi.isOffline = false));
-    return answer;
-  } catch (error) {
-    root.classList.toggle("offline", (duiyi.isOffline = !error.status));
+    return await duiyi.post(root.dataset.panel + (file ? `/upload?${query}` : ""), file ?? request);
+  } catch {
     if (action !== "refresh") morph(region("message"), wording("failed").innerHTML);
     return null;
   }

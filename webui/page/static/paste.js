@@ -7,14 +7,18 @@ function keep() {
   if (NAMES.every(box)) duiyi.kept.set("paste", isLeaving ? null : NAMES.map((name) => box(name).value));
 }
 
-duiyi.known.then(() => {
+async function restore() {
+  await duiyi.known;
   const texts = duiyi.kept.get("paste") ?? [];
+  while (!NAMES.every(box)) await new Promise((resolve) => setTimeout(resolve, 100));
   NAMES.forEach((name, at) => {
-    if (!texts[at] || !box(name) || box(name).value) return;
+    if (!texts[at] || box(name).value) return;
     box(name).value = texts[at];
     box(name).dispatchEvent(new Event("input", { bubbles: true }));
   });
   setInterval(keep, 1000);
   addEventListener("pagehide", keep);
   addEventListener("duiyi-logout", () => ((isLeaving = true), keep()));
-});
+}
+
+restore();

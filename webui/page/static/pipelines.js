@@ -20,11 +20,8 @@ async function ask(action, values, files) {
   form.append("edit", JSON.stringify(edit));
   files.forEach((file) => form.append("file", file));
   try {
-    const answer = await duiyi.post(`pipelines/${files.length ? "files" : "edit"}`, files.length ? form : edit);
-    root.classList.toggle("offline", (duiyi.isOffline = false));
-    return answer;
+    return await duiyi.post(`pipelines/${files.length ? "files" : "edit"}`, files.length ? form : edit);
   } catch (error) {
-    root.classList.toggle("offline", (duiyi.isOffline = !error.status));
     morph(region("message"), root.querySelector('[data-wording="failed"]').innerHTML);
     if (error.status) region("message").firstChild.append(` ${error.message}`);
     return null;

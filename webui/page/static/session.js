@@ -18,7 +18,12 @@ window.duiyi ??= (() => {
     const headers = { "X-Duiyi-Page": "1" };
     if (isJson) headers["Content-Type"] = "application/json";
     if (user !== undefined) headers["X-Duiyi-User"] = encodeURIComponent(user);
-    const response = await fetch(`page/${path}`, { method: "POST", headers, body: isJson ? JSON.stringify(body) : body, ...options });
+    const request = { method: "POST", headers, body: isJson ? JSON.stringify(body) : body, ...options };
+    const response = await fetch(`page/${path}`, request).catch(() => null);
+    // A proxy answers for a server that is away.
+    duiyi.isOffline = !response || [502, 504].includes(response.status);
+    document.documentElement.classList.toggle("offline", duiyi.isOffline);
+    if (!response) throw new Error("The server does not answer.");
     if (response.status === 401) return askForLogin();
     if (!response.ok) throw Object.assign(new Error((await response.text()).slice(0, 300)), { status: response.status });
     return response.json();
