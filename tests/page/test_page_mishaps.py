@@ -136,6 +136,7 @@ def test_a_pipelines_draft_is_kept_and_never_replaced_unasked(visit, server, tmp
     result = download(page, action(page.locator("#run"), "Download")).read_text("utf-8-sig")
     assert ",西湖区," in result
 
+    page.locator('#run [data-action="show"]').click()
     questions = answering(page, yes=False)
     action(editor, "Open…").click()
     assert questions == ["Replace the pipeline that is shown?"]

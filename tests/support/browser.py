@@ -74,7 +74,7 @@ def browsing():
         def open_page(url, first="[role=tab]", **options):
             for context in browser.contexts:
                 context.close()
-            page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
+            page = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options).new_page()
             page.route(
                 re.compile(r"https?://(?!127\.0\.0\.1)"),
                 lambda route: (foreign.append(route.request.url), route.abort()),

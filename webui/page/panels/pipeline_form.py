@@ -105,7 +105,7 @@ def node_form(draft: Draft, name: str, node: type[Node] | None, offers: Offers, 
     connections = _connections(draft, name, node.branches if node else ())
     is_common_set = any(key in entry for key in COMMON)
     html: str = macros("editor").node_form(
-        list(draft.nodes).index(name), title, summary, listed, common, is_common_set, connections
+        list(draft.nodes).index(name), name, title, summary, listed, common, is_common_set, connections
     )
     return html
 
