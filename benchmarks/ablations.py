@@ -12,22 +12,15 @@ from benchmarks.support.harness import in_own_process, measure, sample
 from benchmarks.support.random_models import save_smollm2_shape
 from inference.core.catalogue import FAMILIES
 from inference.core.languages import all_languages
-from inference.engines.decoder import attention, int8, loading
+from inference.engines.decoder.int8 import runner
 from inference.engines.protocol import run_alone
 from inference.translation.profile import Profile
 
-
-def gathering(chunks, keys, _):
-    return attention.GatheredGroup(chunks, keys)
-
-
 WITHOUT = {
     "nothing": ({}, nullcontext),
-    "int8": ({"precision": "full"}, nullcontext),
+    "int8 and its kernels": ({"precision": "full"}, nullcontext),
     "the shared instruction": ({"kv_reuse": False}, nullcontext),
-    "fused projections": ({}, lambda: patch.object(int8, "_SIBLINGS", ())),
-    "lean norms and gates": ({}, lambda: patch.object(loading, "make_lean", id)),
-    "attention in place": ({}, lambda: patch.object(attention, "_InPlaceGroup", gathering)),
+    "the kernels' attention": ({}, lambda: patch.object(runner, "_reads_in_torch", lambda _: True)),
 }
 
 

@@ -4,19 +4,17 @@ import csv
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-import torch
-
+from benchmarks.decoder import kept_model
 from benchmarks.support import harness
 from benchmarks.support.forced import force_lengths, load_unchecked
 from benchmarks.support.harness import in_own_process, sample
-from benchmarks.support.random_models import save_hunyuan, save_smollm2_shape
 from inference.core.catalogue import FALLBACK_MODEL as T5
 from inference.core.settings import load_settings
-from inference.engines.decoder import attention, int8
+from inference.engines.decoder.int8.kernels import forward
+from inference.engines.decoder.int8.team import Team
 from inference.jobs.runtime import Runtime
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.uploads import Upload
@@ -24,9 +22,10 @@ from inference.service.workspace import Workspace
 from inference.translation.models.failover import Failover
 
 PARTS = {
-    "the weights' products": (torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32"),
-    "the rotation's products": (int8, "_turn"),
-    "attention": (attention.Joined, "attend"),
+    forward.MULTIPLY: "the weights' products",
+    forward.ROUND: "norms, rotation and rounding",
+    forward.PLACE: "attention",
+    forward.ATTEND: "attention",
 }
 
 
@@ -50,24 +49,35 @@ def timing(holder, name, spans):
     return patch.object(holder, name, timed)
 
 
+def stage_by_stage(spans):
+    """Each stage then takes a call of its own, which costs the small model a tenth more."""
+    run = Team.run
+
+    def timed(team, tokens, work, first, end):
+        for stage in range(first, end):
+            start = time.perf_counter()
+            run(team, tokens, work, stage, stage + 1)
+            spans[PARTS[forward.STAGES[stage % len(forward.STAGES)][0]]].append((start, time.perf_counter()))
+
+    return patch.object(Team, "run", timed)
+
+
 def break_down(model, rows, home):
     settings = load_settings({"model": model, "quality": "fast", "cache": False, "devices": "cpu", "home": home})
-    translator, spans, path = load_unchecked(settings), defaultdict(list), Path(home, "news.csv")
+    translator, spans, path = load_unchecked(settings, probed=False), defaultdict(list), Path(home, "news.csv")
     if model != T5:
         force_lengths(translator, rows)
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([["text"], *([row["en"]] for row in rows)])
     plan = TranslationPlan.new(settings, "en", "de", ["text"]).delivered_to(f"{home}/out/")
-    with ExitStack() as stack:
-        for part, (holder, name) in {**PARTS, "steps": (translator.engine, "step")}.items():
-            stack.enter_context(timing(holder, name, spans[part]))
+    with stage_by_stage(spans), timing(translator.engine, "step", spans["steps"]):
         start = time.perf_counter()
         runtime = Runtime(translator=Failover(translator, settings))
         with Workspace(settings, runtime) as workspace, workspace.submitted(plan, [Upload(path)]) as job:
             job.run()
         whole = time.perf_counter() - start
     translator.close()
-    seconds, steps = {part: covered(spans[part]) for part in PARTS if spans[part]}, covered(spans["steps"])
+    seconds, steps = {part: covered(spans[part]) for part in PARTS.values() if spans[part]}, covered(spans["steps"])
     rest = {"the rest of a step" if seconds else "the engine": steps - sum(seconds.values())}
     return whole, {**seconds, **rest, "outside the engine": whole - steps}
 
@@ -76,8 +86,7 @@ def main():
     arguments = harness.options(__doc__)
     everything = harness.ntrex(arguments.data)
     with tempfile.TemporaryDirectory() as home:
-        large = str(in_own_process(save_hunyuan, Path(home, "1.8B"), "1.8B", "1.8B", everything))
-        small = str(in_own_process(save_smollm2_shape, Path(home, "small"), everything))
+        small, large = (kept_model(shape, everything) for shape in ("small", "1.8B"))
         for name, model, count in (("SmolLM2's shape", small, 256), ("1.8B shape", large, 128), ("t5-small", T5, 384)):
             whole, parts = in_own_process(break_down, model, sample(everything, count), home)
             shares = ", ".join(f"{part} {seconds / whole:.1%}" for part, seconds in parts.items())

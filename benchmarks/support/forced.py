@@ -64,7 +64,7 @@ def force_lengths(translator, rows):
     return generated
 
 
-def load_unchecked(settings, *, in_process=False):
+def load_unchecked(settings, *, in_process=False, probed=True):
     """The first-load check spends minutes learning that random weights lose masks, so only logits are compared."""
 
     def load():
@@ -77,6 +77,6 @@ def load_unchecked(settings, *, in_process=False):
         else:
             builder = PoolBuilder(checkpoint, settings, placement, cluster)
         profile = describe(builder.checkpoint, builder.codec.reserved_tokens)
-        return ModelTranslator(builder.load(builder.builds()[0], probes(profile, "braces")), profile)
+        return ModelTranslator(builder.load(builder.builds()[0], probes(profile, "braces") if probed else ()), profile)
 
     return on_passing_thread(load)

@@ -14,7 +14,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
+from platformdirs import user_cache_path
+
 GB = 2**30
+# Models and environments that take minutes to make. It may be deleted.
+KEPT = user_cache_path("duiyi-benchmarks")
 
 
 @dataclass
@@ -72,11 +76,19 @@ def measure(work, count):
 
 def in_turns(rounds, *runs):
     """The median measurement of each. They take turns, there and back, so that the machine's drift falls on all."""
+    return [middle(measurements) for measurements in every_turn(rounds, *runs)]
+
+
+def every_turn(rounds, *runs):
     found = {run: [] for run in runs}
     for number in range(rounds):
         for run in reversed(runs) if number % 2 else runs:
             found[run].append(run())
-    return [replace(runs[0], rate=median(measured.rate for measured in runs)) for runs in found.values()]
+    return list(found.values())
+
+
+def middle(measurements):
+    return replace(measurements[0], rate=median(measured.rate for measured in measurements))
 
 
 def _peak_memory():

@@ -6,11 +6,8 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from benchmarks.support.smollm2 import perplexity
 from benchmarks.support.tokenizer import train_tokenizer
 from inference.engines.decoder import attention
-from inference.engines.decoder.int8 import quantise
-from inference.engines.decoder.lean import make_lean
 from inference.engines.protocol import Build, Decoding, Prompt, RequestError
 from tests.support.engines import (
     DECODINGS,
@@ -107,34 +104,3 @@ def test_half_precision_overflow_fails_the_row(tiny_hunyuan):
     assert len(run_tasks(engine, TASKS[:1])[0].tokens) == 20
     engine._runner.model.model.layers[0].mlp.down_proj.weight.mul_(60_000)
     assert all("overflowed" in str(outcome) for outcome in run_tasks(engine, TASKS[:3]))
-
-
-@pytest.mark.parametrize("kernels", ["default", "qnnpack"])
-@pytest.mark.parametrize("width", [256, 96])
-def test_int8_products_survive_outliers_and_unequal_tokens(width, kernels):
-    torch.manual_seed(0)
-    layer = torch.nn.Sequential(torch.nn.Linear(width, 80)).requires_grad_(False)
-    inputs = torch.randn(9, width) * torch.logspace(-1, 3, 9)[:, None]
-    inputs[:, 5] *= 60
-    expected = layer(inputs)
-    usual = torch.backends.quantized.engine
-    torch.backends.quantized.engine = usual if kernels == "default" else kernels
-    try:
-        quantise(layer)
-        found = layer(inputs)
-    finally:
-        torch.backends.quantized.engine = usual
-    assert ((found - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.02
-
-
-def test_lean_norms_and_gates_keep_the_logits(tiny_hunyuan, small_hunyuan):
-    tokens = torch.randint(100, 1000, (3, 20), generator=torch.Generator().manual_seed(0))
-    for name in (tiny_hunyuan, small_hunyuan):
-        model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).requires_grad_(False)
-        expected = model(tokens).logits
-        make_lean(model)
-        assert (model(tokens).logits - expected).norm() < 1e-4 * expected.norm()
-
-
-def test_int8_raises_perplexity_by_under_3_percent(ntrex, smollm2):
-    assert perplexity(ntrex[::20], "int8") < 1.03 * perplexity(ntrex[::20], "full")

@@ -10,7 +10,8 @@ from benchmarks.support.tokenizer import train_tokenizer
 from inference.core.errors import ModelError
 from inference.core.settings import load_settings
 from inference.engines.builds import Builder
-from inference.engines.decoder import attention, int8
+from inference.engines.decoder import attention
+from inference.engines.decoder.int8.runner import Int8Runner
 from inference.translation.models.loading import load_translator
 from tests.support.engines import builder_for
 from tests.support.scripted import ScriptedEngine, run_lines
@@ -36,9 +37,9 @@ def test_a_model_that_loses_masks_everywhere_stays_tuned_and_says_so(load, tiny_
 
 
 def test_wrong_int8_steps_back_to_full_precision_and_the_verdict_is_kept(load, small_hunyuan, monkeypatch):
-    multiply = int8._Product._multiply
+    logits = Int8Runner._logits
     with monkeypatch.context() as patch:
-        patch.setattr(int8._Product, "_multiply", lambda self, inputs: multiply(self, inputs).clamp(-1, 1))
+        patch.setattr(Int8Runner, "_logits", lambda self, hidden: logits(self, hidden).clamp(-1, 1))
         first = load(small_hunyuan)
     assert first.engine_label == "decoder (fp32, cpu)"
     assert ["decoder (int8) engine failed its check" in warning for warning in first.warnings] == [True]
@@ -49,6 +50,7 @@ def test_wrong_int8_steps_back_to_full_precision_and_the_verdict_is_kept(load, s
 
 def test_wrong_attention_steps_back_to_plain_generate(load, small_hunyuan, monkeypatch):
     monkeypatch.setattr(attention._InPlaceGroup, "attend", lambda self, query, *_: query)
+    monkeypatch.setattr("inference.engines.decoder.int8.runner.Team.run", lambda *_: None)
     translator = load(small_hunyuan)
     assert translator.engine_label == "plain (fp32, cpu)"
     assert run_lines(translator, ["竹制砧板"], "zh", "en").translations == ["Bamboo cutting board"]
@@ -66,7 +68,7 @@ def test_builds_that_fail_for_one_cause_give_one_warning(load, small_hunyuan, mo
 
 def test_a_passing_failure_is_not_held_against_the_model(load, small_hunyuan, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(int8, "_pack", lambda *_: bytearray(2**62))
+        patch.setattr(Int8Runner, "_work", lambda *_: bytearray(2**62))
         assert load(small_hunyuan).engine.precision == "fp32"
     assert load(small_hunyuan).engine.precision == "int8"
 

@@ -56,6 +56,8 @@ class Chunk:
     slots: list[int]
     shared: Shared | None = None
     viewer: Viewer | None = None
+    # After how many of its last tokens the logits are wanted.
+    scored: int = 1
 
     @property
     def order(self) -> tuple[int, bool, int, int]:

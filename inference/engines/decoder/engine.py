@@ -15,6 +15,7 @@ from inference.engines.decoder.approximate.method import State
 from inference.engines.decoder.approximate.tuning import Tuning
 from inference.engines.decoder.attention import Chunk, Shared
 from inference.engines.decoder.blocks import Block, Blocks, digest
+from inference.engines.decoder.drafting import draft
 from inference.engines.decoder.runner import Runner
 from inference.engines.decoder.scoring import best_candidates, best_tokens
 from inference.engines.decoder.search import Beam, Search
@@ -110,9 +111,40 @@ class DecoderEngine:
     def step(self, requests: Sequence[Request]) -> Ended:
         batch = sorted((self._running[request] for request in requests), key=lambda r: r.search.request.decoding.beams)
         with naming_out_of_memory():
-            ready, logits = self._forward(batch)
-            outcomes = self._advance([running.search for running in ready], logits) if ready else {}
+            if any(drafts := self._drafts(batch)):
+                outcomes = self._verify(batch, drafts)
+            else:
+                ready, logits = self._forward(batch)
+                outcomes = self._advance([running.search for running in ready], logits) if ready else {}
         return [self._end(*ended) for ended in outcomes.items()]
+
+    def _drafts(self, batch: Sequence[_Running]) -> list[list[int]]:
+        """Guesses at each one's next tokens, if the step has room for them at little cost."""
+        most = self._runner.free_tokens // max(len(batch), 1) - 1
+        if most < 1 or any(
+            one.state or not one.search.generated or one.search.request.decoding.beams > 1 for one in batch
+        ):
+            return []
+        return [draft(running.search, most) for running in batch]
+
+    def _verify(self, batch: Sequence[_Running], drafts: Sequence[list[int]]) -> dict[Request, Output | RequestError]:
+        """One step that keeps as much of each draft as the model would have written, and a token more."""
+        chunks, outcomes = [], dict[Request, Output | RequestError]()
+        for running, guesses in zip(batch, drafts, strict=True):
+            beam = running.search.beams[0]
+            self._take_slots(running, beam, 1 + len(guesses))
+            chunks.append(Chunk([beam.tokens[-1], *guesses], beam.slots, scored=1 + len(guesses)))
+        logits = self._runner.run(chunks).split([chunk.scored for chunk in chunks])
+        for running, guesses, rows in zip(batch, drafts, logits, strict=True):
+            search, beam = running.search, running.search.beams[0]
+            for guess, row in zip((*guesses, None), rows, strict=True):
+                outcomes |= self._advance([search], row[None])
+                if search.request in outcomes or beam.tokens[-1] != guess:
+                    break
+            if unused := len(beam.slots) + 1 - len(beam.tokens):
+                self._runner.cache.give_back(beam.slots[-unused:])
+                del beam.slots[-unused:], running.slots[-unused:]
+        return outcomes
 
     def _forward(self, batch: Sequence[_Running]) -> tuple[list[_Running], torch.Tensor]:
         """Run one step, and return the requests whose blocks are all there by its end, with their beams' logits."""
@@ -147,11 +179,14 @@ class DecoderEngine:
                 return False
         return True
 
-    def _next_chunk(self, running: _Running, beam: Beam) -> Chunk:
-        tokens, state = beam.tokens[len(beam.slots) :], running.state
-        slots = self._runner.cache.take(len(tokens))
+    def _take_slots(self, running: _Running, beam: Beam, count: int) -> None:
+        slots = self._runner.cache.take(count)
         running.slots += slots
         beam.slots += slots
+
+    def _next_chunk(self, running: _Running, beam: Beam) -> Chunk:
+        tokens, state = beam.tokens[len(beam.slots) :], running.state
+        self._take_slots(running, beam, len(tokens))
         if not state:
             return Chunk(tokens, beam.slots)
         return Chunk(

@@ -86,9 +86,7 @@ class FusedEngine(DecoderEngine):
         counts = [min(_BURST, search.request.decoding.max_tokens - search.generated) for search in searches]
         steps, chunks = max(counts), []
         for request, search, count in zip(requests, searches, counts, strict=True):
-            beam, slots = search.beams[0], self._graphs.cache.take(count)
-            self._running[request].slots += slots
-            beam.slots += slots
+            self._take_slots(self._running[request], beam := search.beams[0], count)
             chunks.append(Chunk(beam.tokens[-1:], beam.slots + [self._graphs.scratch] * (steps - count)))
         self._graphs.begin(chunks, steps - 1)
         chooser = _Chooser(searches, self.codec.stop_ids, self._graphs.vocabulary, self._graphs.device)

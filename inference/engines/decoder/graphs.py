@@ -13,8 +13,7 @@ from torch.nn import functional
 from inference.engines.decoder.attention import Chunk, Step
 from inference.engines.decoder.kernel import Tiles
 from inference.engines.decoder.kv_cache import KVCache
-from inference.engines.decoder.lean import replace_norms
-from inference.engines.decoder.runner import Layout, Runner
+from inference.engines.decoder.module_runner import Layout, ModuleRunner
 
 # A graph has a fixed number of rows, so a batch is padded to the next of these.
 _ROWS = (1, 2, 4, 8, 16, 32, 64, 96, 128, 192, 256, 320, 384, 448, 512)
@@ -45,12 +44,14 @@ def _normalise(norm: Any, hidden: torch.Tensor) -> torch.Tensor:
     return functional.rms_norm(hidden, norm.weight.shape, norm.weight, norm.variance_epsilon)
 
 
-class GraphRunner(Runner):
+class GraphRunner(ModuleRunner):
     """A runner that replays captured CUDA graphs. Without CUDA the same steps run, uncaptured."""
 
     def __init__(self, model: Any, cache: KVCache, layout: Layout) -> None:
         super().__init__(model, cache, layout, Tiles.of)
-        replace_norms(model, _normalise)  # one kernel in place of eight
+        for module in model.modules():
+            if type(module).__name__.endswith("RMSNorm"):
+                module.forward = partial(_normalise, module)  # one kernel in place of eight
         # The frequencies of a covered model are fixed, and asking whether they should grow would wait for the device.
         model.model.rotary_emb.rope_type = "default"
         # Where padding and finished rows write.

@@ -11,16 +11,20 @@ import torch
 
 from inference.engines.protocol import OutOfMemory
 
+_MAX_SLOTS = 2**19
+
 
 class KVCache:
     def __init__(self, slots: int, devices: Sequence[torch.device], heads: int, width: int, dtype: torch.dtype):
         """`devices` has that of each layer."""
-        self.size = slots
-        blocks = {
-            device: iter(torch.empty(2 * count, slots, heads, width, dtype=dtype, device=device))
+        self.size = slots = min(slots, _MAX_SLOTS)
+        # On each device, the keys of its layers and then their values.
+        self.memory = {
+            device: torch.empty(2 * count, slots, heads, width, dtype=dtype, device=device)
             for device, count in Counter(devices).items()
         }
-        self.keys, self.values = ([next(blocks[device]) for device in devices] for _ in range(2))
+        layers = {device: iter(tensor) for device, tensor in self.memory.items()}
+        self.keys, self.values = ([next(layers[device]) for device in devices] for _ in range(2))
         self.nbytes = 2 * sum(layer.nbytes for layer in self.keys)
         # A stack: reusing the latest slots first leaves the rest untouched, and so out of resident memory.
         self._free = list(range(slots - 1, -1, -1))

@@ -1,12 +1,13 @@
 """Building the decoder engine from a checkpoint, and comparing it with the model's plain forward pass."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import nn
 
+from inference.core.cores import cpu_threads
 from inference.core.errors import ModelError
 from inference.core.settings import Settings
 from inference.engines import devices
@@ -15,9 +16,8 @@ from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.decoder.attention import Chunk, Groups, Reader
 from inference.engines.decoder.engine import DecoderEngine
-from inference.engines.decoder.int8 import quantise
-from inference.engines.decoder.lean import make_lean
-from inference.engines.decoder.runner import Layout, Runner
+from inference.engines.decoder.module_runner import Layout, ModuleRunner
+from inference.engines.decoder.runner import Runner
 from inference.engines.decoder.spill import DiskBlocks, Spill
 from inference.engines.gpu_advice import triton_lacks
 from inference.engines.protocol import FUSED, Build, Decoding, Prompt
@@ -57,28 +57,45 @@ def load(
     settings: Settings,
     probes: Sequence[Prompt],
 ) -> DecoderEngine:
+    if build.precision == "int8":
+        runner = _int8_runner(checkpoint, codec, settings, probes)
+        return DecoderEngine(runner, codec, build.precision, settings, _spill(device, settings))
     _require_tools(build)
     dtype = devices.DTYPES[build.precision]
-    # For int8 the weights stay as they are stored, so that no fp32 copy of the whole model ever exists.
-    model = load_weights(checkpoint, "auto" if build.precision == "int8" else dtype, device)
+    model = load_weights(checkpoint, dtype, device)
     check = Check(model, codec, probes, build.precision, device)
     weights = sum(parameter.nbytes for parameter in model.parameters())
-    if build.precision == "int8":
-        weights = model.num_parameters()
-        quantise(model)
-        make_lean(model)
     layout = Layout.on(device, model)
-    cache = layout.new_cache(model, dtype, cache_bytes(device, settings, weights) // layout.slot_bytes(model, dtype))
+    kv_cache = layout.new_cache(model, dtype, cache_bytes(device, settings, weights) // layout.slot_bytes(model, dtype))
     if build.engine == FUSED:
         from inference.engines.decoder.fused import FusedEngine
         from inference.engines.decoder.graphs import GraphRunner
 
-        graphs = GraphRunner(model, cache, layout)
+        graphs = GraphRunner(model, kv_cache, layout)
         check.require(graphs)
         return FusedEngine(graphs, codec, build.precision, settings, _spill(device, settings))
-    runner = Runner(model, cache, layout)
+    runner = ModuleRunner(model, kv_cache, layout)
     check.require(runner)
     return DecoderEngine(runner, codec, build.precision, settings, _spill(device, settings))
+
+
+def _int8_runner(checkpoint: Checkpoint, codec: Codec, settings: Settings, probes: Sequence[Prompt]) -> Runner:
+    """Once its weights are converted and it has been checked, the transformers model is never loaded."""
+    from inference.engines.decoder.int8.runner import Int8Runner
+    from inference.engines.decoder.int8.weights import converted_weights
+
+    cpu, converted = torch.device("cpu"), settings.data_folder / "converted"
+    # The weights stay as they are stored, so that no fp32 copy of the whole model ever exists.
+    model = cache(lambda: load_weights(checkpoint, "auto", cpu))
+    check = Check(model(), codec, probes, "int8", cpu) if probes else None
+    weights = converted_weights(checkpoint, converted, model)
+    model.cache_clear()
+    runner = Int8Runner(
+        weights, cache_bytes(cpu, settings, weights.model.levels.nbytes), cpu_threads(settings), converted
+    )
+    if check:
+        check.require(runner)
+    return runner
 
 
 def _require_tools(build: Build) -> None:

@@ -19,7 +19,7 @@ from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.loading import Check, cache_bytes, reader_for
-from inference.engines.decoder.runner import Layout, Runner
+from inference.engines.decoder.module_runner import Layout, ModuleRunner
 from inference.engines.parallel.host import Loaded
 from inference.engines.placement import zero3_config
 from inference.engines.plain import PlainEngine
@@ -119,7 +119,7 @@ def load_rank(
     )
     # With caches of one size, the ranks make the same choices.
     torch.distributed.all_reduce(slots, torch.distributed.ReduceOp.MIN)
-    runner = Runner(model, layout.new_cache(model, dtype, int(slots)), layout, reader_for(build))
+    runner = ModuleRunner(model, layout.new_cache(model, dtype, int(slots)), layout, reader_for(build))
     check.require(runner)
     engine = DecoderEngine(runner, codec, build.precision)
     engine.name = build.engine

@@ -19,7 +19,7 @@ from inference.engines.checkpoint import Checkpoint
 from inference.engines.codec import Codec
 from inference.engines.decoder.engine import DecoderEngine
 from inference.engines.decoder.loading import Check, cache_bytes, reader_for
-from inference.engines.decoder.runner import Layout, Runner
+from inference.engines.decoder.module_runner import Layout, ModuleRunner
 from inference.engines.devices import Device
 from inference.engines.parallel.host import Loaded
 from inference.engines.plain import PlainEngine
@@ -150,7 +150,9 @@ def load_stages(
         cache_bytes(torch.device(found[stage].name), settings, held[stage] * dtype.itemsize) * len(stages) // count
         for stage, count in Counter(stages).items()
     ) // (layout.slot_bytes(model, dtype) * batches)
-    runners = [Runner(model, layout.new_cache(model, dtype, slots), layout, reader_for(build)) for _ in range(batches)]
+    runners = [
+        ModuleRunner(model, layout.new_cache(model, dtype, slots), layout, reader_for(build)) for _ in range(batches)
+    ]
     check.require(runners[0])
     engines = [_Stream(runner, codec, build.precision) for runner in runners]
     for engine in engines:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from cachetools import LRUCache
 
 from inference.engines.decoder.approximate.method import Method, State
 from inference.engines.decoder.approximate.tuning import Tuning
-from inference.engines.decoder.attention import Step
 from inference.engines.decoder.blocks import Block, Blocks, digest
 from inference.engines.decoder.partial import attend_part
 from inference.engines.decoder.runner import Runner
@@ -61,12 +60,10 @@ class _Scattered:
 class Blend(Method):
     def __init__(self, tuning: Tuning, runner: Runner, blocks: Blocks) -> None:
         super().__init__(tuning, runner, blocks)
-        self._model: Any = runner.model.model
         self._origins: LRUCache[bytes, _Origin] = LRUCache(50_000)
         self._new: set[State] = set()
-        norms = [getattr(layer.self_attn, "key_layernorm", None) for layer in self._model.layers]
-        gains = [norm.weight.detach().float() for norm in norms if norm is not None]
-        self._gains = torch.stack(gains)[:, None, None] if gains else None
+        self._gains = None if runner.key_gains is None else runner.key_gains[:, None, None]
+        self._layers = len(runner.cache.keys)
 
     def request_begins(self, state: State) -> None:
         super().request_begins(state)
@@ -119,7 +116,7 @@ class Blend(Method):
         state.counts.update(
             chosen=-(-int(renewed[is_reused].sum()) // self.tuning.block), total=-(-reused // self.tuning.block)
         )
-        state.picture = [(is_due if layer <= _CHECK_LAYER else renewed) for layer in range(len(self._model.layers))]
+        state.picture = [(is_due if layer <= _CHECK_LAYER else renewed) for layer in range(self._layers)]
 
     def _place(self, key: bytes, blocks: Sequence[Block]) -> bool:
         if not (origin := self._origins.get(key)):
@@ -128,7 +125,7 @@ class Blend(Method):
             if (contents := self.blocks.contents(*source)) is None:
                 return False
             contents, layers = contents.to(self.runner.device), len(contents) // 2
-            distance, frequencies = blocks[0].start - origin.start, self._model.rotary_emb.inv_freq
+            distance, frequencies = blocks[0].start - origin.start, self.runner.frequencies
             contents[:layers] = shifted(contents[:layers], distance, frequencies, self._gains)
             self.runner.cache.write(block.slots, contents)
         return True
@@ -137,15 +134,14 @@ class Blend(Method):
         self, state: State, slots: torch.Tensor, positions: torch.Tensor, is_reused: torch.Tensor, reused: int
     ) -> torch.Tensor:
         """Compute the positions afresh, and return whether each token went through every layer."""
-        model, cache = self._model, self.runner.cache
-        check = min(_CHECK_LAYER, len(model.layers) - 1)
+        cache, check = self.runner.cache, min(_CHECK_LAYER, self._layers - 1)
         before = cache.keys[check].index_select(0, slots[positions])
-        hidden = model.embed_tokens(torch.tensor(state.request.tokens, device=slots.device)[positions])
-        for index, layer in enumerate(model.layers):
+        hidden = self.runner.embed([state.request.tokens[at] for at in positions.tolist()])
+        for layer in range(self._layers):
             with self.timing(state, "computing"):
                 parts = zip(hidden.split(_TOKENS_AT_ONCE), positions.split(_TOKENS_AT_ONCE), strict=True)
                 hidden = torch.cat([self._through(layer, part, slots, places) for part, places in parts])
-            if index == check:
+            if layer == check:
                 with self.timing(state, "choosing"):
                     change = (cache.keys[check].index_select(0, slots[positions]) - before).float().abs().sum((1, 2))
                     count = len(positions) - reused + max(round(self.tuning.ratio * reused), 1)
@@ -153,8 +149,5 @@ class Blend(Method):
                     hidden, positions = hidden[kept], positions[kept]
         return torch.zeros_like(is_reused).index_fill_(0, positions, True)
 
-    def _through(self, layer: Any, hidden: torch.Tensor, slots: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
-        step = Step(self.runner.cache, {slots.device: (slots[positions], _Scattered(slots, positions))})
-        turns = self._model.rotary_emb(hidden[None], position_ids=positions[None])
-        output: torch.Tensor = layer(hidden[None], position_embeddings=turns, duiyi_step=step)
-        return output[0]
+    def _through(self, layer: int, hidden: torch.Tensor, slots: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+        return self.runner.through(layer, hidden, positions, slots[positions], _Scattered(slots, positions))

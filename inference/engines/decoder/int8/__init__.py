@@ -1,0 +1,1 @@
+"""The decoder in int8 on a CPU: its weights on disk, and a whole forward pass in kernels that numba compiles."""
