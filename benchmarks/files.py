@@ -1,8 +1,10 @@
 """Everything but the model: reading, storing, checking, caching and rebuilding, with an engine that costs nothing."""
 
+import argparse
 import csv
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.support import catalogue, harness
@@ -19,7 +21,7 @@ from inference.translation.models.failover import Failover
 from inference.translation.profile import Profile
 from inference.translation.translator import ModelTranslator
 
-ROWS, MANUALS, TERMS = 1_000_000, 5_000, 50_000
+ROWS, MANUALS, TERMS, CELLS = 1_000_000, 5_000, 50_000, 400_000
 
 
 def job(path, count, home, target="de", columns=(), **options):
@@ -135,11 +137,40 @@ def manuals(folder, targets):
     targets.at_most("ten times the manuals: times as long", 12, 10 * small.rate / large.rate)
 
 
+def plain_workbook(path, count):
+    """openpyxl, cell by cell. It keeps neither formulas' results nor drawings."""
+    import openpyxl
+
+    def work():
+        book = openpyxl.load_workbook(path)
+        for cell in (cell for row in book.active.iter_rows() for cell in row):
+            cell.value = catalogue.translate(cell.value)
+        book.save(path.with_name("plain.xlsx"))
+
+    return harness.measure(work, count)
+
+
+def workbooks(folder, targets):
+    empty, full = folder / "empty.xlsx", folder / "full.xlsx"
+    harness.in_own_process(catalogue.write_formatted_rows, empty)
+    harness.in_own_process(catalogue.write_text_cells, full, CELLS)
+    formatted = run("1,048,576 empty, formatted rows", empty, 1)
+    targets.at_most("empty, formatted rows: seconds", 30, 1 / formatted.rate)
+    targets.at_most("empty, formatted rows: peak GB", 0.5, formatted.peak_bytes / harness.GB)
+    baseline = harness.in_own_process(plain_workbook, full, CELLS)
+    harness.show("openpyxl, nothing else", baseline)
+    cells = run(f"{CELLS:,} cells of text", full, CELLS, baseline)
+    targets.at_most("400,000 cells: peak GB", 0.4, cells.peak_bytes / harness.GB)
+
+
 def main():
-    arguments, targets = harness.options(__doc__, needs=None), harness.Targets()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--only", choices=("tables", "manuals", "workbooks"), help="one part of it")
+    arguments, targets = harness.options(__doc__, needs=None, parser=parser), harness.Targets()
+    parts = {"tables": partial(tables, full=arguments.full), "manuals": manuals, "workbooks": workbooks}
     with tempfile.TemporaryDirectory() as folder:
-        tables(Path(folder), targets, full=arguments.full)
-        manuals(Path(folder), targets)
+        for name in [arguments.only] if arguments.only else parts:
+            parts[name](Path(folder), targets)
     targets.finish(arguments.json)
 
 

@@ -6,6 +6,8 @@ import random
 import re
 import zipfile
 
+import xlsxwriter
+
 from inference.engines.protocol import Output, Request
 
 
@@ -90,6 +92,23 @@ def write_table(path, rows, language="en", changed_every=0):
         for number in range(rows):
             is_changed = changed_every and number % changed_every == 0
             writer.writerow([f"{number:08}", title(number + 10**7 * is_changed, language), "19.90", number % 97])
+
+
+def write_text_cells(path, cells):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for number in range(cells):
+            sheet.write_string(number // 4, number % 4, title(number, "en"))
+
+
+def write_formatted_rows(path):
+    """Every row that a sheet can have, with three empty cells in a frame, and one text."""
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        sheet, framed = book.add_worksheet(), book.add_format({"border": 1})
+        sheet.write("D1", title(0, "en"))
+        for number in range(2**20):
+            sheet.set_row(number, 18, framed)
+            sheet.write_row(number, 0, [None] * 3, framed)
 
 
 def write_glossary(path, terms):

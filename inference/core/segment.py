@@ -9,6 +9,8 @@ from inference.core.message import Message
 UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "refusal", "repeated", "model"})
 # With one of these, for whatever reason, a text or a piece of it still holds its source.
 UNTRANSLATED = UNUSABLE | {"unsupported_language", "too_long", "recut"}
+# These are given when a file is written, and are taken back when it is written again.
+OF_FORMATS = frozenset({"formula", "overflow"})
 
 
 def is_a_failure(code: str, rows: int) -> bool:

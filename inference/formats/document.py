@@ -3,13 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Protocol, Self
 
 from inference.core.errors import InputError
 from inference.core.languages import Language
-from inference.core.segment import Note, Segment
+from inference.core.segment import Flag, Note, Segment
 from inference.core.tags import without_tags
 
 # How deeply the values of a JSON or YAML file, the branches of a message or Markdown's blocks may lie.
@@ -24,6 +24,8 @@ class Edition:
     bilingual: bool = False
     # The positions of flagged segments, for formats that can mark them.
     doubtful: Container[int] = ()
+    # The format fills this in: by position, the segments that it could not write as they were given, and why.
+    remarks: dict[int, Flag] = field(default_factory=dict)
 
 
 class Selection(Protocol):

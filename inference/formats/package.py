@@ -5,7 +5,9 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -19,7 +21,14 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, OverflowError)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
+# No entity is expanded, and nothing is fetched.
+SAFE_PARSING = {"resolve_entities": False, "no_network": True}
+# A larger part is unpacked a piece at a time, whenever it is needed.
+_KEPT_BYTES, _CHUNK_BYTES = 2**22, 2**18
+
 Element = Any
+# A part to write: its root, its bytes, or an iterator of pieces of them.
+Content = Any
 
 
 def damaged(cause: object) -> InputError:
@@ -54,22 +63,38 @@ def open_zip(file: IO[bytes], max_mb: int, max_members: int) -> zipfile.ZipFile:
     return archive
 
 
-def parse_xml(data: bytes, name: str) -> Element:
-    """Parse XML safely.
-
-    No entity is expanded and nothing is fetched. The parser refuses elements more than 256 deep.
-    """
+@contextmanager
+def naming_xml_errors(name: str) -> Iterator[None]:
+    """The parser refuses elements more than 256 deep."""
     try:
-        root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
+        yield
     except etree.XMLSyntaxError as error:
         if "depth" in error.msg:
             raise InputError(
                 f"{name} is nested deeper than the limit of 256 levels.", f"{name} 的嵌套超过 256 层。"
             ) from error
         raise damaged(f"{name}: {' '.join(error.msg.split())}") from error
-    if (rules := root.getroottree().docinfo.internalDTD) is not None and rules.entities():
+
+
+def refuse_entities(element: Element, name: str) -> None:
+    if (rules := element.getroottree().docinfo.internalDTD) is not None and rules.entities():
         raise damaged(f"{name} declares entities in a DOCTYPE")
+
+
+def parse_xml(data: bytes, name: str) -> Element:
+    with naming_xml_errors(name):
+        root = etree.fromstring(data, etree.XMLParser(**SAFE_PARSING))
+    refuse_entities(root, name)
     return root
+
+
+def number_in(element: Element | None, name: str, usual: float = 0) -> float:
+    """The value of an attribute, if it is there and is a number that a layout could mean."""
+    try:
+        number = usual if element is None else float(element.get(name, usual))
+    except ValueError:
+        return usual
+    return number if abs(number) < 1e15 else usual
 
 
 def tag_like(element: Element, name: str) -> str:
@@ -83,23 +108,32 @@ def xml_text(text: str) -> str:
 
 
 class Package:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, max_mb: int | None = None) -> None:
         if data.startswith(OLD_OFFICE):
             raise InputError(
                 "The file has a password, or is in the format of Office 2003. Save it anew without a password.",
                 "文件有密码，或是 Office 2003 格式。请另存为不带密码的新格式。",
             )
-        self._zip = open_zip(io.BytesIO(data), MAX_UNPACKED_MB, MAX_PARTS)
+        self._zip = open_zip(io.BytesIO(data), max_mb or MAX_UNPACKED_MB, MAX_PARTS)
         self.names = {member.filename.replace("\\", "/").lower(): member for member in self._zip.infolist()}
         try:  # Damage must show now, not after the model has done its work.
-            self._contents = {member: self._zip.read(member) for member in self._zip.infolist()}
+            members = self._zip.infolist()
+            self._kept = {member: self._zip.read(member) for member in members if member.file_size <= _KEPT_BYTES}
+            deque((chunk for member in members for chunk in self._chunks(member)), maxlen=0)
         except ZIP_ERRORS as error:
             raise damaged(error) from error
 
-    def read(self, name: str) -> bytes:
+    def _chunks(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
+        with io.BytesIO(self._kept[member]) if member in self._kept else self._zip.open(member) as file:
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+    def chunks(self, name: str) -> Iterator[bytes]:
         if name not in self.names:
             raise damaged(f"{name} is missing")
-        return self._contents[self.names[name]]
+        return self._chunks(self.names[name])
+
+    def read(self, name: str) -> bytes:
+        return b"".join(self.chunks(name))
 
     def parse(self, name: str) -> Element:
         return parse_xml(self.read(name), name)
@@ -118,14 +152,16 @@ class Package:
     def main_part(self, usual: str) -> str:
         return next((name for kind, name in self.related("").values() if kind == "officeDocument"), usual)
 
-    def write(self, changed: Mapping[str, Element | bytes]) -> bytes:
+    def write(self, changed: Mapping[str, Content]) -> bytes:
         new = {self.names[name]: content for name, content in changed.items()}
         output = io.BytesIO()
         with zipfile.ZipFile(output, "w") as archive:
-            for member, data in self._contents.items():
-                content = new.get(member, data)
-                if not isinstance(content, bytes):
+            for member in self._zip.infolist():
+                content = new[member] if member in new else self._chunks(member)
+                if etree.iselement(content):
                     content = etree.tostring(content, xml_declaration=True, encoding="UTF-8", standalone=True)
                 # OpenDocument and EPUB need their first member left unpacked.
-                archive.writestr(zipfile.ZipInfo(member.filename), content, member.compress_type)
+                (entry := zipfile.ZipInfo(member.filename)).compress_type = member.compress_type
+                with archive.open(entry, "w") as file:
+                    file.writelines([content] if isinstance(content, bytes) else content)
         return output.getvalue()

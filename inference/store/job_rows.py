@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from inference.core.message import Message, chinese
-from inference.core.segment import NO_WORDS, UNTRANSLATED, Flag, Segment, Words, is_a_failure, risk_of
+from inference.core.segment import NO_WORDS, OF_FORMATS, UNTRANSLATED, Flag, Note, Segment, Words, is_a_failure, risk_of
 from inference.store.database import insert_many
 from inference.store.job_database import JobDatabase
 
@@ -20,6 +20,7 @@ ROW = f"""SELECT segment, language, file, place, segments.text, results.text, ro
     code, reason, reason_zh, words, model, risk, unedited, origin {JOINED}"""
 _UNTRANSLATED = ", ".join(f"'{code}'" for code in sorted(UNTRANSLATED))
 _HAS_FAILED = f"coalesce(code, '') IN ({_UNTRANSLATED}) AND results.text = segments.text"
+_OF_FORMATS = ", ".join(f"'{code}'" for code in sorted(OF_FORMATS))
 TOUCH = "UPDATE files SET revision = revision + 1 WHERE id = ?"
 
 
@@ -264,6 +265,31 @@ class JobRows:
         with self._database.transaction() as connection:
             rows = ((*_stored(flag), risk_of(flag), language, segment) for segment, flag in flags.items())
             return max(connection.executemany(change, rows).rowcount, 0)
+
+    def count_remarks(self, language: str, first: int, end: int) -> int:
+        query = f"""SELECT count(*) FROM results WHERE language = ? AND segment >= ? AND segment < ?
+            AND code IS NOT NULL AND code IN ({_OF_FORMATS}) AND status = 0"""
+        return int(self._database.rows(query, (language, first, end))[0][0])
+
+    def set_remarks(self, connection: Connection, language: str, file: int, remarks: Mapping[int, Flag]) -> list[Note]:
+        """Replace the flags that a file's format has given. A row that is checked or has another flag gets a note."""
+        among = """WHERE language = ?1 AND segment >= (SELECT first FROM files WHERE id = ?2)
+            AND segment < (SELECT end FROM files WHERE id = ?2)"""
+        connection.execute(
+            f"UPDATE results SET code = NULL, reason = '', reason_zh = '', risk = 0, status = status % 2 {among} "
+            f"AND code IS NOT NULL AND code IN ({_OF_FORMATS})",
+            (language, file),
+        )
+        change = """UPDATE results SET code = ?, reason = ?, reason_zh = ?, words = ?, risk = ?
+            WHERE language = ? AND segment = ? AND code IS NULL AND status = 0"""
+        notes = []
+        for segment, flag in remarks.items():
+            if not connection.execute(change, (*_stored(flag), risk_of(flag), language, segment)).rowcount:
+                place, source = connection.execute(
+                    "SELECT place, text FROM segments WHERE id = ?", [segment]
+                ).fetchone()
+                notes.append(Note(place, source, flag.reason))
+        return notes
 
     def row(self, segment: int, language: str) -> ReviewRow | None:
         rows = self._database.rows(f"{ROW} WHERE language = ? AND segment = ?", (language, segment))

@@ -21,7 +21,7 @@ def _variants() -> dict[str, str]:
     plain |= {chr(code): chr(code - _FROM_HIRAGANA) for code in _KATAKANA}
     plain |= {chr(code): unicodedata.normalize("NFKC", chr(code)).casefold() for code in _WITH_CASE}
     plain |= {"İ": "i", "ı": "i"}
-    alike = defaultdict(set)
+    alike: dict[str, set[str]] = defaultdict(set)
     for character, key in plain.items():
         alike[key] |= {character, key} if len(key) == 1 else {character}
     return {character: "".join(sorted(group)) for group in alike.values() if len(group) > 1 for character in group}

@@ -71,20 +71,6 @@ def test_with_formulas_new_columns_go_last_and_the_report_says_so():
     assert "start at E" in notes[0].reason
 
 
-def test_table_headers_stay_and_rich_text_is_flagged():
-    def fill(book, sheet):
-        sheet.add_table("A1:A3", {"columns": [{"header": "name"}]})
-        sheet.write_rich_string("A2", "big ", book.add_format({"bold": True}), "cup")
-        sheet.write("A3", "mug")
-
-    selection = read_document("a.xlsx", workbook(fill)).select(())
-    assert [(s.place, s.text, s.loss and s.loss.code) for s in selection.segments] == [
-        ("Goods!A2", "big cup", "formatting"),
-        ("Goods!A3", "mug", None),
-    ]
-    assert "name" in [note.source for note in selection.skipped]
-
-
 @given(st.one_of(st.text(min_size=1), st.sampled_from(["=1+1", "_x0041_", " a\r\nb ", "<&>"])).filter(str.strip))
 def test_any_text_can_be_written_and_read_back_as_text(text):
     selection = read_document("a.xlsx", ONE_CELL).select(())

@@ -2,13 +2,16 @@
 
 import atexit
 import functools
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
+import openpyxl
 import psutil
 
 from tests.conftest import program
+from tests.support.samples import unzipped, zipped
 from tests.support.servers import eventually
 
 
@@ -48,3 +51,19 @@ def shown_text(path):
 
     with pdfplumber.open(converted(path, "pdf")) as pdf:
         return " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
+
+
+def recalculated(data, folder):
+    """Every cell's value, by the sheet's position, once LibreOffice has calculated all formulas afresh."""
+    path, stored = Path(tempfile.mkdtemp(dir=folder), "book.xlsx"), re.compile(rb"(</f>|<f [^>]*/>)\s*<v>[^<]*</v>")
+    path.write_bytes(zipped({name: stored.sub(rb"\1", part) for name, part in unzipped(data).items()}))
+    book = openpyxl.load_workbook(converted(path, "xlsx"), data_only=True, read_only=True)
+    cells = ((at, cell) for at, sheet in enumerate(book) for row in sheet.iter_rows() for cell in row)
+    return {(at, cell.coordinate): cell.value for at, cell in cells if cell.value is not None}
+
+
+def figures(values):
+    """The numbers, truth values and errors among them."""
+    return {
+        place: value for place, value in values.items() if not isinstance(value, str) or re.match("#[A-Z/]{3}", value)
+    }

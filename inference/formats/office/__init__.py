@@ -1,1 +1,1 @@
-"""Word, PowerPoint and OpenDocument files, patched in place."""
+"""Word and PowerPoint files."""

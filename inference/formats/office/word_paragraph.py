@@ -2,7 +2,6 @@
 
 import copy
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +11,9 @@ from inference.core.message import Message
 from inference.formats.document import Edition
 from inference.formats.inline import Mark, Token
 from inference.formats.mixed import around
-from inference.formats.office.runs import Run, Style, mark_styles, office_locale, style_of, with_styles
+from inference.formats.office.word_dates import is_worded_date
+from inference.formats.office.word_xml import SPACE, child_before, properties_of, set_language
+from inference.formats.ooxml.runs import Run, Style, mark_styles, style_of, with_styles
 from inference.formats.package import Element, xml_text
 
 _UNSEEN = frozenset({"lang", "hint", "noProof", "kern", "bCs", "iCs", "szCs", "cs", "webHidden", "snapToGrid", "rtl"})
@@ -32,7 +33,6 @@ _LEFTOVER = re.compile("_GoBack|_Hlk|OLE_LINK")
 # The result of these fields is prose. Any other's is a value that Word works out again.
 _PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|TOC|INDEX|STYLEREF|FORMTEXT|REF(?!.*\\[nrw]))\b", re.I)
 _PAGE_FIELD = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES|PAGEREF|DATE|TIME)\b", re.I)
-_AFTER_LANGUAGE = ("eastAsianLayout", "specVanish", "oMath", "rPrChange")
 _AFTER_DIRECTION = (
     *("adjustRightInd", "snapToGrid", "spacing", "ind", "contextualSpacing", "mirrorIndents", "suppressOverlap", "jc"),
     *(
@@ -47,13 +47,16 @@ _AFTER_DIRECTION = (
         "pPrChange",
     ),
 )
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _FIELD = Message("The value of a field is not translated.", "域的值未翻译。")
 _OTHER = Message("Text within this kind of object is not translated.", "这类对象中的文字未翻译。")
 _REASONS = {
     "del": Message("Deleted text in tracked changes is not translated.", "修订中已删除的文字未翻译。"),
     "ruby": Message("Text with a phonetic guide is not translated.", "带拼音注音的文字未翻译。"),
 }
+
+
+def _is_prose(code: str) -> bool:
+    return bool(_PROSE_FIELD.match(code)) or is_worded_date(code)
 
 
 class _Kept(NamedTuple):
@@ -72,8 +75,9 @@ class _Field:
 
 
 class WordParagraph:
-    def __init__(self, paragraph: Element) -> None:
-        self._paragraph = paragraph
+    def __init__(self, paragraph: Element, initial: Element | None = None) -> None:
+        """`initial` is the text of a drop cap before it."""
+        self._paragraph, self._initial = paragraph, initial
         self._w = paragraph.tag[:-1]
         self._items: list[Run | Mark] = []
         self._field: _Field | None = None
@@ -81,6 +85,9 @@ class WordParagraph:
         # Text that stays, and why.
         self.skipped: list[tuple[str, str]] = []
         self._read(paragraph)
+        runs = (at for at, item in enumerate(self._items) if isinstance(item, Run))
+        if initial is not None and (at := next(runs, None)) is not None and isinstance(first := self._items[at], Run):
+            self._items[at] = first._replace(text=(initial.text or "") + first.text)
         self._usual, self.tokens = mark_styles(self._items)
 
     def _read(self, holder: Element) -> None:
@@ -92,7 +99,7 @@ class WordParagraph:
                 continue
             elif self._field:
                 self._field.parts.append(_Kept(child, None))
-            elif name in _CONTAINERS or (name == "fldSimple" and _PROSE_FIELD.match(self._get(child, "instr"))):
+            elif name in _CONTAINERS or (name == "fldSimple" and _is_prose(self._get(child, "instr"))):
                 start, end = around(child, is_unique=name != "hyperlink")
                 self._items.append(start)
                 self._read(child)
@@ -135,7 +142,7 @@ class WordParagraph:
         self._field.depth += (step == "begin") - (step == "end")
         self._field.code += (part.element.text or "") if name == "instrText" else ""
         self._field.shown += (part.element.text or "") if name == "t" else ""
-        if step == "separate" and self._field.depth == 1 and _PROSE_FIELD.match(self._field.code):
+        if step == "separate" and self._field.depth == 1 and _is_prose(self._field.code):
             self._items.append(Mark("start", self._field.parts, "field", is_unique=True))
             self._field = None
         elif not self._field.depth:
@@ -147,7 +154,7 @@ class WordParagraph:
         # In a table of contents the page number follows a tab, and is no part of the heading.
         is_word = bool(found.shown or is_page) and not self._follows_tab()
         self._items.append(Mark("atom", found.parts, is_word=is_word, is_unique=not is_page, shown=found.shown))
-        if not is_page:
+        if not is_page or not found.shown.isascii():
             self.skipped.append((found.shown, _FIELD))
 
     def _follows_tab(self) -> bool:
@@ -175,9 +182,11 @@ class WordParagraph:
     def write(self, tokens: list[Token], edition: Edition) -> None:
         paragraph = self._paragraph
         paragraph[:] = [*paragraph.findall(f"{self._w}pPr"), *(leftover[0] for leftover in self._leftovers.values())]
-        holders = [paragraph]
+        holders, initial = [paragraph], self._initial
         for item in with_styles(tokens, self._usual):
             if isinstance(item, Run):
+                if initial is not None and (text := xml_text(item.text).lstrip()):
+                    initial.text, item, initial = text[0], item._replace(text=text[1:]), None
                 self._write_text(self._new_run(holders[-1], item.style), item.text, edition)
             elif not item.is_firm:
                 for element, style in item.value:
@@ -197,7 +206,7 @@ class WordParagraph:
             for binding in control.findall(f"{self._w}sdtPr/{{*}}dataBinding"):
                 binding.getparent().remove(binding)
         if edition.language.is_right_to_left and not edition.bilingual:
-            self._child(self._properties(paragraph, "pPr"), "bidi", _AFTER_DIRECTION).attrib.clear()
+            child_before(properties_of(paragraph, "pPr"), "bidi", _AFTER_DIRECTION).attrib.clear()
 
     def _new_run(self, holder: Element, style: Style) -> Element:
         run = etree.SubElement(holder, f"{self._w}r")
@@ -207,29 +216,9 @@ class WordParagraph:
 
     def _write_text(self, run: Element, text: str, edition: Edition) -> None:
         if not edition.bilingual:
-            language, properties = edition.language, self._properties(run, "rPr")
-            is_asian = language.script in ("Hans", "Hant", "Jpan", "Hang")
-            slot = "eastAsia" if is_asian else "bidi" if language.is_right_to_left else "val"
-            self._child(properties, "lang", _AFTER_LANGUAGE).set(self._w + slot, office_locale(language))
-            if not is_asian and (fonts := properties.find(f"{self._w}rFonts")) is not None:
-                fonts.attrib.pop(f"{self._w}hint", None)  # or quotation marks stay as wide as a Chinese character
+            set_language(run, edition.language)
         for part in re.split(r"([\t\n])", text):
             if part in ("\t", "\n"):
                 etree.SubElement(run, self._w + ("tab" if part == "\t" else "br"))
             elif part:
-                etree.SubElement(run, f"{self._w}t", {_SPACE: "preserve"}).text = xml_text(part)
-
-    def _properties(self, holder: Element, name: str) -> Element:
-        if holder.find(self._w + name) is None:
-            holder.insert(0, holder.makeelement(self._w + name))
-        return holder.find(self._w + name)
-
-    def _child(self, properties: Element, name: str, later: Collection[str]) -> Element:
-        """Word refuses a file whose properties are out of order."""
-        found = properties.find(self._w + name)
-        if found is None:
-            tags = [str(child.tag).removeprefix(self._w) for child in properties]
-            at = next((at for at, tag in enumerate(tags) if tag in later or "}" in tag), len(tags))
-            found = properties.makeelement(self._w + name)
-            properties.insert(at, found)
-        return found
+                etree.SubElement(run, f"{self._w}t", {SPACE: "preserve"}).text = xml_text(part)

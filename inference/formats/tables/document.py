@@ -85,8 +85,6 @@ class _Cells:
 
     @property
     def skipped(self) -> Iterator[Note]:
-        for sheet in self._sheets:
-            yield from self._table.text_outside_cells(sheet)
         if self._table.has_cell_notes:
             yield from (text for text in self._texts() if isinstance(text, Note))
 
@@ -113,8 +111,12 @@ class _ChosenCells(_Cells):
         self._columns, self._table, self._sheets = columns, columns.table, columns.headers
 
     def _columns_of(self, sheet: int, row: TableRow) -> list[int]:
-        chosen = self._columns.headers[sheet].chosen
-        return [column for column in row.cells if column in chosen] if self._columns.is_data(sheet, row) else []
+        header = self._columns.headers.get(sheet)
+        return [at for at in row.cells if at in header.chosen] if header and self._columns.is_data(sheet, row) else []
+
+    def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
+        in_place = self._table.text_in_place(self._columns_of)
+        return in_place.rewrite(translations, edition) if in_place else super().rewrite(translations, edition)
 
     def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:
         unread = [(all_languages()[code], iter(texts)) for code, texts in translations.items()]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import IO
 
 from inference.core.errors import InputError
+from inference.core.message import Message
 from inference.core.segment import Note, Segment
 from inference.formats.document import Edition, Selection
-from inference.formats.office.odf import OpenDocument, is_text_cell, read_content, read_paragraph
-from inference.formats.office.odf_text import DRAW, OFFICE, PARAGRAPHS, TABLE, TEXT, OdfText, count
-from inference.formats.office.patched import Patch
+from inference.formats.odf.document import OpenDocument, is_text_cell, read_content, read_paragraph
+from inference.formats.odf.text import DRAW, OFFICE, PARAGRAPHS, TABLE, TEXT, OdfText, count
 from inference.formats.package import Element, Package, xml_text
+from inference.formats.patched import Patch
 from inference.formats.tables.document import TableDocument
 from inference.formats.tables.table import (
     Figure,
@@ -23,8 +24,8 @@ from inference.formats.tables.table import (
     column_letters,
     placed_last,
 )
-from inference.formats.tables.xlsx.other_text import SHEET_NAME
 
+_SHEET_NAME = Message("Sheet names stay, because formulas refer to them.", "工作表名称保持不变，因为公式会引用它们。")
 CELLS = (f"{TABLE}table-cell", f"{TABLE}covered-table-cell")
 _REPEATED = f"{TABLE}number-columns-repeated"
 # Wherever these occur, something counts on the positions of columns.
@@ -114,7 +115,7 @@ class _WholeSpreadsheet(OpenDocument):
         for sheet in sheets_of(root):
             name = sheet.get(f"{TABLE}name", "")
             if not name.startswith("Sheet"):
-                yield Note(name, name, SHEET_NAME)
+                yield Note(name, name, _SHEET_NAME)
             places = {
                 cell: _place(sheet, row, column)
                 for row in filled_rows(sheet)

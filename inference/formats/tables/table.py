@@ -1,7 +1,7 @@
 """`Table`: rows and cells to read, set and add. Each format implements it once, and knows nothing of column names."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import IO, Any, NamedTuple
@@ -29,6 +29,10 @@ class TableRow(NamedTuple):
     cells: Mapping[int, str]
     # The row as its format holds it. Only that format looks inside.
     stored: Any = None
+
+
+# From a sheet and a row of it, the columns that are to be translated.
+Chosen = Callable[[int, TableRow], Iterable[int]]
 
 
 class TranslatedCell(NamedTuple):
@@ -117,12 +121,12 @@ class Table(ABC):
         """By its row and column, the last row of each cell that is merged with those below it."""
         return {}
 
-    def text_outside_cells(self, sheet: int) -> Sequence[Note]:
-        """A note for each text of a sheet that is in no cell, and stays as it is."""
-        return ()
-
     def whole_text(self) -> Selection | None:
         """All of the file's text, in a format that can translate more than its cells."""
+        return None
+
+    def text_in_place(self, chosen: Chosen) -> Selection | None:
+        """Some cells, in a format where other things have to change along with them."""
         return None
 
 

@@ -6,7 +6,7 @@ from typing import cast
 from inference import formats
 from inference.core.errors import InputError
 from inference.core.languages import all_languages
-from inference.core.segment import Note
+from inference.core.segment import Flag, Note
 from inference.formats.document import ColumnSelection, Edition, Selection
 from inference.jobs.paths import contained
 from inference.jobs.translate.intake.reading import open_stored
@@ -33,6 +33,7 @@ def build(database: JobDatabase, number: int, edition: str, plan: TranslationPla
         return known
     data, error = b"", ""
     notes: list[Note] = []
+    remarks: dict[int, Flag] = {}
     try:
         for language in edition.split("+"):
             if failure := rows.common_failure(language, file.first, file.end):
@@ -40,14 +41,17 @@ def build(database: JobDatabase, number: int, edition: str, plan: TranslationPla
         with contained():
             selection = open_stored(files, file, plan).select(file.columns)
             try:
-                data, notes = _make(selection, rows, file, edition, plan, was_just_cut=was_just_cut)
+                data, notes, remarks = _make(selection, rows, file, edition, plan, was_just_cut=was_just_cut)
             except CutDiffers:
                 selection = open_stored(files, file, plan).select(file.columns)
                 cut_anew = recut(database, file, selection, plan.targets)
-                data, notes = _make(selection, rows, cut_anew, edition, plan, was_just_cut=True)
+                data, notes, remarks = _make(selection, rows, cut_anew, edition, plan, was_just_cut=True)
     except InputError as failure:
         error = failure.message
     with database.transaction() as connection:
+        files.set_notes(
+            connection, file.id, f"remarks {edition}", rows.set_remarks(connection, edition, file.id, remarks)
+        )
         files.write(connection, file.id, edition, [data])
         files.set_notes(connection, file.id, "built", notes)
         files.set_built(connection, file, edition, error)
@@ -56,7 +60,9 @@ def build(database: JobDatabase, number: int, edition: str, plan: TranslationPla
 
 def _make(
     selection: Selection, rows: JobRows, file: File, edition: str, plan: TranslationPlan, *, was_just_cut: bool
-) -> tuple[bytes, list[Note]]:
+) -> tuple[bytes, list[Note], dict[int, Flag]]:
+    """The file, notes on it, and the format's remarks by segment."""
+    how = None
     translations = {
         language: map(itemgetter(1), rows.translations(language, file.first, file.end))
         if was_just_cut
@@ -73,4 +79,4 @@ def _make(
     # A format stops reading at its last segment. Reading on shows whether more are stored.
     for unread in translations.values():
         next(unread, None)
-    return made
+    return *made, {file.first + position: flag for position, flag in how.remarks.items()} if how else {}

@@ -252,7 +252,9 @@ class TranslationWork:
         return StoredResult(task.id, result.text, result.origin, result.flag, model, result.risk, result.is_correction)
 
     def _deliver(self, outputs: Outputs, output: Output, file: File) -> None:
+        before = self._job.rows.count_remarks(output.edition, file.first, file.end)
         member = outputs.member(output, file, was_just_cut=file.id in self._just_cut)
+        self._tracker.progress.flagged += self._job.rows.count_remarks(output.edition, file.first, file.end) - before
         if member and self._job.plan.delivers and outputs.kind_of(output) != "zip":
             outputs.deliver(output, file, member, self._job.delivery)
             self._written.append(output.path)

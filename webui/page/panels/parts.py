@@ -28,29 +28,29 @@ class Asked(BaseModel):
     # The job that the action is for, which in the list is not one that is shown.
     on: str = ""
     list: str = "glossary"
-    search: str = Field("", max_length=500)
-    state: str = Field("", max_length=20)
-    code: str = Field("", max_length=40)
-    file: int = Field(0, ge=0, lt=2**40)
-    language: str = Field("", max_length=20)
-    start: int = Field(0, ge=0, lt=2**40)
+    search: str = Field(default="", max_length=500)
+    state: str = Field(default="", max_length=20)
+    code: str = Field(default="", max_length=40)
+    file: int = Field(default=0, ge=0, lt=2**40)
+    language: str = Field(default="", max_length=20)
+    start: int = Field(default=0, ge=0, lt=2**40)
     # The rows that a person is working on. They stay, whatever has become of their list.
-    shown: Sequence[RowName] = Field((), max_length=PAGE_ROWS)
+    shown: Sequence[RowName] = Field(default=(), max_length=PAGE_ROWS)
     # Of the rows that are shown, so that they are drawn again only when they have changed.
     version: str = ""
-    row: str = Field("", max_length=100)
+    row: str = Field(default="", max_length=100)
     source: str = ""
     target: str = ""
     source_language: str = ""
     target_language: str = ""
-    name: str = Field("", max_length=250)
+    name: str = Field(default="", max_length=250)
     # A decision on a pair, or a threshold.
-    value: str = Field("", max_length=20)
+    value: str = Field(default="", max_length=20)
     # Rows to mend or to change back, and the phrase to be replaced in them.
-    rows: Sequence[RowName] = Field((), max_length=1000)
-    old: str = Field("", max_length=200)
-    new: str = Field("", max_length=200)
-    header_row: str = Field("", max_length=10)
+    rows: Sequence[RowName] = Field(default=(), max_length=1000)
+    old: str = Field(default="", max_length=200)
+    new: str = Field(default="", max_length=200)
+    header_row: str = Field(default="", max_length=10)
     # The answer to a `Question` was yes.
     is_sure: bool = False
 

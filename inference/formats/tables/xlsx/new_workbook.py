@@ -6,10 +6,9 @@ from typing import Any
 
 from inference.core.errors import InputError
 from inference.formats.tables.table import Figure
-from inference.formats.tables.xlsx.sheet import MAX_COLUMNS
+from inference.formats.tables.xlsx.cells import MAX_COLUMNS, MAX_ROWS
 
 MAX_CELL = 32_767
-_MAX_ROWS = 1_048_576
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
@@ -30,7 +29,7 @@ def rows_as_xlsx(rows: Iterable[Sequence[str]]) -> bytes:
     with xlsxwriter.Workbook(output, {"constant_memory": True}) as book:
         sheet, style = book.add_worksheet(), book.add_format({"num_format": "@"})
         for number, row in enumerate(rows):
-            if number >= _MAX_ROWS or len(row) > MAX_COLUMNS or any(len(text) > MAX_CELL for text in row):
+            if number >= MAX_ROWS or len(row) > MAX_COLUMNS or any(len(text) > MAX_CELL for text in row):
                 raise InputError("The table is more than a worksheet can hold.", "表格超出了工作表的容量。")
             for column, text in enumerate(row):
                 if text:
@@ -61,7 +60,7 @@ def table_as_xlsx(
             sheet.write_string(0, column, name, book.add_format({"bold": True, "bottom": 1}))
         number = 0
         for number, row in enumerate(rows, 1):
-            if number >= _MAX_ROWS:
+            if number >= MAX_ROWS:
                 raise InputError("There are more rows than a worksheet can hold.", "行数超过了工作表的上限。")
             for column, text in enumerate(row):
                 write_text(sheet, number, column, text, styles[column])

@@ -1,48 +1,99 @@
-"""The text of a workbook that is not in its cells. It stays as it is, and is reported."""
+"""The text of a workbook that no formula reads: drawings, comments, messages, and page headers."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from inference.core.message import Message
-from inference.core.segment import Note
-from inference.formats.document import has_letters
-from inference.formats.package import Element, Package
+from inference.core.segment import Flag, Note, Segment
+from inference.formats.document import Edition, has_letters
+from inference.formats.inline import Mark, Token
+from inference.formats.ooxml.drawing import EMBEDDED, read_drawing
+from inference.formats.package import Element, xml_text
+from inference.formats.patched import Patch, attribute_patch, paragraph_patch, text_patch
+from inference.formats.tables.xlsx import remarks
+from inference.formats.tables.xlsx.book import Book
+from inference.formats.tables.xlsx.parts import WorkbookPart
+from inference.formats.tables.xlsx.strings import read_text, write_text
 
-SHEET_NAME = Message("Sheet names stay, because formulas refer to them.", "工作表名称保持不变，因为公式会引用它们。")
-_DRAWING = Message("Text boxes and charts are not translated.", "文本框和图表中的文字未翻译。")
-_COMMENT = Message("Comments are not translated.", "批注未翻译。")
-_LIST = Message("Drop-down lists and their messages are not translated.", "下拉列表及其提示未翻译。")
-_MARGIN = Message("Page headers and footers are not translated.", "页眉和页脚未翻译。")
-_FORMULA = Message(
-    "Text inside formulas is not translated; a formula that looks for it may need changing.",
-    "公式中的文字未翻译；按这段文字查找的公式可能需要修改。",
-)
-_UNNAMED = re.compile(r"(?:Sheet|工作表)\d*")
-_LITERAL = re.compile(r'"((?:[^"]|"")*+)"')
-_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F]{6}|\d+|.)')
+_DRAWINGS = {"drawing": "drawing", "chartUserShapes": "chart", "chart": "chart", "chartEx": "chart"}
+_DRAWINGS |= {"diagramData": "diagram", "diagramDrawing": "diagram"}
+# By element and attribute, the most characters that Excel allows.
+_MESSAGES = {
+    "dataValidation": {"promptTitle": 32, "prompt": 255, "errorTitle": 32, "error": 225},
+    "hyperlink": {"tooltip": 255},
+    "table": {"altText": 255, "altTextSummary": 25_000},
+}
+_MAX_MARGIN = 255
+_MARGIN_CODE = re.compile(r'(&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|.))', re.DOTALL)
+# These stand for a page number, a date, a name and the like. The others change the font.
+_SHOWING = ("&P", "&N", "&D", "&T", "&A", "&F", "&Z")
+_NAME = Message("The names of ranges and tables stay.", "区域和表格的名称保持不变。")
+_CONTROL = Message("The text of buttons and other controls is not translated.", "按钮等控件中的文字未翻译。")
+_MENTION = Message("A comment that mentions somebody is not translated.", "提及他人的批注未翻译。")
 
 
-def other_text(package: Package, sheet: str, part: str, root: Element) -> list[Note]:
-    found = dict.fromkeys(_texts(package, sheet, part, root))
-    return [Note(sheet, text, reason) for text, reason in found if has_letters(text)]
+def other_text(book: Book, part: WorkbookPart) -> Iterator[Patch | Note]:
+    root, place = part.root, part.place
+    if part.kind in _DRAWINGS:
+        yield from read_drawing(root, f"{place}, {_DRAWINGS[part.kind]}")
+    for comment in root.iter("{*}comment"):
+        for holder in comment.iterchildren("{*}text"):
+            if has_letters((text := read_text(holder)).shown):
+                yield Patch(
+                    Segment(f"{place}!{comment.get('ref')}, comment", text.source), partial(_write_comment, holder)
+                )
+    for comment in root.iter("{*}threadedComment"):
+        at = f"{place}!{comment.get('ref')}, comment"
+        for holder in comment.iterchildren("{*}text"):
+            has_mentions = comment.find("{*}mentions") is not None
+            yield from [Note(at, holder.text or "", _MENTION)] if has_mentions else text_patch(at, holder)
+    for element in root.iter(*(f"{{*}}{name}" for name in _MESSAGES)):
+        for name, room in _MESSAGES[element.tag.rpartition("}")[2]].items():
+            yield from attribute_patch(f"{place}, message", element, name, room)
+    for margin in root.iterfind(".//{*}headerFooter/*"):
+        yield from _margin_patches(margin, f"{place}, page header or footer")
+    names = [element.get("name", "") for element in root.iter("{*}definedName")] + [root.get("displayName", "")]
+    yield from (Note(place, name, _NAME) for name in names if not name.isascii())
+    for kind, name in book.package.related(part.name).values():
+        if kind in ("oleObject", "package"):
+            yield Note(place, name, EMBEDDED)
+        elif kind == "vmlDrawing" and name in book.package.names:  # which is not always XML
+            captions = re.findall(r"<font[^<>]*>([^<>]+)", book.package.read(name).decode("utf-8", "replace"))
+            yield from (Note(place, " ".join(caption.split()), _CONTROL) for caption in captions)
 
 
-def _texts(package: Package, sheet: str, part: str, root: Element) -> Iterator[tuple[str, str]]:
-    if not _UNNAMED.fullmatch(sheet):
-        yield sheet, SHEET_NAME
-    for formula in root.iter("{*}f"):
-        yield from ((text, _FORMULA) for text in _LITERAL.findall(formula.text or ""))
-    for rule in root.iter("{*}dataValidation"):
-        texts = (*_LITERAL.findall(rule.findtext("{*}formula1") or ""), rule.get("prompt", ""), rule.get("error", ""))
-        yield from ((text, _LIST) for text in texts)
-    for margin in root.iterfind("{*}headerFooter/*"):
-        yield _MARGIN_CODE.sub(" ", margin.text or "").strip(), _MARGIN
-    for kind, name in package.related(part).values():
-        if kind == "comments":
-            yield from (("".join(text.itertext()), _COMMENT) for text in package.parse(name).iter("{*}text"))
-        elif kind == "drawing":
-            charts = [chart for chart_kind, chart in package.related(name).values() if chart_kind == "chart"]
-            for paragraph in (
-                paragraph for drawing in (name, *charts) for paragraph in package.parse(drawing).iter("{*}p")
-            ):
-                yield "".join(run.text or "" for run in paragraph.iter("{*}t")), _DRAWING
+def _write_comment(holder: Element, translation: str, edition: Edition) -> None:
+    old = read_text(holder)
+    text = f"{old.shown}\n{translation}" if edition.bilingual and not old.tagged else translation
+    write_text(holder, text, is_tagged=bool(old.tagged), is_bilingual=edition.bilingual)
+
+
+def _margin_patches(margin: Element, place: str) -> Iterator[Patch]:
+    """One for each of its left, middle and right."""
+    sections: list[list[Token]] = [[]]
+    for piece in filter(None, _MARGIN_CODE.split(margin.text or "")):
+        if piece in ("&L", "&C", "&R"):
+            sections.append([])
+        is_code = piece.startswith("&") and piece != "&&"
+        sections[-1].append(Mark("atom", piece, is_word=piece in _SHOWING) if is_code else piece.replace("&&", "&"))
+
+    def write(index: int, tokens: list[Token], _: Edition) -> Flag | None:
+        text = "".join(_as_codes(section) for section in (*sections[:index], tokens, *sections[index + 1 :]))
+        if len(text) > max(_MAX_MARGIN, len(margin.text)):
+            return remarks.too_long(_MAX_MARGIN)
+        sections[index], margin.text = tokens, xml_text(text)
+        return None
+
+    for index, tokens in enumerate(sections):
+        yield from paragraph_patch(place, tokens, partial(write, index))
+
+
+def _as_codes(tokens: list[Token]) -> str:
+    text = ""
+    for token in tokens:
+        if isinstance(token, Mark):
+            text += token.value
+        else:  # a digit would be read as part of a font size before it
+            text += " " * bool(token[:1].isdigit() and re.search(r"&\d+$", text)) + token.replace("&", "&&")
+    return text

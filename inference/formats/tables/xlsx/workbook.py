@@ -1,40 +1,35 @@
-"""A workbook's text cells. Only the worksheets that change are written anew."""
+"""A workbook's cells as a table. Only the parts that change are written anew."""
 
-import re
+import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import IO
 
-from inference.core.message import Message
-from inference.core.segment import Flag, Note, Segment
-from inference.formats.package import Element, Package, damaged
+from lxml import etree
+
+from inference.core.segment import Note, Segment
+from inference.core.tags import without_tags
+from inference.formats.document import Selection
+from inference.formats.package import Content, Element
 from inference.formats.tables.document import TableDocument
-from inference.formats.tables.table import RowEdit, SheetEdit, Table, TableRow, placed_last, plain_text
-from inference.formats.tables.xlsx.new_columns import add_columns, is_movable
-from inference.formats.tables.xlsx.new_workbook import MAX_CELL
-from inference.formats.tables.xlsx.other_text import other_text
-from inference.formats.tables.xlsx.sheet import Cell, locate, read_cell, read_text, reference, walk, write_text
-
-_RANGE = re.compile("([A-Z]{1,3}[0-9]{1,7}):([A-Z]{1,3}[0-9]{1,7})")
-_RICH_TEXT = Flag(
-    "formatting",
-    Message("The cell mixed several fonts or colours; its translation has one.", "单元格内的混合格式在译文中未保留。"),
+from inference.formats.tables.table import (
+    Chosen,
+    Figure,
+    RowEdit,
+    SheetEdit,
+    Table,
+    TableRow,
+    TranslatedCell,
+    placed_last,
+    plain_text,
 )
-_TABLE_HEADER = Message(
-    "The header of an Excel table stays, because formulas refer to it.", "Excel 表格的标题保持不变，因为公式会引用它。"
-)
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    name: str
-    part: str
-    # Rows that show anything, by number.
-    rows: dict[int, dict[int, Cell]]
-    table_headers: set[tuple[int, int]]
-    other_text: list[Note]
-    is_movable: bool
-    merged_down: dict[tuple[int, int], int]
+from inference.formats.tables.xlsx.book import Book
+from inference.formats.tables.xlsx.cell_fit import CellFitter
+from inference.formats.tables.xlsx.cells import cells_of
+from inference.formats.tables.xlsx.new_columns import NewColumns, is_movable
+from inference.formats.tables.xlsx.sheet import Sheet
+from inference.formats.tables.xlsx.strings import inline_holder, write_text
+from inference.formats.tables.xlsx.styles import Styles
+from inference.formats.tables.xlsx.text import WorkbookText
 
 
 def read_xlsx(data: bytes) -> TableDocument:
@@ -44,104 +39,75 @@ def read_xlsx(data: bytes) -> TableDocument:
 class Workbook(Table):
     """An xlsx file as a table. A row is `stored` as its `Cell`s by column."""
 
-    has_cell_notes = True
-
     def __init__(self, data: bytes) -> None:
-        self.package = package = Package(data)
-        main = package.main_part("xl/workbook.xml")
-        book, parts = package.parse(main), package.related(main)
-        if book.find("{*}sheets") is None:
-            raise damaged("it has no sheets")
-        strings = [name for kind, name in parts.values() if kind == "sharedStrings"]
-        self._shared = [read_text(item) for name in strings[:1] for item in package.parse(name).iter("{*}si")]
-        # Formulas, names, charts, pivot tables and links within the workbook all count columns.
-        self.counts_columns = any(
-            not name.get("name", "").startswith("_xlnm._Filter") for name in book.iter("{*}definedName")
-        ) or any("/charts/" in name or "/pivot" in name for name in package.names)
-        self.sheets: list[_Sheet] = []
-        for entry in book.iterfind("{*}sheets/{*}sheet"):
-            link = next((value for key, value in entry.attrib.items() if key.endswith("}id")), None)
-            kind, part = parts.get(link or "", ("worksheet", f"the sheet {entry.get('name')}"))
-            if kind == "worksheet" and all(part != sheet.part for sheet in self.sheets):
-                self.sheets.append(self._read_sheet(entry.get("name", ""), part))
-        self.sheet_names = [sheet.name for sheet in self.sheets]
-
-    def _read_sheet(self, name: str, part: str) -> _Sheet:
-        root = self.package.parse(part)
-        rows = {}
-        for number, _, elements in walk(root):
-            cells = ((column, read_cell(element, self._shared)) for column, element in elements.items())
-            if filled := {column: cell for column, cell in cells if cell.shown.strip()}:
-                rows[number] = filled
-        links_within = any(link.get("location") for link in root.iter("{*}hyperlink"))
-        self.counts_columns |= links_within or next(root.iter("{*}f", "{*}formula", "{*}formula1"), None) is not None
-        notes = other_text(self.package, name, part, root)
-        return _Sheet(name, part, rows, set(self._table_headers(part)), notes, is_movable(root), _merged_down(root))
-
-    def _table_headers(self, part: str) -> Iterator[tuple[int, int]]:
-        for kind, name in self.package.related(part).values():
-            if kind == "table" and (definition := self.package.parse(name)).get("headerRowCount") != "0":
-                start, _, end = definition.get("ref", "").partition(":")
-                (row, first), (_, last) = locate(start), locate(end or start)
-                yield from ((row, column) for column in range(first, last + 1))
+        self._book = Book(data)
+        self.sheet_names = [sheet.name for sheet in self._book.sheets]
 
     def rows(self, sheet: int) -> Iterator[TableRow]:
-        for number, cells in self.sheets[sheet].rows.items():
+        for number, cells in self._book.sheets[sheet].rows.items():
             yield TableRow(number, {column: cell.shown for column, cell in cells.items()}, cells)
 
     def texts_in(self, sheet: int, row: TableRow, column: int) -> Sequence[Segment | Note]:
-        cell: Cell = row.stored[column]
-        if cell.text is None:
-            return ()
-        place = f"{self.sheet_names[sheet]}!{reference(row.number, column)}"
-        if (row.number, column) in self.sheets[sheet].table_headers:
-            return (Note(place, cell.shown, _TABLE_HEADER),)
-        return (Segment(place, cell.shown, _RICH_TEXT if cell.text.is_rich else None, MAX_CELL),)
+        cell = row.stored[column]
+        return (self._book.segment(sheet, row.number, column, cell),) if cell.is_text else ()
 
     def merged_down(self, sheet: int) -> Mapping[tuple[int, int], int]:
-        return self.sheets[sheet].merged_down
+        return {first: area.bottom for first, area in self._book.sheets[sheet].merges.items() if area.bottom > area.top}
 
-    def text_outside_cells(self, sheet: int) -> Sequence[Note]:
-        return self.sheets[sheet].other_text
+    def whole_text(self) -> Selection:
+        return WorkbookText(self._book)
+
+    def text_in_place(self, chosen: Chosen) -> Selection:
+        return WorkbookText(self._book, chosen)
 
     def write(self, output: IO[bytes], edits: Mapping[int, SheetEdit], extension: str = "") -> list[Note]:
-        changed, notes = {}, []
+        changed: dict[str, Content] = {}
+        styles, notes = Styles(self._book), []
         for index, edit in edits.items():
-            changes = {row.number: change for row in self.rows(index) if (change := edit.edit_row(row))}
-            if changes:
-                sheet = self.sheets[index]
-                root = changed[sheet.part] = self.package.parse(sheet.part)
-                _change_rows(root, changes)
-                if edit.new_columns:
-                    notes += self._add_columns(root, sheet, edit, changes)
-        output.write(self.package.write(changed))
+            sheet = self._book.sheets[index]
+            frame = copy.deepcopy(sheet.frame)
+            beside = edit.wants_beside and is_movable(frame) and not self._book.counts_columns
+            columns = NewColumns(sheet, frame, edit.new_columns, beside=beside)
+            changed[sheet.part] = self._with_columns(sheet, frame, edit, columns, CellFitter(sheet, frame, styles))
+            notes += placed_last(sheet.name, edit, columns.first)
+        output.write(self._book.package.write(changed | styles.changed()))
         return notes
 
-    def _add_columns(self, root: Element, sheet: _Sheet, edit: SheetEdit, changes: Mapping[int, RowEdit]) -> list[Note]:
-        texts = {
-            (number, column): list(map(plain_text, cells))
-            for number, change in changes.items()
-            for column, cells in change.added.items()
-            if any(isinstance(cell, str) or cell.texts for cell in cells)
-        }
-        beside = edit.wants_beside and sheet.is_movable and not self.counts_columns
-        sources = sorted(edit.new_columns)
-        first_new = add_columns(root, sources, texts, len(edit.new_columns[sources[0]]), beside=beside)
-        return placed_last(sheet.name, edit, first_new)
-
-
-def _merged_down(root: Element) -> dict[tuple[int, int], int]:
-    ranges = (_RANGE.fullmatch(merge.get("ref", "")) for merge in root.iterfind("{*}mergeCells/{*}mergeCell"))
-    corners = ((locate(found[1]), locate(found[2])) for found in ranges if found)
-    return {first: last[0] for first, last in corners if last[0] > first[0]}
-
-
-def _change_rows(root: Element, changes: Mapping[int, RowEdit]) -> None:
-    if not any(change.replaced or change.is_left_out for change in changes.values()):
-        return
-    for number, row, cells in walk(root):
-        if change := changes.get(number):
+    def _with_columns(
+        self, sheet: Sheet, frame: Element, edit: SheetEdit, columns: NewColumns, fitter: CellFitter
+    ) -> Iterator[bytes]:
+        def edit_row(number: int, row: Element) -> None:
+            stored = sheet.rows.get(number, {})
+            shown = {column: cell.shown for column, cell in stored.items()}
+            change = (stored and edit.edit_row(TableRow(number, shown, stored))) or RowEdit()
             if change.is_left_out:
                 row.set("hidden", "1")
-            for column in change.replaced.keys() & cells.keys():
-                write_text(cells[column], plain_text(change.replaced[column]))
+            if not (change.added or (columns.moves_others and len(row))):
+                return
+            old, new = dict(cells_of(row)), {}
+            for source, values in change.added.items():
+                if any(isinstance(value, str) or value.texts for value in values):
+                    is_tagged = source in stored and bool(stored[source].tagged)
+                    for column, value in enumerate(values, columns.first_of[source]):
+                        new[column] = self._new_cell(row, old.get(source), value, is_tagged), value
+            columns.place(number, row, old, {column: cell for column, (cell, _) in new.items()})
+            filled = {*map(columns.moved, stored), *new}
+            for column, (cell, value) in new.items():
+                if isinstance(value, TranslatedCell):
+                    fitter.fit(number, row, column, cell, without_tags(plain_text(value)), filled, value.language)
+
+        written = sheet.rewritten(frame, edit_row)
+        fitter.finish()
+        return written
+
+    def _new_cell(self, row: Element, source: Element | None, value: str | TranslatedCell, is_tagged: bool) -> Element:
+        cell = row.makeelement(row.tag[: -len("row")] + "c")
+        if isinstance(value, Figure):
+            etree.SubElement(cell, cell.tag[:-1] + "v").text = value
+            return cell
+        if source is not None and (style := source.get("s")):
+            cell.set("s", style)
+        is_tagged = is_tagged and isinstance(value, TranslatedCell)
+        holder = inline_holder(cell, self._book.runs_of(source) if is_tagged else None)
+        write_text(holder, plain_text(value), is_tagged=is_tagged)
+        return cell

@@ -16,7 +16,9 @@ from inference.store.job_files import CONVERTED, ORIGINAL, File, JobFiles
 from inference.store.job_rows import JobRows
 
 _MAX_NOTES = 1000
-_ONE_LANGUAGE = Message("Only documents and subtitles can be bilingual.", "只有文档和字幕可以输出双语。")
+_ONE_LANGUAGE = Message(
+    "Only documents, xlsx workbooks and subtitles can be bilingual.", "只有文档、xlsx 工作簿和字幕可以输出双语。"
+)
 
 
 def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:

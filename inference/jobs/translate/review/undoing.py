@@ -13,7 +13,8 @@ def undo(data: TranslationData, rows: Sequence[ReviewRow]) -> tuple[int, bool]:
 
     A save has changed every row with its source, so those go back too.
     """
-    corrections, undone = Corrections(data.repository.home), {}
+    corrections = Corrections(data.repository.home)
+    undone: dict[str, ReviewRow] = {}
     for row in rows:
         alike = data.review.with_sources(row.language, [row.source]) if row.is_checked else [row]
         undone |= {other.name: other for other in alike if other.is_edited}

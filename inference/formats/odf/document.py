@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
 from inference.formats.document import has_letters, is_description
-from inference.formats.office.drawing import EMBEDDED
-from inference.formats.office.odf_text import DRAW, OFFICE, PARAGRAPHS, STYLE, TABLE, TEXT, OdfText
-from inference.formats.office.patched import Part, Patch, PatchedPackage, split
+from inference.formats.odf.text import DRAW, OFFICE, PARAGRAPHS, STYLE, TABLE, TEXT, OdfText
+from inference.formats.ooxml.drawing import EMBEDDED
 from inference.formats.package import Element, Package, damaged, has_password, xml_text
+from inference.formats.patched import Part, Patch, PatchedPackage, split
 
 _PRESENTATION = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}"
 _SVG = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}"

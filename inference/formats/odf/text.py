@@ -9,8 +9,8 @@ from lxml import etree
 from inference.formats.document import Edition
 from inference.formats.inline import Mark, Token
 from inference.formats.mixed import append_text, around, read_mixed, write_mixed
-from inference.formats.office.patched import Patch, paragraph_patch
 from inference.formats.package import Element
+from inference.formats.patched import Patch, paragraph_patch
 
 _OASIS = "{urn:oasis:names:tc:opendocument:xmlns:"
 TEXT, TABLE, OFFICE, STYLE, DRAW = (f"{_OASIS}{name}:1.0}}" for name in ("text", "table", "office", "style", "drawing"))

@@ -1,13 +1,19 @@
 """Runs of text, as Word and PowerPoint store them. Only a change that shows becomes a tag."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from inference.core.languages import Language
 from inference.formats.inline import Mark, Token
 from inference.formats.package import Element
+
+_ADDRESS = re.compile(r"(?:[a-z]+:/*)?(?:[\w.+-]++@)?(?:[a-z0-9-]++\.)+[a-z]{2,}+(?:[:/?#][!-~]*)?", re.ASCII)
+# An address, or a word of an alphabet.
+_WORD = re.compile(r"(?:https?://|www\.)[!-~]*[\w/]|[A-Za-z\u00c0-\u024f\u0370-\u052f]{2,}", re.ASCII)
 
 
 class Style(NamedTuple):
@@ -40,6 +46,7 @@ def style_of(properties: Element | None, unseen: Collection[str]) -> Style:
 
 def mark_styles(items: Sequence[Run | Mark]) -> tuple[Style, list[Token]]:
     """The paragraph's usual style, and its tokens with a pair around each stretch in another."""
+    items = _in_whole_words(items)
     lengths: Counter[Hashable] = Counter()
     styles: dict[Hashable, Style] = {}
     for run in items:
@@ -55,9 +62,44 @@ def mark_styles(items: Sequence[Run | Mark]) -> tuple[Style, list[Token]]:
         if wanted.look != current.look:
             tokens += _edge("end", current, usual) + _edge("start", wanted, usual)
             current = wanted
-        if item:
-            tokens.append(item.text if isinstance(item, Run) else item)
+        if isinstance(item, Run):
+            tokens.append(Mark("atom", item, "address", is_word=True) if is_address(item.text) else item.text)
+        elif item:
+            tokens.append(item)
     return usual, tokens
+
+
+def is_address(text: str) -> bool:
+    """Whether a text is nothing but a web or mail address."""
+    return "." in text and len(text) < 2000 and bool(_ADDRESS.fullmatch(text.strip()))
+
+
+def _in_whole_words(items: Sequence[Run | Mark]) -> list[Run | Mark]:
+    """Runs that look alike become one, and a word in several looks gets the one that most of it has."""
+    joined: list[Run | Mark] = []
+    for are_runs, group in groupby(items, lambda item: isinstance(item, Run)):
+        runs = list(group)
+        joined += _joined([run for run in runs if isinstance(run, Run)]) if are_runs and len(runs) > 1 else runs
+    return joined
+
+
+def _joined(runs: Sequence[Run]) -> Iterator[Run]:
+    text, styles = "".join(run.text for run in runs), {run.style.look: run.style for run in reversed(runs)}
+    looks = [run.style.look for run in runs for _ in run.text]
+    ends = list(accumulate(len(run.text) for run in runs[:-1]))
+    if len(styles) > 1 and any(
+        _WORD.fullmatch(text, end - 1, end + 1) or "://" in text or "www." in text for end in ends
+    ):
+        for word in _WORD.finditer(text):
+            own = Counter(looks[word.start() : word.end()])
+            # The "st" of 1st, and the "x" of NOx, are meant.
+            if len(own) > 1 and not re.search("baseline', '-?[1-9]|vertAlign", repr(own)):
+                looks[word.start() : word.end()] = [own.most_common(1)[0][0]] * len(word[0])
+    start = 0
+    for look, group in groupby(looks):
+        end = start + len(list(group))
+        yield Run(text[start:end], styles[look])
+        start = end
 
 
 def _edge(kind: str, style: Style, usual: Style) -> list[Token]:
@@ -72,7 +114,7 @@ def with_styles(tokens: Iterable[Token], usual: Style) -> Iterable[Run | Mark]:
         if isinstance(token, str):
             yield Run(token, styles[-1])
         elif token.key != "style":
-            yield token
+            yield token.value if token.key == "address" else token
         elif token.kind == "start":
             styles.append(token.value)
         else:

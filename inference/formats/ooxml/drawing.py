@@ -10,14 +10,14 @@ from inference.core.message import Message
 from inference.core.segment import Note
 from inference.formats.document import Edition, is_description
 from inference.formats.inline import Mark, Token
-from inference.formats.office.patched import Patch, attribute_patch, paragraph_patch
-from inference.formats.office.runs import Run, Style, mark_styles, office_locale, style_of, with_styles
+from inference.formats.ooxml.runs import Run, Style, mark_styles, office_locale, style_of, with_styles
 from inference.formats.package import Element, tag_like, xml_text
+from inference.formats.patched import Patch, attribute_patch, paragraph_patch
 
-_UNSEEN = frozenset({"lang", "altLang", "dirty", "err", "smtClean", "smtId", "noProof", "kumimoji"})
-_CHART_DATA = Message(
-    "A chart's series and categories come from its own workbook, and are not translated.",
-    "图表的系列和类别来自其内嵌工作簿，未翻译。",
+_UNSEEN = frozenset({"lang", "altLang", "dirty", "err", "smtClean", "smtId", "noProof", "kumimoji", "kern", "bmk"})
+_LABEL_HOLDERS = ("strCache", "multiLvlStrCache", "strLit", "tx", "txData", "strDim", "trendline")
+_FIELD = Message(
+    "PowerPoint fills in this date, in the language that is set for it.", "此日期由 PowerPoint 按所设语言自动填写。"
 )
 EMBEDDED = Message("Embedded files are not translated.", "内嵌文件未翻译。")
 
@@ -26,15 +26,29 @@ def read_drawing(root: Element, name: str) -> Iterator[Patch | Note]:
     for number, paragraph in enumerate(root.iter("{*}p"), 1):
         yield from read_paragraph(paragraph, f"{name}, paragraph {number}")
     yield from descriptions(root, name)
-    labels = (label.text for cache in root.iter("{*}strCache", "{*}multiLvlStrCache") for label in cache.iter("{*}v"))
-    yield from (Note(name, label, _CHART_DATA) for label in dict.fromkeys(labels) if label)
+    dates = (field.findtext("{*}t") or "" for field in root.iter("{*}fld") if field.get("type", "").startswith("date"))
+    yield from (Note(name, date, _FIELD) for date in dates)
+
+
+def chart_labels(root: Element) -> Iterator[Element]:
+    """The elements that hold the names of a chart's series and categories, and titles that come from cells."""
+    for holder in root.iter(*(f"{{*}}{name}" for name in _LABEL_HOLDERS)):
+        labels = {"tx": holder.findall("{*}v"), "trendline": holder.findall("{*}name")}.get(
+            holder.tag.rpartition("}")[2]
+        )
+        yield from (
+            label
+            for label in (holder.iter("{*}v", "{*}pt") if labels is None else labels)
+            if (label.text or "").strip()
+        )
 
 
 def descriptions(root: Element, name: str) -> Iterator[Patch]:
     """What a screen reader says for a picture."""
     for shape in root.iter("{*}docPr", "{*}cNvPr"):
-        if is_description(shape.get("descr", "")):
-            yield from attribute_patch(f"{name}, picture", shape, "descr")
+        for attribute in ("title", "descr"):
+            if is_description(shape.get(attribute, "")):
+                yield from attribute_patch(f"{name}, picture", shape, attribute)
 
 
 def read_paragraph(paragraph: Element, place: str) -> list[Patch]:
@@ -47,7 +61,7 @@ def read_paragraph(paragraph: Element, place: str) -> list[Patch]:
         elif kind not in ("pPr", "endParaRPr"):
             items.append(Mark("atom", child, is_word=True))
     usual, tokens = mark_styles(items)
-    return paragraph_patch(place, tokens, partial(_write, paragraph, usual))
+    return paragraph_patch(place, tokens, partial(_write, paragraph, usual), paragraph)
 
 
 def _write(paragraph: Element, usual: Style, tokens: list[Token], edition: Edition) -> None:
