@@ -48,8 +48,10 @@ class SlideContext:
 
     def _ancestors(self, shape: Element) -> list[Element]:
         """The layout's placeholder that a shape stands in, and the master's."""
-        found, own = [], _placeholder(shape)
-        for root in self._above if own is not None else ():
+        if (own := _placeholder(shape)) is None:
+            return []
+        found = []
+        for root in self._above:
             others = [(one, mark) for one in root.iter("{*}sp") if (mark := _placeholder(one)) is not None]
             by_index = [
                 pair for pair in others if not root.tag.endswith("Master") and pair[1].get("idx") == own.get("idx")

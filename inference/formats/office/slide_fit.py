@@ -204,7 +204,8 @@ class SlideFitter:
         self._move(
             shape,
             wanted.inset(
-                *(inner - outer for inner, outer in zip(shape.frame[:2], area[:2], strict=True)),
+                shape.frame.left - area.left,
+                shape.frame.top - area.top,
                 area.right - shape.frame.right,
                 area.bottom - shape.frame.bottom,
             ),

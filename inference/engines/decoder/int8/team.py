@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
     return room[start : start + size].view(dtype).reshape(shape)
 
 
-def _work_through(converted: Path) -> Any:
+def _compiled_pass(converted: Path) -> Any:
     """It is compiled at its first call, and kept for each kind of CPU.
 
     numba sees a change only in the function's own file, so the folder is named for all of them.
@@ -54,7 +55,7 @@ class Team:
     """The calling thread and its helpers."""
 
     def __init__(self, model: Model, threads: int, converted: Path) -> None:
-        self._model, self._threads, self._work_through = model, threads, _work_through(converted)
+        self._model, self._threads, self._work_through = model, threads, _compiled_pass(converted)
         self._helpers = ThreadPoolExecutor(max(threads - 1, 1), "int8")
         self._widest = int(model.matrices[:, arrays.INPUTS].max())
 
@@ -64,8 +65,9 @@ class Team:
         counters.fill(0)
         context = int((tokens.ends - tokens.starts).max(initial=0))
         room = -(-max(self._widest, QUERIES * (context + 2 * LANES), TILE_ROWS * STRIP) // _LINE) * _LINE
-        scratch, shared = aligned((self._threads, room)), (self._model, tokens, work, first, counters, self._threads)
+        scratch = aligned((self._threads, room))
+        work_through = partial(self._work_through, self._model, tokens, work, first, counters, self._threads)
         # Nobody waits for a helper: one that comes late finds no task.
         for own in scratch[1:]:
-            self._helpers.submit(self._work_through, *shared, own)
-        self._work_through(*shared, scratch[0])
+            self._helpers.submit(work_through, own)
+        work_through(scratch[0])

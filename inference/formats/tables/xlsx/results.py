@@ -30,7 +30,8 @@ class Results:
         """One that may be made of several values, and of numbers."""
         if (new := self.whole(text)) != text or not has_letters(text) or not len(self._finder):
             return new
-        pieces, end = [], 0
+        pieces: list[str] = []
+        end = 0
         for last, value in self._finder.iter_long(text):
             start, new = last + 1 - len(value), self._renaming.value(value)
             edges = (

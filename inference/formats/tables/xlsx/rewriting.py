@@ -162,9 +162,10 @@ class Rewriter:
 
     def _rows(self, sheet: Sheet, frame: Element, styles: Styles) -> Content | None:
         """The sheet anew, if any of its cells has changed."""
-        fitter, changes = CellFitter(sheet, frame, styles), []
+        fitter, has_changed = CellFitter(sheet, frame, styles), False
 
         def edit_row(number: int, row: Element) -> None:
+            nonlocal has_changed
             cells = sheet.rows.get(number)
             for column, element in cells_of(row) if cells else ():
                 if not cells or not (cell := cells.get(column)):
@@ -186,13 +187,13 @@ class Rewriter:
                     and (code := self._formats.get(int(number_in(element, "s"))))
                 ):
                     fitter.make_room(number, column, element, sample_of(code, number_in({"v": cell.shown}, "v")))
-                changes[:] = changes or [True] * is_changed
+                has_changed |= is_changed
 
         if not sheet.rows or not self._renaming.changes_anything:
             return None
         content = sheet.rewritten(frame, edit_row)
         fitter.finish()
-        return content if changes else None
+        return content if has_changed else None
 
     def _edit_text(self, element: Element, cell: Cell) -> str:
         new, tagged = self._new_text(cell)

@@ -43,6 +43,7 @@ def _runs(holder: Element) -> list[Run]:
     for run in (holder, *holder.iterchildren("{*}r")):
         if text := unescaped(run.findtext("{*}t") or ""):
             look, properties = style_of(run.find("{*}rPr"), _UNSEEN | {"sz"} if has_one_size else _UNSEEN)
+            assert isinstance(look, tuple)
             runs.append(Run(text, Style(tuple(part for part in look if part not in _USUAL_COLOURS), properties)))
     return runs
 
