@@ -54,6 +54,11 @@ def risk_of(flag: Flag | None, of_meaning: float = 0.0) -> float:
     return round(least + (1 - least) * of_meaning, 3)
 
 
+# The keys and indices that lead to a value in a file, and then which of its sentences is meant.
+KeyPath = tuple[str | int, ...]
+Key = tuple[KeyPath, str]
+
+
 class Segment(NamedTuple):
     place: str
     text: str
@@ -61,6 +66,10 @@ class Segment(NamedTuple):
     loss: Flag | None = None
     # The most characters that its place can hold.
     room: int | None = None
+    # What the model is shown beside it: a comment, its key, or its column's name.
+    context: str = ""
+    # By which it is found again in another version of the file.
+    key: Key | None = None
 
 
 @dataclass(frozen=True, slots=True)

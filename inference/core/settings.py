@@ -101,6 +101,7 @@ class Settings:
     )
     cache: bool = _setting(True, "job", "reuse earlier translations")
     replace: bool = _setting(False, "job", "write over the chosen columns instead of adding neighbours")
+    update: bool = _setting(False, "job", "keep the translations that the output, or a NAME_LANG column, already has")
     encoding: str = _setting("", "job", "encoding of text input (default: detected)")
     header_row: int | str = _setting(
         "auto", "job", "the row of a table that names its columns; with 0 they are A, B and so on", choices=("auto",)

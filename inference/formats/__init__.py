@@ -1,10 +1,12 @@
 """File formats: bytes to segments, and translations back to bytes."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from inference.core.errors import InputError
+from inference.core.languages import Language
 from inference.core.segment import Note
 from inference.formats.document import Document
 from inference.formats.encoding import doubt_about
@@ -17,6 +19,12 @@ class _Format(NamedTuple):
     reader: str
     is_text: bool = True
     can_be_bilingual: bool = True
+    # Its reader is told the target languages.
+    has_plurals: bool = False
+
+
+def _strings(module: str, reader: str) -> _Format:
+    return _Format(module, reader, can_be_bilingual=False, has_plurals=True)
 
 
 _FORMATS = {
@@ -34,16 +42,21 @@ _FORMATS = {
     ".srt": _Format("subtitles.srt", "SubRip"),
     ".vtt": _Format("subtitles.srt", "WebVtt"),
     **dict.fromkeys((".ass", ".ssa"), _Format("subtitles.ass", "SubStation")),
-    **dict.fromkeys((".po", ".pot"), _Format("strings.po", "Catalogue", can_be_bilingual=False)),
-    **dict.fromkeys((".xliff", ".xlf"), _Format("strings.xliff", "Xliff", can_be_bilingual=False)),
-    **dict.fromkeys((".json", ".arb"), _Format("strings.json_table", "read_json", can_be_bilingual=False)),
-    **dict.fromkeys((".jsonl", ".ndjson"), _Format("strings.json_table", "read_json_lines", can_be_bilingual=False)),
-    **dict.fromkeys((".yaml", ".yml"), _Format("strings.yaml", "YamlFile", can_be_bilingual=False)),
+    **dict.fromkeys((".po", ".pot"), _strings("strings.po", "Catalogue")),
+    **dict.fromkeys((".xliff", ".xlf"), _strings("strings.xliff", "Xliff")),
+    **dict.fromkeys((".json", ".arb"), _strings("tables.json_table", "read_json")),
+    **dict.fromkeys((".jsonl", ".ndjson"), _strings("tables.json_table", "read_json_lines")),
+    **dict.fromkeys((".yaml", ".yml"), _strings("strings.yaml", "YamlFile")),
+    ".xml": _strings("strings.android", "AndroidStrings"),
+    ".strings": _strings("strings.apple", "AppleStrings"),
+    ".stringsdict": _strings("strings.apple", "StringsDictionary"),
+    ".xcstrings": _strings("strings.xcstrings", "StringCatalogue"),
+    ".properties": _strings("strings.properties", "Properties"),
 }
 # What these come back as, and what converts them.
 _CONVERTED = {".xls": (".xlsx", "convert.xls", "xls_to_xlsx"), ".pdf": (".docx", "convert.pdf", "pdf_to_docx")}
 
-_STATE_THEIR_ENCODING = (".html", ".htm", ".xhtml", ".po", ".pot", ".xliff", ".xlf")
+_STATE_THEIR_ENCODING = (".html", ".htm", ".xhtml", ".po", ".pot", ".xliff", ".xlf", ".xml", ".stringsdict")
 
 EXTENSIONS = (*_FORMATS, *_CONVERTED)
 
@@ -100,12 +113,23 @@ def _require_content(extension: str, data: bytes) -> None:
         raise InputError("The file is empty.", "文件是空的。")
 
 
-def read_document(name: str, data: bytes, encoding: str = "", header_row: int | str = "auto") -> Document:
+def read_document(
+    name: str,
+    data: bytes,
+    encoding: str = "",
+    header_row: int | str = "auto",
+    *,
+    targets: Sequence[Language] = (),
+    skipped_columns: Sequence[str] = (),
+) -> Document:
     require_known(name)
     if converted_name(name) != name:
         name, data = converted_name(name), to_readable(name, data)[0]
     _require_content(extension_of(name), data)
     found = _FORMATS[extension_of(name)]
     reader = _load(found.module, found.reader)
-    document: Document = reader(data, encoding) if found.is_text else reader(data)
-    return document.with_header_row(header_row) if isinstance(document, TableDocument) else document
+    document: Document = reader(data, *[encoding] * found.is_text, *[targets] * found.has_plurals)
+    if isinstance(document, TableDocument):
+        document = document.with_header_row(header_row)
+        document.skipped_columns = skipped_columns
+    return document

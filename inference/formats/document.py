@@ -24,6 +24,8 @@ class Edition:
     bilingual: bool = False
     # The positions of flagged segments, for formats that can mark them.
     doubtful: Container[int] = ()
+    # The anchors that other files of the job link to.
+    linked: Container[str] = ()
     # The format fills this in: by position, the segments that it could not write as they were given, and why.
     remarks: dict[int, Flag] = field(default_factory=dict)
 
@@ -82,6 +84,13 @@ class WholeDocument(ABC):
 
 def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
+
+
+def is_short(text: str) -> bool:
+    """Whether a text is too short for its meaning to be clear by itself."""
+    return len(text) <= 24 and (
+        text.count(" ") < 2 if text.isascii() else len(text) <= 4 or (len(text) < 16 and max(text) < "\u2e80")
+    )
 
 
 def is_description(text: str) -> bool:

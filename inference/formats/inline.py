@@ -117,7 +117,7 @@ def _join_texts(tokens: Iterable[Token]) -> list[Token]:
     return joined
 
 
-def _partners(tokens: Sequence[Token]) -> dict[int, int]:
+def partners_in(tokens: Sequence[Token]) -> dict[int, int]:
     """The position of the end of each start that has one."""
     partners = {}
     pending: list[tuple[int, Mark]] = []
@@ -138,7 +138,7 @@ def _partners(tokens: Sequence[Token]) -> dict[int, int]:
 
 
 def _group(tokens: Sequence[Token]) -> list[str | _Group]:
-    partners = _partners(tokens)
+    partners = partners_in(tokens)
     starts = {end: start for start, end in partners.items()}
     texts_before = [0]
     for token in tokens:

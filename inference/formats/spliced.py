@@ -11,6 +11,7 @@ from inference.core.segment import Note, Segment
 from inference.formats.document import Edition, WholeDocument, has_letters
 from inference.formats.encoding import decode
 from inference.formats.inline import Inline, Token
+from inference.formats.whole_words import WholeWords
 
 LINE_END = re.compile(r"\r\n|\n|\r")
 # Scripts that are written without spaces, so that a line may break anywhere.
@@ -53,11 +54,14 @@ class SplicedText(WholeDocument):
     def add_paragraph(
         self, span: slice, tokens: Iterable[Token], write: Callable[[list[Token]], Sequence[Part]], place: str = ""
     ) -> None:
-        inline = Inline(tokens)
+        tokens = list(tokens)
+        words = WholeWords(tokens) if len(tokens) > 2 else None
+        inline = Inline(words.tokens if words else tokens)
         if has_letters(inline.text):
 
             def render(translation: str, edition: Edition) -> Sequence[Part]:
-                return write(inline.restore(translation, bilingual=edition.bilingual))
+                restored = inline.restore(translation, bilingual=edition.bilingual)
+                return write(words.restore(restored, bilingual=edition.bilingual) if words else restored)
 
             self.slots.append(Slot(Segment(place or self.place_at(span.start), inline.text), span, render))
 

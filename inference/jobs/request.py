@@ -13,11 +13,14 @@ class JobRequest:
     files: Sequence[Upload]
     reference: Upload | None = None
     background: Upload | None = None
+    # A translation to update.
+    earlier: Upload | None = None
     # The text of a pipeline's file.
     pipeline: str | None = None
     source: str = "auto"
     targets: Sequence[str] = ()
     columns: Sequence[str] = ()
+    skipped_columns: Sequence[str] = ()
     reference_columns: Sequence[str] = ()
     keep: Sequence[str] = ()
     glossaries: Sequence[str] = ()

@@ -77,6 +77,7 @@ def translate_file(
     to: str | Sequence[str],
     source: str = "auto",
     columns: Sequence[str] | None = None,
+    skip_columns: Sequence[str] = (),
     **settings: object,
 ) -> Report:
     """Translate a file, zip or folder into `out`, which is a folder where several languages make several outputs.
@@ -87,7 +88,8 @@ def translate_file(
     """
     chosen = load_settings(settings)
     names = [columns] if isinstance(columns, str) else list(columns or ())
-    plan = TranslationPlan.new(chosen, source, to, names).delivered_to(os.fspath(out))
+    skipped = [skip_columns] if isinstance(skip_columns, str) else skip_columns
+    plan = TranslationPlan.new(chosen, source, to, names, skipped_columns=skipped).delivered_to(os.fspath(out))
     upload = upload_from(Path(path), chosen)
     with any_workspace(chosen, Runtime(PYTHON)) as workspace, workspace.submitted(plan, [upload], keep=False) as job:
         assert isinstance(job, TranslationJob)

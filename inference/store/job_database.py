@@ -20,7 +20,7 @@ _MIGRATIONS = {
             end INTEGER NOT NULL DEFAULT 0, characters INTEGER NOT NULL DEFAULT 0, skipped INTEGER NOT NULL DEFAULT 0,
             revision INTEGER NOT NULL DEFAULT 0, error TEXT NOT NULL DEFAULT '', error_zh TEXT NOT NULL DEFAULT ''
         )""",
-        # An edition is "original", "converted", or language codes joined by +.
+        # An edition is "original", "converted", or language codes joined by +, which may have "earlier " before them.
         """CREATE TABLE contents (
             file INTEGER NOT NULL, edition TEXT NOT NULL, part INTEGER NOT NULL, data BLOB NOT NULL,
             PRIMARY KEY (file, edition, part)
@@ -93,6 +93,13 @@ _MIGRATIONS = {
         # A row's text before a person changed or checked it.
         "ALTER TABLE results ADD COLUMN unedited TEXT",
         drafts.TABLE,
+        # What the model is shown beside a segment.
+        "ALTER TABLE segments ADD COLUMN context TEXT NOT NULL DEFAULT ''",
+        # See store/updates.py.
+        """CREATE TABLE updates (
+            language TEXT NOT NULL, segment INTEGER NOT NULL, state TEXT NOT NULL, replaced TEXT NOT NULL,
+            PRIMARY KEY (language, segment)
+        ) WITHOUT ROWID""",
         # See store/address_rows.py. `cells` are empty, or a JSON list.
         "ALTER TABLE addresses ADD COLUMN cells TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE addresses ADD COLUMN fullness INTEGER NOT NULL DEFAULT 0",

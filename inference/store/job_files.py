@@ -12,6 +12,8 @@ from inference.core.segment import Note
 from inference.store.job_database import JobDatabase
 
 ORIGINAL, CONVERTED = "original", "converted"
+# Before an edition, for the translation that an update starts from.
+EARLIER = "earlier "
 PART = 2**22
 
 

@@ -15,9 +15,11 @@ from inference.store.job_database import JobDatabase
 _PAGE = 4096
 # The stored origin of a row that an earlier correction has answered. It counts as "cached".
 CORRECTION = "correction"
+# That of one which an update has kept. So does this.
+KEPT = "kept"
 JOINED = "FROM results JOIN segments ON id = segment"
 ROW = f"""SELECT segment, language, file, place, segments.text, results.text, room, status,
-    code, reason, reason_zh, words, model, risk, unedited, origin {JOINED}"""
+    code, reason, reason_zh, words, model, risk, unedited, origin, context {JOINED}"""
 _UNTRANSLATED = ", ".join(f"'{code}'" for code in sorted(UNTRANSLATED))
 _HAS_FAILED = f"coalesce(code, '') IN ({_UNTRANSLATED}) AND results.text = segments.text"
 _OF_FORMATS = ", ".join(f"'{code}'" for code in sorted(OF_FORMATS))
@@ -41,6 +43,7 @@ class Task(NamedTuple):
     stored_loss: str
     # None where it has no result yet.
     status: int | None
+    context: str
 
     @property
     def loss(self) -> Flag | None:
@@ -74,6 +77,7 @@ class ReviewRow(NamedTuple):
     # Its text before a person changed or checked it.
     unedited: str | None
     origin: str
+    context: str
 
     @property
     def is_edited(self) -> bool:
@@ -124,10 +128,10 @@ class JobRows:
         last = "SELECT coalesce(max(id), 0) + 1 FROM segments"
         first = connection.execute(last).fetchone()[0]
         rows = (
-            (file, place, text, room or 0, json.dumps(_stored(loss)) if loss else "")
-            for place, text, loss, room in segments
+            (file, place, text, room or 0, json.dumps(_stored(loss)) if loss else "", context)
+            for place, text, loss, room, context, _ in segments
         )
-        insert_many(connection, "INSERT INTO segments VALUES {}", "(NULL, ?, ?, ?, ?, ?)", rows)
+        insert_many(connection, "INSERT INTO segments VALUES {}", "(NULL, ?, ?, ?, ?, ?, ?)", rows)
         characters = connection.execute("SELECT total(length(text)) FROM segments WHERE id >= ?", [first]).fetchone()[0]
         return first, connection.execute(last).fetchone()[0], int(characters)
 
@@ -139,7 +143,7 @@ class JobRows:
             first = page[-1][0] + 1
 
     def tasks(self, language: str) -> Iterator[Task]:
-        return map(Task._make, self._pages("file, segments.text, room, loss, status", language))
+        return map(Task._make, self._pages("file, segments.text, room, loss, status, context", language))
 
     def translations(self, language: str, first: int, end: int) -> Iterator[tuple[str, str]]:
         """Each source and its translation, which is the source again where there is none yet."""
@@ -207,7 +211,7 @@ class JobRows:
     def finished(self) -> list[tuple[str, int, str, str, int, int]]:
         """For each language, file, origin and model: how many segments are finished, and their characters."""
         return self._database.rows(
-            f"SELECT language, file, replace(origin, '{CORRECTION}', 'cached'), model, count(*), "
+            f"SELECT language, file, iif(origin IN ('{CORRECTION}', '{KEPT}'), 'cached', origin), model, count(*), "
             f"sum(length(segments.text)) {JOINED} WHERE status != 2 GROUP BY 1, 2, 3, 4"
         )
 
@@ -226,9 +230,9 @@ class JobRows:
         query = f"{ROW} WHERE code IS NULL AND status != 1 AND risk > 0 ORDER BY risk DESC, language, segment LIMIT ?"
         return list(map(as_row, self._database.rows(query, [count])))
 
-    def in_order(self, language: str) -> Iterator[ReviewRow]:
-        query, first = f"{ROW} WHERE language = ? AND segment >= ? ORDER BY segment LIMIT {_PAGE}", 0
-        while page := self._database.rows(query, (language, first)):
+    def in_order(self, language: str, first: int = 0, end: int = 2**62) -> Iterator[ReviewRow]:
+        query = f"{ROW} WHERE language = ? AND segment >= ? AND segment < ? ORDER BY segment LIMIT {_PAGE}"
+        while page := self._database.rows(query, (language, first, end)):
             yield from map(as_row, page)
             first = page[-1][0] + 1
 

@@ -13,6 +13,10 @@ STATES = {
     "open": "code IS NOT NULL AND status != 1",
     "edited": "(status = 1 OR unedited IS NOT NULL)",
     "draft": "segment || ':' || language IN (SELECT name FROM drafts)",
+    **{
+        state: f"(language, segment) IN (SELECT language, segment FROM updates WHERE state = '{state}')"
+        for state in ("new", "changed", "kept")
+    },
 }
 # A segment and a language.
 RowKey = tuple[int, str]

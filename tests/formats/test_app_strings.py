@@ -16,7 +16,7 @@ from pyicumessageformat import Parser
 from inference.core.errors import InputError
 from inference.core.languages import all_languages
 from inference.formats.strings.icu import IcuMessage, Malformed
-from inference.formats.strings.plurals import plurals_of
+from inference.formats.strings.plurals import gettext_rule
 from tests.conftest import program
 from tests.support.samples import notes, rewritten, texts
 from tests.support.scripted import dictionary, run_file
@@ -68,9 +68,9 @@ def test_s2_plural_entries(scripted, request, tmp_path, language, forms):
 
 def test_every_language_has_a_rule_that_uses_each_of_its_forms():
     for language in all_languages().values():
-        plurals = plurals_of(language)
+        plurals = gettext_rule(language)
         used = set(map(gettext.c2py(plurals.rule), (*range(1000), 10**6)))
-        assert max(used) < plurals.count and plurals.singular in used, language.code
+        assert max(used) < plurals.size and 0 in used, language.code
 
 
 def test_a_catalogue_compiles_whatever_the_model_does_to_it(tmp_path):
@@ -78,13 +78,13 @@ def test_a_catalogue_compiles_whatever_the_model_does_to_it(tmp_path):
         '#, c-format\nmsgid "%s has %d\\n"\nmsgstr ""\n\n#, fuzzy\n#| msgid "Bye"\nmsgid "Hello"\nmsgstr "Tschüss"\n\n'
         '#, c-format\nmsgid "One cup"\nmsgid_plural "%d cups"\nmsgstr[0] ""\n\nmsgid "Odd"\nmsgstr ""\n'
     )
-    answers = {"%s has %d\n": '%d "bei" %s', "Hello": "Hallo", "One cup": "Одна чашка", "%d cups": "%d чашки"}
-    (tmp_path / "a.po").write_text(rewritten("a.po", source, answers, "ru", doubtful={4}), "utf-8")
+    answers = {"%s has %d\n": '%d "bei" %s', "Hello": "Hallo", "21 cups": "21 чашка", "2 cups": "Две чашки"}
+    (tmp_path / "a.po").write_text(rewritten("a.po", source, answers, "ru", doubtful={5}), "utf-8")
     entries = {entry.id: (entry.string, entry.fuzzy) for entry in compiled(tmp_path / "a.po") if entry.id}
     assert list(entries.values()) == [
         ('%2$d "bei" %1$s\n', False),
         ("Hallo", False),
-        (("%d чашки",) * 3, True),
+        (("%d чашка", "%d cups", "%d cups"), True),
         ("Odd", True),
     ]
 
@@ -102,17 +102,24 @@ def test_s3_icu_messages(scripted, request, tmp_path, is_real):
     assert output.startswith('{"cart": "{n, plural, =0 {') and output.endswith('}}", "max": 20, "on": true}')
 
 
+GERMAN = all_languages()["de"]
+
+
+def parts(message):
+    return [sentence[:2] for sentence in message.sentences]
+
+
 def test_the_words_around_a_plural_join_each_branch():
     message = IcuMessage("{name} isn''t buying {n, plural, one {a '{'cup'}'} other {# cups}}.")
-    assert message.parts == [("one", "<1/> isn't buying a {cup}."), ("other", "<1/> isn't buying <2/> cups.")]
-    written = message.write(["L'<1/> n'a qu'une {tasse} #1.", "<2/> d'<1/>"])
+    assert parts(message) == [("one", "<1/> isn't buying a {cup}."), ("other", "<1/> isn't buying <2/> cups.")]
+    written = message.write(["L'<1/> n'a qu'une {tasse} #1.", "<2/> d'<1/>"], GERMAN).value
     assert written == "{n, plural, one {L''{name} n'a qu'une '{'tasse'}' '#'1.} other {# d''{name}}}"
 
 
 @given(st.text(st.sampled_from("a'{}# ")).map(lambda text: f"x{text}y".strip()))
 def test_any_text_in_a_branch_is_read_back(text):
-    written = IcuMessage("{n, plural, other {word}}").write([text])
-    assert IcuMessage(written).parts == [("other", text)]
+    written = IcuMessage("{n, plural, other {word}}").write([text], GERMAN).value
+    assert parts(IcuMessage(written)) == [("other", text)]
 
 
 @given(
@@ -123,7 +130,7 @@ def test_any_text_in_a_branch_is_read_back(text):
 def test_any_message_is_read_or_refused(text):
     with contextlib.suppress(Malformed):
         message = IcuMessage(text)
-        assert IcuMessage(message.write([part for _, part in message.parts])).parts == message.parts
+        assert parts(IcuMessage(message.write([part for _, part in parts(message)], GERMAN).value)) == parts(message)
 
 
 def test_json_changes_only_text_for_people():
@@ -180,7 +187,7 @@ def test_yaml_values_stay_strings_and_the_rest_stays(newline, translation):
         "Last one",
     ]
     output, new = rewritten("a.yml", source, translation.format), translation.format
-    assert yaml.safe_load(output.replace("!vault ", ""))["en"] == {
+    assert yaml.safe_load(output.replace("!vault ", ""))["de"] == {
         **{"好": new("Good day"), "again": new("Good day"), "switch": True, "quoted": new("It's 好")},
         **{"list": [new("one cup"), new("two cups")], "literal": new("First line\n\nThird line") + "\n"},
         **{"folded": new("One long sentence"), "secret": "some text", "last": new("Last one")},

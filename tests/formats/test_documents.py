@@ -200,8 +200,10 @@ def test_slides_notes_tables_and_charts():
         "Cell",
         "First line\nsecond line",
         "Grouped",
+        "Kettles",
         "Sales",
         "Speak slowly",
+        "Spring",
     ]
     assert set(notes("a.pptx", saved(deck))) == {"Spring", "Kettles"}
     output = pptx.Presentation(io.BytesIO(rewritten("a.pptx", saved(deck), str.upper))).slides[0]

@@ -98,12 +98,14 @@ def test_markdown_keeps_its_structure(newline):
         "Setext title",
         "A quoted item that runs on, with a hard\nbreak",
         "Buy <1>a photo</1> and <2>tea</2> for <3/> <4/> <5/>",
-        *("Part", "Use a|b", "lid", "lid", "Raw <1>block</1>", "A note here"),
+        *("tip", "Part", "Use a|b", "lid", "lid", "Raw <1>block</1>", "A note here"),
     ]
     assert [note.split()[0] for note in notes("a.md", source)] == ["title:", "indented"]
     output, render = rewritten("a.md", source, str.upper), MarkdownIt().enable("table").render
     assert texts("a.md", output) == [text.upper() for text in texts("a.md", source)]
-    assert re.findall("<[^>]*>", render(output).replace("A PHOTO", "a photo")) == re.findall("<[^>]*>", render(source))
+    assert re.findall("<[^>]*>", render(output).replace("A PHOTO", "a photo").replace("TIP", "tip")) == re.findall(
+        "<[^>]*>", render(source)
+    )
     assert output.count("\n") == output.count(newline) and "slug: kettle" in output and "[TEA][tea]" in output
 
 

@@ -55,6 +55,7 @@ AWKWARD = st.sampled_from(
     ]
 )
 TWO_SIDED = ("po", "xliff")
+APP_STRINGS = ("json", "jsonl", "yaml", "properties", "strings", "stringsdict")
 
 
 def is_zip(data):
@@ -71,7 +72,8 @@ def targets(kind, data):
 
 def test_every_format_has_a_sample():
     other_spellings = {"htm", "xhtml", "markdown", "ssa", "pot", "xlf", "arb", "ndjson", "yml", "xls", "pdf"}
-    assert {extension[1:] for extension in EXTENSIONS} == MAKERS.keys() | other_spellings
+    in_test_apps = {"xcstrings"}
+    assert {extension[1:] for extension in EXTENSIONS} == MAKERS.keys() | other_spellings | in_test_apps
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +106,9 @@ def test_an_engine_that_returns_its_input_gives_an_equivalent_file(parrot, kind,
 @settings(max_examples=25)
 @given(paragraphs=DOCUMENTS, awkward=st.lists(AWKWARD, max_size=3))
 def test_a_translation_is_read_back_as_it_was_written(kind, paragraphs, awkward):
+    if kind in APP_STRINGS:  # there a bar parts plural forms
+        awkward = [text for text in awkward if text != "|"]
+
     def translate(text):
         return text.replace("word", "Wort").replace(
             "end", " ".join(["Ende", *(text.strip() for text in awkward), "so"])
@@ -122,7 +127,8 @@ def test_a_translation_is_read_back_as_it_was_written(kind, paragraphs, awkward)
     if is_zip(data):
         before, after = unzipped(data), unzipped(output)
         changed = [part for part in before if before[part] != after[part]]
-        assert list(before) == list(after) and len(changed) == 1 + (kind == "epub")
+        # A workbook's styles change where a cell has to wrap.
+        assert list(before) == list(after) and len({*changed} - {"xl/styles.xml"}) == 1 + (kind == "epub")
         assert all(len(etree.fromstring(after[part])) for part in changed)
 
 

@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import plistlib
 import re
 import zipfile
 from html import escape
 
 import docx
+import javaproperties
 import openpyxl
 import pptx
 import yaml
@@ -223,6 +225,14 @@ def _strings(paragraphs):
     return {"max": 20, "texts": {f"text{at}": plain(paragraph) for at, paragraph in enumerate(paragraphs)}}
 
 
+def _android(paragraphs):
+    def spelled(text):
+        return escape(text, quote=False).replace("'", "\\'").replace('"', '\\"')
+
+    strings = (f'<string name="{key}">{spelled(text)}</string>' for key, text in _strings(paragraphs)["texts"].items())
+    return f"<resources>{''.join(strings)}</resources>"
+
+
 MAKERS = {
     "txt": lambda paragraphs: "".join(f"{plain(paragraph)}\r\n" for paragraph in paragraphs),
     "csv": lambda paragraphs: _delimited(paragraphs, ","),
@@ -242,6 +252,12 @@ MAKERS = {
     "po": _po,
     "xliff": _xliff,
     "json": lambda paragraphs: json.dumps(_strings(paragraphs), indent=2),
+    "properties": lambda paragraphs: javaproperties.dumps(_strings(paragraphs)["texts"], timestamp=None),
+    "strings": lambda paragraphs: "".join(
+        f'"{key}" = {json.dumps(text, ensure_ascii=False)};\n' for key, text in _strings(paragraphs)["texts"].items()
+    ),
+    "stringsdict": lambda paragraphs: plistlib.dumps(_strings(paragraphs)["texts"]),
+    "xml": _android,
     "jsonl": lambda paragraphs: "".join(
         json.dumps({"n": 1, "text": plain(paragraph)}) + "\n" for paragraph in paragraphs
     ),
@@ -271,7 +287,7 @@ def rewritten(name, data, translate, language="de", **options):
     from inference.formats import read_document
     from tests.support.scripted import edition
 
-    selection = read_document(name, as_bytes(data)).select(())
+    selection = read_document(name, as_bytes(data), targets=[edition(language).language]).select(())
     translator = translate if callable(translate) else lambda text: translate.get(text, text)
     output = selection.rewrite(
         [translator(segment.text) for segment in selection.segments], edition(language, **options)

@@ -10,7 +10,7 @@ from inference.formats.document import Edition
 from inference.jobs.runtime import COMMAND, Runtime
 from inference.jobs.translate.lines import LinesJob
 from inference.jobs.translate.plan import TranslationPlan
-from inference.jobs.uploads import Upload
+from inference.jobs.uploads import upload_from
 from inference.service.workspace import Workspace
 from inference.translation.models.failover import Failover
 from inference.translation.profile import Profile
@@ -74,11 +74,11 @@ def codes(job):
     return [row.code for row in job.report.flagged]
 
 
-def run_file(translator, paths, targets, columns=(), source="auto", out=None, **settings):
+def run_file(translator, paths, targets, columns=(), source="auto", out=None, skipped=(), **settings):
     """A stored job, as the command line makes it. Outputs go beside their inputs unless `out` says otherwise."""
     chosen = load_settings(settings)
-    uploads = [Upload(path) for path in (paths if isinstance(paths, list) else [paths])]
-    plan = TranslationPlan.new(chosen, source, targets, columns).delivered_to(out)
+    uploads = [upload_from(path, chosen) for path in (paths if isinstance(paths, list) else [paths])]
+    plan = TranslationPlan.new(chosen, source, targets, columns, skipped_columns=skipped).delivered_to(out)
     with workspace_on(translator, chosen) as workspace, workspace.submitted(plan, uploads) as job:
         return SimpleNamespace(id=job.id, written=job.run(), report=job.report())
 

@@ -45,7 +45,12 @@ def build_parser() -> argparse.ArgumentParser:
     translate.add_argument("--to", required=True, action="append", metavar="LANG", help="such as de, or de,fr,ja")
     translate.add_argument("--from", dest="source", metavar="LANG", help="default: detected for each segment")
     translate.add_argument("-o", "--output", metavar="OUT", help="file or folder (default: NAME.LANG.EXT by the input)")
-    translate.add_argument("--column", action="append", default=[], metavar="NAME", help="a column to translate")
+    translate.add_argument(
+        "--column", action="append", default=[], metavar="NAME", help="a column to translate; may hold *"
+    )
+    translate.add_argument(
+        "--skip-column", action="append", default=[], metavar="NAME", help="one to leave; may hold *"
+    )
     translate.add_argument("--report", metavar="FILE", help="write counts and flagged rows as JSON")
     translate.add_argument("--strict", action="store_true", help="exit with status 3 if any row is flagged")
     _add_settings(translate, "job", "model")

@@ -13,7 +13,9 @@ from webui.cli.terminal import upload_named
 
 def translate(arguments: Namespace, settings: Settings) -> int:
     names = list(dict.fromkeys(arguments.files))
-    plan = TranslationPlan.new(settings, arguments.source, arguments.to, arguments.column)
+    plan = TranslationPlan.new(
+        settings, arguments.source, arguments.to, arguments.column, skipped_columns=arguments.skip_column
+    )
     from_pipe = "-" in names
     to_pipe = arguments.output == "-" or (from_pipe and arguments.output is None)
     if from_pipe and (len(names) > 1 or len(plan.targets) > 1 or arguments.column):

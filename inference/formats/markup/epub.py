@@ -3,18 +3,20 @@
 import html
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from urllib.parse import unquote
 
 from inference.core.errors import InputError
+from inference.core.languages import Language
 from inference.core.message import Message
 from inference.core.segment import Note, Segment
 from inference.formats.declared_encoding import declare_utf8, declared_encoding
 from inference.formats.document import Edition, WholeDocument, has_letters
+from inference.formats.markup.direction import directed_book, directed_style, is_vertical, stays_vertical
 from inference.formats.markup.html import HtmlFile
-from inference.formats.markup.html_tokens import pieces
+from inference.formats.markup_tokens import pieces
 from inference.formats.package import Package, damaged
 from inference.formats.spliced import Part, Slot, SplicedText
 
@@ -95,7 +97,22 @@ class Epub(WholeDocument):
         }
         if changed:
             changed.add(next(iter(self._parts)))  # it states the language
-        return self._package.write({name: self._parts[name].rewrite(by_part[name], edition) for name in changed})
+        written = {name: self._parts[name].rewrite(by_part[name], edition) for name in changed}
+        return self._package.write(
+            written | (self._redirected(written, edition.language) if changed and not edition.bilingual else {})
+        )
+
+    def _redirected(self, written: Mapping[str, bytes], language: Language) -> dict[str, bytes]:
+        """The styles and the list of contents, as the language is written."""
+        main, package = next(iter(self._parts)), self._package
+        styles = {name: package.read(name).decode("latin-1") for name in package.names if name.endswith(".css")}
+        was_vertical = any(map(is_vertical, (*styles.values(), *(part.text for part in self._parts.values()))))
+        changed = {
+            name: new.encode("latin-1") for name, css in styles.items() if (new := directed_style(css, language)) != css
+        }
+        if stays_vertical(language, was_vertical=was_vertical):
+            return changed
+        return changed | {main: directed_book(written[main].decode(), language).encode()}
 
 
 def _place(name: str, place: str) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from inference.core.languages import Language
 from inference.formats.declared_encoding import declare_utf8, declared_encoding, declares_encoding
 from inference.formats.document import Edition
+from inference.formats.markup.direction import directed_style
 from inference.formats.markup.html_text import HtmlReader
-from inference.formats.markup.html_tokens import attributes, pieces
+from inference.formats.markup_tokens import attributes, pieces
 from inference.formats.spliced import Part, SplicedText, splice
 
 _HEAD = re.compile(r"<head(?:\s[^<>]{0,2000})?>", re.I)
@@ -33,6 +34,7 @@ class HtmlFile(SplicedText):
         return self.encode(text)
 
     def _new_language(self, language: Language) -> Iterator[tuple[slice, Sequence[Part]]]:
+        direction = '"rtl"' if language.is_right_to_left else '"ltr"'
         for tag in pieces(self.text, 0, min(len(self.text), _HEAD_SIZE)):
             if (tag.kind, tag.name) == ("start", "html"):
                 tag_attributes = attributes(self.text, tag)
@@ -41,9 +43,11 @@ class HtmlFile(SplicedText):
                     for name in ("lang", "xml:lang")
                     if name in tag_attributes
                 )
-                direction = '"rtl"' if language.is_right_to_left else '"ltr"'
-                if "dir" in tag_attributes:
-                    yield tag_attributes["dir"].span, [direction]
-                elif language.is_right_to_left:
+                if language.is_right_to_left and "dir" not in tag_attributes:
                     yield slice(tag.span.stop - 1, tag.span.stop - 1), [f" dir={direction}"]
+            if tag.kind == "start" and tag.name in ("html", "body") and (own := attributes(self.text, tag).get("dir")):
+                yield own.span, [direction]
+            if (tag.kind, tag.name) == ("other", "style") and self._is_xml:
+                yield tag.span, [directed_style(self.text[tag.span], language)]
+            if tag.name == "body":
                 return

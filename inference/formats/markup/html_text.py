@@ -8,7 +8,7 @@ from inference.core.message import Message
 from inference.core.segment import Segment
 from inference.formats.document import is_description
 from inference.formats.inline import Mark, Token
-from inference.formats.markup.html_tokens import Attribute, Piece, attributes, pieces
+from inference.formats.markup_tokens import Attribute, Piece, attributes, pieces
 from inference.formats.spliced import Part, Slot, SplicedText, wrap_gap
 
 INLINE = frozenset(
@@ -25,8 +25,11 @@ _TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label", "aria-descripti
 _TEXT_META = re.compile(r"(?:og:|twitter:)?(?:title|description|keywords)", re.I)
 _ICON = re.compile(r"\b(?:material-(?:icons|symbols)|notranslate)")
 _BLANKS = re.compile(r"[ \t\r\n\f]+")
-# Within these, a template engine would not read &lt; as it reads <.
-_TEMPLATE = re.compile(r"\{\{[^{}]{0,500}\}\}|\{%[^{}]{0,500}%\}|<%[^<>]{0,500}%>")
+# Within these, a template engine would not read &lt; as it reads <. The last are shortcodes.
+_TEMPLATE = re.compile(
+    r"\{\{[^{}]{0,500}\}\}|\{%[^{}]{0,500}%\}|<%[^<>]{0,500}%>"
+    r"|\[(?:/[a-z][\w-]{0,40}|[a-z]+[_-][\w-]{1,40}|[a-z][\w-]{0,40} +[\w-]{1,40}=[^\[\]]{0,500})\]"
+)
 _CODE = Message("Code and preformatted text are not translated.", "代码和预格式化文本未翻译。")
 _MARKED = Message("This is marked as not to be translated.", "此处已标明不翻译。")
 _DRAWN = Message("Text in drawings and ruby is not translated.", "图形和注音中的文字未翻译。")

@@ -1,13 +1,16 @@
 """A piece of HTML or XML from a request. Unlike a page, it gains no declaration of its encoding or language."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from inference.core.message import Message
 from inference.formats.markup.html_text import HtmlReader
-from inference.formats.markup.html_tokens import Attribute, Piece, pieces
+from inference.formats.markup_tokens import Attribute, Piece, pieces
 from inference.formats.spliced import SplicedText
 
+# WooCommerce exports a line break as a backslash and an n.
+_LINE_END = re.compile(r"(?:[\r\n]|\\n)+")
 _IGNORED = Message("The request lists this tag as not to be translated.", "请求中指明此标签不翻译。")
 
 
@@ -21,17 +24,26 @@ class Markup(NamedTuple):
 
 
 class Snippet(SplicedText):
-    def __init__(self, text: str, markup: Markup) -> None:
+    def __init__(self, text: str, markup: Markup, *, keeps_lines: bool = False) -> None:
+        """Where it `keeps_lines`, a line break ends a paragraph, as it does in WordPress."""
         super().__init__(b"", "utf-8")
         self.text = text
-        _Reader(self, markup).read(0, len(text))
+        _Reader(self, markup, keeps_lines).read(0, len(text))
 
 
 class _Reader(HtmlReader):
-    def __init__(self, file: SplicedText, markup: Markup) -> None:
-        self._markup, self._is_xml = markup, markup.kind == "xml"
+    def __init__(self, file: SplicedText, markup: Markup, keeps_lines: bool) -> None:
+        self._markup, self._is_xml, self._keeps_lines = markup, markup.kind == "xml", keeps_lines
         super().__init__(file, "\n" if self._is_xml else "<br>")
         self._within_sentences = _beside_text(file.text) if self._is_xml else set()
+
+    def _add_text(self, span: slice) -> None:
+        start = span.start
+        for line_end in _LINE_END.finditer(self._file.text, start, span.stop) if self._keeps_lines else ():
+            super()._add_text(slice(start, line_end.start()))
+            self._finish()
+            start = line_end.end()
+        super()._add_text(slice(start, span.stop))
 
     def _is_inline(self, name: str) -> bool:
         usual = name in self._within_sentences if self._is_xml else super()._is_inline(name)

@@ -1,23 +1,27 @@
 """gettext catalogues. Empty and fuzzy entries are filled in; every other line stays as it was written."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from inference.core.languages import Language, find_language
 from inference.core.message import Message
-from inference.core.segment import Note, Segment
+from inference.core.segment import Key, KeyPath, Note, Segment
 from inference.formats.document import Edition, malformed
 from inference.formats.encoding import trust_header
+from inference.formats.outline import Entry, Outline
 from inference.formats.spliced import Part, SplicedText, lines_of
-from inference.formats.strings.plurals import Plurals, plurals_of
+from inference.formats.strings.plurals import LOST_NUMBER, GettextRule, PluralForms, gettext_forms, gettext_rule
+from inference.formats.strings.printf import numbered
+from inference.formats.strings.values import segments_of
+from inference.formats.strings.wording import Phrase, Wording, Written
 
 _LINE = re.compile(r'\s*(msgctxt|msgid_plural|msgid|msgstr(?:\[\d{1,2}\])?)?\s*"((?:[^"\\]++|\\.)*+)"\s*')
 _CHARSET = re.compile(rb'Content-Type:[^"]{0,80}charset=([\w\-]+)', re.I)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
 _SPELLINGS = str.maketrans({character: f"\\{letter}" for letter, character in _ESCAPES.items()})
-_VARIABLE = re.compile(r"%[^%\s]|\{")
-_CONVERSION = re.compile(r"%%|%[-+0#]?\d{0,3}(?:\.\d{1,2})?(?:ll?|h|z)?[sdifuxXeEgGc]")
+_ACCELERATOR = re.compile(r"(?<![A-Z])&(?=[A-Za-z](?![A-Za-z]*[;=]))")
 _LOCALES = {"zh": "zh_CN", "zh-Hant": "zh_TW"}
 
 
@@ -30,6 +34,13 @@ class _Entry:
     flag_line: slice | None = None
     before_keywords: int | None = None
     strings: slice | None = None
+    # Those for translators, and where the first line of any kind starts.
+    comments: list[str] = field(default_factory=list)
+    top: int | None = None
+
+    @property
+    def path(self) -> KeyPath:
+        return (f"{self.fields.get('msgctxt', '')}\x04{self.fields['msgid']}",)
 
     @property
     def sources(self) -> list[str]:
@@ -49,7 +60,8 @@ class _Entry:
 
 
 class Catalogue(SplicedText):
-    def __init__(self, data: bytes, encoding: str = "") -> None:
+    def __init__(self, data: bytes, encoding: str = "", targets: Sequence[Language] = ()) -> None:
+        self._targets = targets
         charset = _CHARSET.search(data[:20_000])
         super().__init__(data, encoding or (trust_header(data, charset[1].decode()) if charset else ""))
         self.has_mark = False  # msgfmt refuses one
@@ -74,7 +86,10 @@ class Catalogue(SplicedText):
             if entry.strings and (not found or found[1] in ("msgctxt", "msgid")):
                 yield entry
                 entry, name = _Entry(start), ""
-            if line.startswith("#~"):
+            entry.top = start if entry.top is None else entry.top
+            if line.startswith(("#.", "# ")):
+                entry.comments.append(line[2:])
+            elif line.startswith("#~"):
                 entry = _Entry(start)  # an obsolete entry, whose flags are its own
             elif line.startswith("#,"):
                 entry.flags += [flag.strip() for flag in line[2:].split(",") if flag.strip()]
@@ -96,35 +111,75 @@ class Catalogue(SplicedText):
         elif entry.fields:
             raise malformed("PO", self.line_at(entry.start), "this msgid has no msgstr")
 
+    def _wording_of(self, entry: _Entry) -> Wording:
+        if len(entry.sources) == 1:
+            return _wording(entry.sources[0])
+        return PluralForms(dict(zip(("one", "other"), entry.sources, strict=True)), self._targets, gettext_forms)
+
     @property
     def segments(self) -> list[Segment]:
-        return [
-            Segment(self.place_at(entry.start) + (" (plural)" if order else ""), text)
-            for entry in self._entries
-            if not entry.is_finished
-            for order, text in enumerate(entry.sources)
-        ]
+        segments = []
+        for entry in (entry for entry in self._entries if not entry.is_finished):
+            comment = ". ".join(filter(None, (entry.fields.get("msgctxt"), " ".join(entry.comments))))
+            found = segments_of(self._wording_of(entry), self.place_at(entry.start), (), comment)
+            # Its msgid is its key, and that says nothing which its text does not.
+            segments += (one._replace(key=((*entry.path, *one.key[0]), one.key[1])) for one in found if one.key)
+        return segments
 
     def changes(self, translations: Iterable[str], edition: Edition) -> list[tuple[slice, Sequence[Part]]]:
-        plurals, unread = plurals_of(edition.language), enumerate(translations)
+        plurals, unread, position = gettext_rule(edition.language), iter(translations), 0
         changes = self._new_header(edition.language, plurals)
         for entry in self._entries:
             is_plural = len(entry.sources) > 1
             if entry.is_finished:
-                if is_plural and len(entry.forms) != plurals.count:
-                    forms = (entry.forms + entry.forms[-1:] * plurals.count)[: plurals.count]
+                if is_plural and len(entry.forms) != plurals.size:
+                    forms = (entry.forms + entry.forms[-1:] * plurals.size)[: plurals.size]
                     changes += self._fill(entry, forms, fuzzy=True)
                 continue
-            translated = [next(unread) for _ in entry.sources]
-            forms = [_with_edges(source, text) for source, (_, text) in zip(entry.sources, translated, strict=True)]
+            wording = self._wording_of(entry)
+            own = range(position, position := position + len(wording.sentences))
+            written = wording.write(list(islice(unread, len(own))), edition.language)
+            edition.remarks.update({own[at]: LOST_NUMBER for at in written.lost})
+            forms = [
+                _with_edges(entry.sources[-1], text)
+                for text in (written.value.values() if is_plural else [written.value])
+            ]
             if any(flag in ("c-format", "php-format", "objc-format") for flag in entry.flags):
-                forms = list(map(_numbered, entry.sources, forms))
-            fuzzy = any(position in edition.doubtful for position, _ in translated)
-            if is_plural:
-                forms, copied = _plural_forms(entry, forms, plurals)
-                fuzzy |= copied
-            changes += self._fill(entry, forms, fuzzy=fuzzy)
+                forms = [numbered(entry.sources[-1], text) for text in forms]
+            # Forms that a person has filled in are kept.
+            if is_plural and "fuzzy" not in entry.flags and len(entry.forms) == plurals.size:
+                forms = [existing or form for existing, form in zip(entry.forms, forms, strict=True)]
+            has_copies = is_plural and plurals.size > 2 and not self._targets
+            changes += self._fill(
+                entry, forms, fuzzy=has_copies or any(at in edition.doubtful or at in edition.remarks for at in own)
+            )
         return changes
+
+    def outline(self) -> Outline:
+        """An entry has no value of its own here, since a fuzzy one is no translation."""
+        entries = [*filter(None, [self._header]), *self._entries]
+        spans = {
+            entry.path: Entry(entry.top or 0, entry.strings.stop, entry.strings.stop)
+            for entry in entries
+            if entry.strings
+        }
+        return Outline(self.text, spans, gap=2)
+
+    def translations(self, language: Language) -> Mapping[Key, str]:
+        return {
+            ((*entry.path, *[str(index)] * (len(entry.sources) > 1)), ""): text
+            for entry in self._entries
+            if entry.is_finished
+            for index, text in enumerate(entry.forms)
+        }
+
+    def encode(self, text: str) -> bytes:
+        """A file that is added to keeps its header, which may name another encoding."""
+        return super().encode(
+            re.sub(r"(Content-Type:[^\"]{0,80}charset=)[\w-]+", r"\1UTF-8", text, count=1)
+            if not re.search("charset=utf-8", text[:20_000], re.I)
+            else text
+        )
 
     def _fill(self, entry: _Entry, forms: Sequence[str], *, fuzzy: bool) -> list[tuple[slice, Sequence[Part]]]:
         assert entry.strings and entry.before_keywords is not None
@@ -150,13 +205,13 @@ class Catalogue(SplicedText):
         lines = self._header.forms[0].split("\n") if self._header else ()
         return {name.strip(): value.strip() for name, colon, value in (line.partition(":") for line in lines) if colon}
 
-    def _new_header(self, language: Language, plurals: Plurals) -> list[tuple[slice, Sequence[Part]]]:
+    def _new_header(self, language: Language, plurals: GettextRule) -> list[tuple[slice, Sequence[Part]]]:
         old = self._header_fields()
         is_same = find_language(old.get("Language", "")) == language
         fields = {"MIME-Version": "1.0", "Content-Transfer-Encoding": "8bit"} if not old else dict(old)
         fields["Content-Type"] = "text/plain; charset=UTF-8"
         fields["Language"] = old["Language"] if is_same else _LOCALES.get(language.code, language.base)
-        if not is_same or not re.search(rf"nplurals *= *{plurals.count}\b", old.get("Plural-Forms", "")):
+        if not is_same or not re.search(rf"nplurals *= *{plurals.size}\b", old.get("Plural-Forms", "")):
             fields["Plural-Forms"] = plurals.header
         text = "".join(f"{name}: {value}\n" for name, value in fields.items())
         if self._header:
@@ -179,28 +234,26 @@ def _with_edges(source: str, text: str) -> str:
     return before + text.removeprefix("\n").removesuffix("\n") + after
 
 
-def _numbered(source: str, text: str) -> str:
-    """printf fills its places in order, so where a translation has moved them they get their numbers."""
-    before, after = ([found for found in _CONVERSION.findall(message) if found != "%%"] for message in (source, text))
-    if before == after or sorted(before) != sorted(after):
-        return text
-    numbers: dict[str, list[int]] = {}
-    for number, conversion in reversed(list(enumerate(before, 1))):
-        numbers.setdefault(conversion, []).append(number)
-    return _CONVERSION.sub(
-        lambda found: "%%" if found[0] == "%%" else f"%{numbers[found[0]].pop()}${found[0][1:]}", text
-    )
+class _Menu:
+    """A label such as "&Save". The letter after the & is its key, and the model would not keep that."""
+
+    def __init__(self, text: str, found: re.Match[str]) -> None:
+        self._letter, self._phrase = text[found.end()], Phrase(text[: found.start()] + text[found.end() :])
+        self.sentences = self._phrase.sentences
+
+    def write(self, translations: Sequence[str], language: Language) -> Written:
+        text = self._phrase.write(translations, language).value
+        letters = (
+            found
+            for found in re.finditer(r"%\S+|\{[^{}]*\}|<[^<>]*>|&\w+;|(\w)", text)
+            if found[1] and found[1] < "\u0530"
+        )
+        places = sorted(letters, key=lambda found: found[1].lower() != self._letter.lower())
+        if places:
+            return Written(f"{text[: places[0].start()]}&{text[places[0].start() :]}")
+        return Written(re.sub(r"(?=[.…:：]*\Z)", f"(&{self._letter.upper()})", text, count=1))
 
 
-def _plural_forms(entry: _Entry, translated: Sequence[str], plurals: Plurals) -> tuple[list[str], bool]:
-    """Every form, and whether any is only a copy of another. Forms that a person has filled in are kept."""
-    one, many = translated
-    forms = [many] * plurals.count
-    # "One coupon" cannot stand for 21 as well.
-    shows_number = bool(_VARIABLE.search(one)) or not _VARIABLE.search(many)
-    if plurals.count > 1 and (plurals.is_only_for_one or shows_number):
-        forms[plurals.singular] = one
-    copied = plurals.count > 2 or (plurals.count == 2 and forms[plurals.singular] is not one)
-    if "fuzzy" not in entry.flags and len(entry.forms) == plurals.count:
-        forms = [existing or form for existing, form in zip(entry.forms, forms, strict=True)]
-    return forms, copied
+def _wording(text: str) -> Wording:
+    found = _ACCELERATOR.search(text) if text.count("&") == 1 and len(text) < 60 else None
+    return _Menu(text, found) if found and not re.search(r"\b\w&\w\b", text) else Phrase(text)

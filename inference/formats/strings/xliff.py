@@ -2,20 +2,24 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from lxml import etree
 
-from inference.core.languages import find_language
+from inference.core.languages import Language, find_language
 from inference.core.message import Message
-from inference.core.segment import Note, Segment
+from inference.core.segment import Key, KeyPath, Note, Segment
 from inference.formats.declared_encoding import xml_as_utf8
 from inference.formats.document import Edition, WholeDocument, has_letters
 from inference.formats.inline import Inline, Mark, Token
 from inference.formats.mixed import around, read_mixed, write_mixed
+from inference.formats.outline import Outline
 from inference.formats.package import Element, damaged, parse_xml, tag_like
 from inference.formats.strings.icu import IcuMessage, Malformed, is_icu
+from inference.formats.strings.plurals import LOST_NUMBER
+from inference.formats.strings.wording import Sentence
+from inference.formats.strings.xml_spans import elements_of
 
 _STARTS, _ENDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _LOCKED = Message("This unit is marked as not to be translated.", "此单元已标明不翻译。")
@@ -28,6 +32,9 @@ class _Unit:
     source: Element
     target: Element | None
     place: str
+    path: KeyPath
+    comment: str
+    targets: Sequence[Language]
 
     def __post_init__(self) -> None:
         tokens = list(_read(self.source))
@@ -38,19 +45,32 @@ class _Unit:
         flat = "".join(token if isinstance(token, str) else f"{{_{next(numbers)}_}}" for token in tokens)
         if is_icu(flat) and not any(mark.is_firm for mark in self._marks):
             try:
-                self._message = IcuMessage(flat)
+                self._message = IcuMessage(flat, self.targets)
             except Malformed:
                 self._message = None
 
     @property
     def segments(self) -> list[Segment]:
-        parts = self._message.parts if self._message else [("", self._inline.text)]
-        return [Segment(f"{self.place} ({path})" if path else self.place, text) for path, text in parts if text]
+        return [
+            Segment(
+                f"{self.place} ({label})" if label else self.place,
+                text,
+                context=f"{self.comment} {context}".strip(),
+                key=(self.path, label),
+            )
+            for label, text, context, _ in (
+                self._message.sentences if self._message else [Sentence("", self._inline.text)]
+            )
+            if text
+        ]
 
-    def tokens(self, translations: list[str]) -> list[Token]:
+    def tokens(self, translations: list[str], language: Language, lost: list[int]) -> list[Token]:
+        """`lost` gains the sentences that have lost their number."""
         if not self._message:
             return self._inline.restore(translations[0] if translations else "")
-        parts = _STAND_IN.split(self._message.write(translations))
+        written = self._message.write(translations, language)
+        lost += written.lost
+        parts = _STAND_IN.split(written.value)
         return [
             self._marks[int(part) % len(self._marks)] if at % 2 and self._marks else part
             for at, part in enumerate(parts)
@@ -58,14 +78,15 @@ class _Unit:
 
 
 class Xliff(WholeDocument):
-    def __init__(self, data: bytes, encoding: str = "") -> None:
+    def __init__(self, data: bytes, encoding: str = "", targets: Sequence[Language] = ()) -> None:
+        self._targets = targets
         self._has_mark = data.startswith(codecs.BOM_UTF8)
         self._data = xml_as_utf8(data, encoding)
         self.skipped = []
         root = parse_xml(self._data, "the file")
         if etree.QName(root).localname != "xliff":
             raise damaged("it is not XLIFF")
-        self._segments = [segment for unit in _units(root, self.skipped) for segment in unit.segments]
+        self._segments = [segment for unit in _units(root, self.skipped, targets) for segment in unit.segments]
 
     @property
     def segments(self) -> list[Segment]:
@@ -79,11 +100,13 @@ class Xliff(WholeDocument):
         ):
             if find_language(holder.get(name, "")) != edition.language:
                 holder.set(name, edition.language.code)
-        for unit in list(_units(root, [])):
+        for unit in list(_units(root, [], self._targets)):
             translated = [next(unread) for _ in unit.segments]
             target = unit.target if unit.target is not None else _new_target(unit.source)
-            write_mixed(target, unit.tokens([text for _, text in translated]), move=False)
-            is_doubtful = any(position in edition.doubtful for position, _ in translated)
+            lost: list[int] = []
+            write_mixed(target, unit.tokens([text for _, text in translated], edition.language, lost), move=False)
+            edition.remarks.update({translated[at][0]: LOST_NUMBER for at in lost})
+            is_doubtful = bool(lost) or any(position in edition.doubtful for position, _ in translated)
             if is_old:
                 target.set("state", "needs-review-translation" if is_doubtful else "translated")
             else:
@@ -91,8 +114,35 @@ class Xliff(WholeDocument):
         text = etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8") + b"\n"
         return codecs.BOM_UTF8 + text if self._has_mark else text
 
+    def outline(self) -> Outline:
+        """A unit has no value of its own here, since only a finished target is a translation."""
+        text, entries = self._data.decode("utf-8-sig"), {}
+        pending = elements_of(text)
+        while pending:
+            if (element := pending.pop()).name.rpartition(":")[2] in ("trans-unit", "unit"):
+                entries[element.attributes.get("id", ""),] = element.entry._replace(value=element.entry.end)
+            else:
+                pending += element.children
+        return Outline(text, entries)
 
-def _units(root: Element, skipped: list[Note]) -> Iterator[_Unit]:
+    def translations(self, language: Language) -> Mapping[Key, str]:
+        found = {}
+        for holder in parse_xml(self._data, "the file").iter("{*}trans-unit", "{*}segment"):
+            source, target = holder.find("{*}source"), holder.find("{*}target")
+            if source is not None and target is not None and _is_finished(target, "".join(source.itertext())):
+                found[_path_of(holder), ""] = Inline(_read(target)).text
+        return found
+
+    def encode(self, text: str) -> bytes:
+        return text.encode("utf-8-sig" if self._has_mark else "utf-8")
+
+
+def _path_of(holder: Element) -> KeyPath:
+    unit = holder.getparent() if etree.QName(holder).localname == "segment" else holder
+    return (unit.get("id", ""), *([] if unit is holder else [unit.findall(holder.tag).index(holder)]))
+
+
+def _units(root: Element, skipped: list[Note], targets: Sequence[Language]) -> Iterator[_Unit]:
     finished = []
     for holder in root.iter("{*}trans-unit", "{*}segment"):
         source = holder.find("{*}seg-source")
@@ -107,7 +157,8 @@ def _units(root: Element, skipped: list[Note]) -> Iterator[_Unit]:
         elif target is not None and _is_finished(target, text):
             finished.append((place, text[:200]))
         else:
-            yield _Unit(source, target, place)
+            notes = (note.text or "" for note in named.iter("{*}note") if note.get("category") != "location")
+            yield _Unit(source, target, place, _path_of(holder), " ".join(" ".join(notes).split())[:300], targets)
     if finished:
         count = len(finished)
         reason = Message(f"Units that are already translated stay: {count}.", f"{count} 个单元已有译文，保持不变。")

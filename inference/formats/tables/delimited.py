@@ -100,6 +100,9 @@ class DelimitedTable(Table):
             return ()
         return (Segment(f"{column_letters(column)}{row.number}", text),)
 
+    def may_hold(self, pattern: re.Pattern[str]) -> bool:
+        return "<" in self._text and bool(pattern.search(self._text))
+
     def write(self, output: IO[bytes], edits: Mapping[int, SheetEdit], extension: str = "") -> list[Note]:
         lines = self._edited(edits[0])
         if extension in NEW_TABLES and extension != self._extension:
@@ -131,6 +134,7 @@ class DelimitedTable(Table):
 
     def _changed(self, cells: list[str], change: RowEdit) -> list[str]:
         for column, translated in change.replaced.items():
+            cells += [""] * (column + 1 - len(cells))
             cells[column] = self._spelled(plain_text(translated), like=cells[column])
         for column in sorted(change.added, reverse=True):
             if column < len(cells):

@@ -9,9 +9,11 @@ from inference.core.errors import InputError
 from inference.core.languages import Language, all_languages
 from inference.core.segment import Note, Segment
 from inference.formats.document import Edition, Selection
+from inference.formats.tables.cell_pieces import HTML, InPieces
 from inference.formats.tables.columns import Columns
 from inference.formats.tables.headers import column_names
-from inference.formats.tables.table import HeaderRow, RowEdit, SheetEdit, Table, TableRow, TranslatedCell
+from inference.formats.tables.prose import CellChoice
+from inference.formats.tables.table import Chosen, HeaderRow, RowEdit, SheetEdit, Table, TableRow, TranslatedCell
 
 _COLUMNS_SHOWN = 40
 
@@ -19,6 +21,7 @@ _COLUMNS_SHOWN = 40
 class TableDocument:
     def __init__(self, table: Table) -> None:
         self.table = table
+        self.skipped_columns: Sequence[str] = ()
         self.columns: list[str] | None = column_names(table)
 
     def with_header_row(self, header_row: HeaderRow) -> "TableDocument":
@@ -49,10 +52,40 @@ class TableDocument:
                 return [[cells.get(column, "") for column in columns] for cells in shown]
         return []
 
+    def choice(self) -> CellChoice:
+        """What is translated if no columns are named."""
+        return CellChoice(self.table, self.skipped_columns)
+
     def select(self, columns: Sequence[str]) -> Selection:
+        return self._selected(columns, self.choice() if not columns else CellChoice(self.table, chooses=False))
+
+    def select_in_pieces(self, columns: Sequence[str]) -> InPieces:
+        choice = CellChoice(self.table, chooses=False)
+        return InPieces(_ChosenCells(Columns(self.table, columns), choice), choice)
+
+    def select_like(self, source: "TableDocument", columns: Sequence[str]) -> Selection:
+        """Of a translation in place, the cells that were chosen in its source."""
+        return self.select(columns) if columns else self._selected((), source.choice())
+
+    def _selected(self, columns: Sequence[str], choice: CellChoice) -> Selection:
+        cells: Selection | None
         if columns:
-            return _ChosenCells(Columns(self.table, columns))
-        return self.table.whole_text() or _Cells(self.table)
+            cells = _ChosenCells(Columns(self.table, columns), choice)
+        else:
+            chosen = Chosen(
+                choice.columns_of if choice.leaves_columns else None, choice.context_of, not choice.is_export
+            )
+            cells = self.table.text_in_place(chosen) or (
+                None if self.skipped_columns or choice.is_export else self.table.whole_text()
+            )
+            if cells and not self.table.is_plain_text:
+                return cells
+            cells = cells or _Cells(self.table, choice)
+        return (
+            InPieces(cells, choice)
+            if self.table.is_plain_text and (choice.is_export or self.table.may_hold(HTML))
+            else cells
+        )
 
 
 class _Cells:
@@ -61,20 +94,29 @@ class _Cells:
     Nothing is kept for each row, so that a long table takes little more memory than its text.
     """
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, choice: CellChoice) -> None:
+        self._choice = choice
         header = table.header(0) if table.sheet_names else None
         self._table = table.under(header) if header else table
         self._sheets: Iterable[int] = range(len(table.sheet_names))
 
     def _columns_of(self, sheet: int, row: TableRow) -> Iterable[int]:
         """The columns of a row that are to be translated."""
-        return row.cells
+        return self._choice.columns_of(sheet, row)
 
     def _texts(self) -> Iterator[Segment | Note]:
         for sheet in self._sheets:
             for row in self._table.rows(sheet):
                 for column in self._columns_of(sheet, row):
-                    yield from self._table.texts_in(sheet, row, column)
+                    texts, context = (
+                        self._table.texts_in(sheet, row, column),
+                        self._choice.context_of(sheet, row.number, column, row.cells[column]),
+                    )
+                    yield from (
+                        (text._replace(context=context) if isinstance(text, Segment) else text for text in texts)
+                        if context
+                        else texts
+                    )
 
     def _segments_in(self, sheet: int, row: TableRow, column: int) -> list[Segment]:
         return [text for text in self._table.texts_in(sheet, row, column) if isinstance(text, Segment)]
@@ -107,7 +149,8 @@ class _Cells:
 class _ChosenCells(_Cells):
     """The cells of some columns, below their header."""
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Columns, choice: CellChoice) -> None:
+        self._choice = choice
         self._columns, self._table, self._sheets = columns, columns.table, columns.headers
 
     def _columns_of(self, sheet: int, row: TableRow) -> list[int]:
@@ -115,7 +158,7 @@ class _ChosenCells(_Cells):
         return [at for at in row.cells if at in header.chosen] if header and self._columns.is_data(sheet, row) else []
 
     def rewrite(self, translations: Iterable[str], edition: Edition) -> bytes:
-        in_place = self._table.text_in_place(self._columns_of)
+        in_place = self._table.text_in_place(Chosen(self._columns_of, is_whole=False))
         return in_place.rewrite(translations, edition) if in_place else super().rewrite(translations, edition)
 
     def add_neighbours(self, translations: Mapping[str, Iterable[str]]) -> tuple[bytes, list[Note]]:

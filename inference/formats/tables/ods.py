@@ -129,6 +129,8 @@ class _WholeSpreadsheet(OpenDocument):
 class Spreadsheet(Table):
     """An ods file as a table. A row is `stored` as a `SheetRow`."""
 
+    is_plain_text = False
+
     def __init__(self, data: bytes, *, is_unfolded: bool = False) -> None:
         self._data, self._package, self._is_unfolded = data, Package(data), is_unfolded
         root = read_content(self._package)

@@ -1,5 +1,6 @@
 """`Table`: rows and cells to read, set and add. Each format implements it once, and knows nothing of column names."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -31,8 +32,15 @@ class TableRow(NamedTuple):
     stored: Any = None
 
 
-# From a sheet and a row of it, the columns that are to be translated.
-Chosen = Callable[[int, TableRow], Iterable[int]]
+class Chosen(NamedTuple):
+    """The cells that are to be translated."""
+
+    # From a sheet and a row of it, their columns. None for all.
+    columns: Callable[[int, TableRow], Iterable[int]] | None = None
+    # From a cell's sheet, row number, column and text, what the model is shown beside it.
+    context: Callable[[int, int, int, str], str] = lambda *_: ""
+    # The text outside the cells is wanted too.
+    is_whole: bool = True
 
 
 class TranslatedCell(NamedTuple):
@@ -72,6 +80,8 @@ class Table(ABC):
     may_repeat_header = True
     # Whether `texts_in` ever gives a note. Where it does not, a pass over the rows is saved.
     has_cell_notes = False
+    # Its cells are plain text, and may so hold HTML.
+    is_plain_text = True
     # As the setting of that name.
     header_row: HeaderRow = "auto"
 
@@ -120,6 +130,10 @@ class Table(ABC):
     def merged_down(self, sheet: int) -> Mapping[tuple[int, int], int]:
         """By its row and column, the last row of each cell that is merged with those below it."""
         return {}
+
+    def may_hold(self, pattern: re.Pattern[str]) -> bool:
+        """False only if no cell has it. It has to be quicker than reading them."""
+        return True
 
     def whole_text(self) -> Selection | None:
         """All of the file's text, in a format that can translate more than its cells."""

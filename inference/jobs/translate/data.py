@@ -14,6 +14,7 @@ from inference.jobs.translate.report import MEANING, OTHERS_LISTED, Flagged, Rep
 from inference.store.job_files import File
 from inference.store.job_rows import JobRows, ReviewRow, Status
 from inference.store.review_rows import ReviewRows
+from inference.store.updates import Updates
 
 
 class TranslationData(JobData[TranslationPlan]):
@@ -99,4 +100,8 @@ class TranslationData(JobData[TranslationPlan]):
         flagged, others = self.rows.flagged(), self.rows.riskiest_unflagged(OTHERS_LISTED)
         report = Report.of(self.progress, [*map(self.reported, flagged)], [*map(self.reported, others)], self.notes())
         report.failed = [str(failure) for failure in self.failures()]
+        for state, language, file, place in Updates(self.database).places():
+            report.update.setdefault(language, {"new": [], "changed": [], "kept": []})[state].append(
+                self.place(file, place)
+            )
         return report

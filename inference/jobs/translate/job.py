@@ -10,6 +10,7 @@ from inference.core.errors import DuiyiError, InputError, Untranslated, WrongSta
 from inference.core.message import Message, prefixed
 from inference.core.segment import Flag, Note
 from inference.core.settings import Settings
+from inference.formats import converted_name, extension_of
 from inference.formats.naming import require_fitting_name
 from inference.jobs.plan import model_settings
 from inference.jobs.repository import JobRepository
@@ -27,7 +28,7 @@ from inference.jobs.translate.terminology import require_target_languages
 from inference.jobs.translate.work import TranslationWork
 from inference.jobs.uploads import Upload
 from inference.store.job_database import JobDatabase
-from inference.store.job_files import JobFiles, Output
+from inference.store.job_files import EARLIER, JobFiles, Output
 
 _NO_TERMS = Message("The glossary file has no terms for this language pair.", "术语表文件中没有这个语言对的术语。")
 
@@ -42,6 +43,13 @@ class TranslationJob(JobOfTranslations):
         cls, plan: TranslationPlan, uploads: Sequence[Upload], repository: JobRepository, runtime: Runtime
     ) -> TranslationPlan:
         settings, source, targets = repository.settings, plan.source, plan.targets
+        if plan.earlier:
+            endings = {extension_of(converted_name(upload.path.name)) for upload in (*uploads, plan.earlier)}
+            if len(uploads) > 1 or uploads[0].kind != "file" or len(targets) > 1 or len(endings) > 1:
+                raise InputError(
+                    "An earlier translation goes with one file of its own kind, and one language.",
+                    "旧译文只能配合一个同类文件和一种目标语言使用。",
+                )
         if runtime.is_server:
             profile = runtime.required_translator().profile
             source = language.code if (language := profile.source(source)) else ""
@@ -65,6 +73,10 @@ class TranslationJob(JobOfTranslations):
         with database.transaction() as connection:
             notes = [Note("glossary", code, _NO_TERMS) for code in plan.without_terms]
             JobFiles(database).set_notes(connection, 0, "glossary", notes)
+            if plan.earlier:
+                (number,) = JobFiles(database).files()
+                data = plan.earlier.read(settings)
+                JobFiles(database).write(connection, number, EARLIER + plan.targets[0], [data])
 
     @classmethod
     def _receive_upload(

@@ -67,6 +67,8 @@ class Report:
     models: dict[str, int] = field(default_factory=dict)
     # The riskiest of the rows that are not flagged, for a reader with time to go on.
     others: list[Flagged] = field(default_factory=list)
+    # Of an update: by language, the places that are "new", "changed" and "kept".
+    update: dict[str, dict[str, list[str]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, progress: Progress, flagged: list[Flagged], others: list[Flagged], notes: list[Note]) -> Self:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from inference.core.errors import InputError
 from inference.core.languages import Language
-from inference.core.message import Message
+from inference.core.message import Message, sentences
 from inference.core.segment import UNUSABLE, Flag, Note, risk_of
 from inference.formats.tables.document import TableDocument
 from inference.formats.tables.headers import fold
@@ -29,8 +29,10 @@ from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.intake.reading import open_stored, store_segments
 from inference.jobs.translate.intake.recutting import is_cut_as_stored, recut
 from inference.jobs.translate.outputs import Outputs, name_outputs
+from inference.jobs.translate.updating.sorting import sort_out
 from inference.store.job_files import File, Output
 from inference.store.job_rows import Status, StoredResult, Task
+from inference.store.updates import Updates
 from inference.translation.brief import Brief, Item, Maker, Result
 from inference.translation.translator import Translator
 
@@ -41,6 +43,8 @@ class TranslationWork:
     def __init__(self, job: TranslationData, tracker: Tracker) -> None:
         self._job, self._tracker, self._settings = job, tracker, job.settings
         self._written: list[Path] = []
+        # By segment, a person's translation of its earlier source.
+        self._replaced: dict[int, str] = {}
         self._just_cut: set[int] = set()
         # By language and file, how many segments have no result yet.
         self._missing: Counter[tuple[str, int]] = Counter()
@@ -67,6 +71,12 @@ class TranslationWork:
             read = named_files(self._settings.glossary, self._settings.background)
             Outputs(job.database, job.plan, outputs).check_paths(read)
             job.files.set_outputs(outputs)
+        if job.plan.is_update:
+            sorted_out = job.outputs()
+            for output in sorted_out.all:
+                for file in (file for file in sorted_out.files_of(output) if file.state == "read"):
+                    sort_out(job, file, output)
+                    self._tracker.tick()
 
     def _bring_up_to_date(self, file: File) -> None:
         """Cut a stored file anew if need be. An earlier release may have cut the file differently."""
@@ -88,7 +98,11 @@ class TranslationWork:
                 f"{job.labels[files[0].id]} has no columns: only tables do.",
                 f"{job.labels[files[0].id]} 不是表格，没有列。",
             )
-        if missing := [name for name in job.plan.columns if fold(name) not in found]:
+        if missing := [
+            name
+            for name in job.plan.columns
+            if fold(name) not in found and "*" not in name and not job.plan.skipped_columns
+        ]:
             raise InputError(
                 f"None of the tables has a column '{missing[0]}'.", f"所有表格中都没有名为“{missing[0]}”的列。"
             )
@@ -184,6 +198,7 @@ class TranslationWork:
     def _fill(self, translator: Translator, brief: Brief, files: Sequence[int]) -> Generator[list[int]]:
         """Translate what is missing in one language. Yields the files that have just been completed."""
         language = brief.target.code
+        self._replaced = Updates(self._job.database).replaced(language)
         for file in files:
             if not self._missing[language, file]:
                 yield [file]
@@ -208,7 +223,12 @@ class TranslationWork:
             for task, context, chunks in in_context(tasks, attrgetter("text"), settings, settings.background_text):
                 if task.status == status:
                     waiting[task.id] = task
-                    yield Item(task.id, task.text, context, background=chunks)
+                    yield Item(
+                        task.id,
+                        task.text,
+                        f"{context}\n{task.context}".strip() if task.context else context,
+                        background=chunks,
+                    )
 
     def _save(self, target: Language, results: Sequence[tuple[Task, Result]]) -> list[int]:
         if not results:
@@ -247,6 +267,14 @@ class TranslationWork:
         old = self._job.rows.row(task.id, language) if task.status and result.flag else None
         if old and result.flag and (result.flag.code in UNUSABLE or old.risk < result.risk):
             return StoredResult(task.id, old.translation, result.origin, old.flag, old.model, old.risk)
+        if (edited := self._replaced.get(task.id)) and not (result.flag and result.flag.code in UNUSABLE):
+            flag = Flag.of(
+                "changed",
+                f"The source has changed since a person translated it as: {edited[:1000]}",
+                f"原文已改动。此前的人工译文是：{edited[:1000]}",
+            )
+            flag = replace(flag, reason=sentences(result.flag.reason, flag.reason)) if result.flag else flag
+            return StoredResult(task.id, result.text, result.origin, flag, model, risk_of(flag, result.risk))
         if task.stored_loss and not result.flag and result.text != task.text:
             return StoredResult(task.id, result.text, result.origin, task.loss, model, risk_of(task.loss, result.risk))
         return StoredResult(task.id, result.text, result.origin, result.flag, model, result.risk, result.is_correction)

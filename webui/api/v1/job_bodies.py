@@ -23,6 +23,9 @@ class NewJob(Asked):
     column: list[str] = Field(
         [], description="Columns to translate, or of addresses; for a check, the source and the translation."
     )
+    skip_column: list[str] = Field([], description="Columns to leave. Here and in `column`, a name may hold *.")
+    update: bool | None = Field(None, description="Keep what a table's NAME_LANG column has.")
+    earlier: UploadFile | None = Field(None, description="A translation to update.")
     glossary: str | None = None
     quality: Quality | None = None
     replace: bool | None = None

@@ -23,7 +23,18 @@ from webui.http.transfers import job_result
 router = APIRouter(prefix="/api/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
 _NOTES_SHOWN = 1000
-_SETTINGS = {"quality", "replace", "bilingual", "context", "style", "encoding", "header_row", "level", "threshold"}
+_SETTINGS = {
+    "quality",
+    "replace",
+    "bilingual",
+    "update",
+    "context",
+    "style",
+    "encoding",
+    "header_row",
+    "level",
+    "threshold",
+}
 Start = Annotated[int, Query(ge=0, le=2**40)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
@@ -69,6 +80,8 @@ def submit_job(asked: Annotated[NewJob, Form(media_type="multipart/form-data")],
         reference=read(asked.reference) if asked.reference else None,
         background=read(asked.background) if asked.background else None,
         pipeline=graph_text(asked.pipeline.file.read(MAX_BYTES + 1)) if asked.pipeline else None,
+        earlier=read(asked.earlier) if asked.earlier else None,
+        skipped_columns=list(filter(None, asked.skip_column)),
         source=asked.source,
         targets=asked.target,
         columns=list(filter(None, asked.column)),

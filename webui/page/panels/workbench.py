@@ -36,7 +36,7 @@ class Workbench(JobView[JobOfTranslations]):
 
     def body(self) -> Regions:
         job, asked, html = self._job, self._asked, macros("workbench")
-        notes = macros("translation_job").notes(job.notes(ROWS_SHOWN), job.note_count(), MEANING)
+        notes = macros("translation_job").notes(job.notes(ROWS_SHOWN), job.note_count(), (MEANING, "update", "columns"))
         wanted = RowFilter(asked.search, asked.state, asked.code, asked.file, asked.language)
         total, listed = job.rows(wanted, asked.start, PAGE_ROWS)
         if not listed and total and not asked.shown:
@@ -57,7 +57,7 @@ class Workbench(JobView[JobOfTranslations]):
             shown.append(_Shown(row, before, after, terms))
         return {
             "notes": notes,
-            "tools": html.tools(job.id, wanted, *job.filter_choices(), job.plan.targets),
+            "tools": html.tools(job.id, wanted, *job.filter_choices(), job.plan.targets, job.plan.is_update),
             "rows": html.rows(job.id, page, shown, len(job.plan.targets) > 1, has_news),
         }
 

@@ -22,7 +22,7 @@ from webui.templating import macros
 
 _KINDS = (
     "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
-    "srt, vtt, ass, po, xliff, json, jsonl, yaml"
+    "srt, vtt, ass, po, xliff, json, jsonl, yaml, strings.xml, strings, stringsdict, xcstrings, properties"
 )
 _OPEN_JOB = "(job) => { if (job) location.hash = `job=${job}`; }"
 
@@ -44,8 +44,8 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             gr.Dropdown,
             label=Message("Columns", "要翻译的列"),
             info=Message(
-                "Each gets a new column for each language. With none chosen, every text cell is translated in place.",
-                "每列会为每种语言新增一列。不选则原位翻译所有文字单元格。",
+                "Each gets a new column for each language. With none chosen, those of text are translated in place.",
+                "每列会为每种语言新增一列。不选则原位翻译各文字列。",
             ),
             choices=[],
             multiselect=True,
@@ -53,6 +53,10 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             allow_custom_value=True,
             elem_id="file-columns",
             scale=2,
+        )
+        label = Message("Columns to leave", "不翻译的列")
+        left = add(
+            gr.Dropdown, label=label, choices=[], multiselect=True, allow_custom_value=True, elem_id="file-skipped"
         )
         label = Message("Write over the chosen columns", "直接覆盖所选的列")
         overwrite = add(gr.Checkbox, label=label, value=context.settings.replace, min_width=260)
@@ -82,6 +86,13 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             gr.Checkbox, label=label, value=context.settings.bilingual, min_width=260, elem_id="file-bilingual"
         )
     background = context.background_picker("file")
+    with add(
+        gr.Accordion, label=Message("Update an earlier translation", "更新旧译文"), open=False, elem_id="file-update"
+    ):
+        label = Message("Fill only the blanks of columns such as title_en", "只填写 title_en 等译文列中的空白")
+        update = add(gr.Checkbox, label=label, value=context.settings.update)
+        label = Message("The earlier translation, with people's edits", "旧译文（可含人工修改）")
+        earlier = add(gr.File, label=label, elem_id="file-earlier", elem_classes="upload")
     with gr.Row():
         start, example = context.start_button("file"), context.example_button("file")
     status, started = gr.HTML(elem_id="file-status"), gr.Textbox(visible=False)
@@ -102,6 +113,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             ),
             check_row: gr.update(visible=len(names) > 1 and len(paths or ()) == 1),
             translated: gr.update(choices=names, value=None),
+            left: gr.update(choices=names, value=[]),
             columns: gr.update(choices=names, value=[name for name in chosen or () if name in names]),
         }
 
@@ -112,6 +124,7 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             quality=values[quality],
             replace=values[overwrite],
             bilingual=values[bilingual],
+            update=values[update],
             style=values[style],
             context=values[preceding],
             header_row=values[header],
@@ -120,9 +133,17 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             [Upload(Path(path)) for path in values[uploads]],
             with_background(settings, values[background]),
         )
-        plan = TranslationPlan.new(settings, values[source], values[targets] or (), values[columns] or ())
+        plan = TranslationPlan.new(
+            settings,
+            values[source],
+            values[targets] or (),
+            values[columns] or (),
+            skipped_columns=values[left] or (),
+            earlier=Upload(Path(values[earlier])) if values[earlier] else None,
+        )
         job = workspace.submit(plan, files)
-        workspace.note_upload(job, values[background])
+        for upload in (background, earlier):
+            workspace.note_upload(job, values[upload])
         return job
 
     def check_upload(values: dict[Any, Any], workspace: Workspace) -> str:
@@ -150,10 +171,10 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         clicked.success(None, started, js=_OPEN_JOB)
         tell_failure(clicked, status)
 
-    drawn = [shown, status, column_row, header, columns, check_row, translated]
+    drawn = [shown, status, column_row, header, columns, left, check_row, translated]
     tell_failure(uploads.change(show_uploads, [uploads, columns], drawn, trigger_mode="always_last", **QUIET), status)
     tell_failure(header.input(show_uploads, [uploads, columns, header], drawn, **QUIET), status)
     inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
-    starts_job(start, inputs | {header}, translate_uploads)
+    starts_job(start, inputs | {header, left, update, earlier}, translate_uploads)
     starts_job(check, {uploads, header, columns, translated, source, targets, quality}, check_upload)
     starts_job(example, {targets}, translate_example)

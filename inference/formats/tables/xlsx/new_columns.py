@@ -32,6 +32,9 @@ class NewColumns:
 
     def __init__(self, sheet: Sheet, frame: Element, names: Mapping[int, Sequence[str]], *, beside: bool) -> None:
         sources = sorted(names)
+        if not sources:
+            self._count, self._after, self.moves_others = 0, sources, False
+            return
         self._count = count = len(names[sources[0]])
         last = max(sources[-1], sheet.last_column, *(area.right for area in sheet.merges.values()))
         if last + len(sources) * count >= MAX_COLUMNS:

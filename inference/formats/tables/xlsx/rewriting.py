@@ -66,13 +66,18 @@ class Rewriter:
             shrink_shapes(self._book.package.parse(part.name), part.root, positions, self._edition)
 
     def write(
-        self, charts: Sequence[WorkbookPart], values: Iterable[str], cells: Container[tuple[int, int, int]] | None
+        self,
+        charts: Sequence[WorkbookPart],
+        values: Iterable[str],
+        cells: Container[tuple[int, int, int]] | None,
+        *,
+        is_whole: bool,
     ) -> bytes:
-        """With `cells`, no others change, and neither do formats and fonts."""
+        """With `cells`, no others change. Formats and fonts do only if it `is_whole`."""
         self._results, self._cells, book = Results(self._renaming, values), cells, self._book
         for part in (*self.parts, *charts):
             self._rename_in(part)
-            if cells is None and self._renaming.changes_anything:
+            if is_whole and self._renaming.changes_anything:
                 self._translate_formats(part)
                 set_fonts(part.root, self._edition.language)
         styles = Styles(book, next((part.root for part in self.parts if part.kind == "styles"), None))

@@ -24,6 +24,7 @@ from inference.formats.tables.xlsx.rewriting import Rewriter
 from inference.formats.tables.xlsx.rules import Rules
 from inference.formats.tables.xlsx.strings import unescaped
 
+_ALL = Chosen()
 _MAX_FORMULA = 8192
 _UNNAMED = re.compile(r"(?:Sheet|Chart) ?\d*")
 _RESULT = Message(
@@ -33,7 +34,7 @@ _RESULT = Message(
 
 
 class WorkbookText:
-    def __init__(self, book: Book, chosen: Chosen | None = None, charts: Sequence[WorkbookPart] = ()) -> None:
+    def __init__(self, book: Book, chosen: Chosen = _ALL, charts: Sequence[WorkbookPart] = ()) -> None:
         """The `charts` are those of a slide or a document, whose data this workbook holds."""
         self._book, self._chosen, self._charts = book, chosen, charts
         self._parts = read_parts(book)
@@ -41,7 +42,7 @@ class WorkbookText:
         self._dependence = Dependence(self._contents)
         self._names = (
             []
-            if chosen
+            if not chosen.is_whole
             else [name for name in book.tabs.values() if has_letters(name) and not _UNNAMED.fullmatch(name)]
         )
 
@@ -49,15 +50,15 @@ class WorkbookText:
         for sheet in self._book.sheets:
             for number, cells in sheet.rows.items():
                 columns: Iterable[int] = cells
-                if self._chosen:
+                if self._chosen.columns:
                     shown = {column: cell.shown for column, cell in cells.items()}
-                    columns = self._chosen(sheet.index, TableRow(number, shown, cells))
+                    columns = self._chosen.columns(sheet.index, TableRow(number, shown, cells))
                 yield from ((sheet.index, number, at, cells[at]) for at in columns if cells[at].is_text)
 
     @cached_property
     def _further_values(self) -> list[Segment]:
         """Those that no cell has."""
-        if self._chosen:
+        if not self._chosen.is_whole:
             return []
         places = {text: formula.place for text, formula in self._dependence.literals.items()}
         for part in (*self._parts, *self._charts):
@@ -73,12 +74,19 @@ class WorkbookText:
         return [Segment(place, text) for text, place in places.items() if has_letters(text)]
 
     def _patched(self, parts: Sequence[WorkbookPart], skipped: list[Note]) -> list[Part]:
-        found = () if self._chosen else parts
+        found = parts if self._chosen.is_whole else ()
         return [split(other_text(self._book, part), part.name, part.root, skipped) for part in found]
 
     @property
     def segments(self) -> Iterator[Segment]:
-        yield from (self._book.segment(*found) for found in self._cells())
+        # A value has one translation, so it is shown with the first column that has it.
+        contexts: dict[str, str] = {}
+        for sheet, number, column, cell in self._cells():
+            segment, context = (
+                self._book.segment(sheet, number, column, cell),
+                self._chosen.context(sheet, number, column, cell.shown),
+            )
+            yield segment._replace(context=contexts.setdefault(cell.shown, context)) if context else segment
         yield from self._further_values
         yield from (Segment(f"{name}, sheet name", name) for name in self._names)
         yield from (patch.segment for part in self._patched(self._parts, []) for patch in part.patches)
@@ -87,7 +95,7 @@ class WorkbookText:
     def skipped(self) -> list[Note]:
         notes: list[Note] = []
         self._patched(self._parts, notes)
-        return notes + ([] if self._chosen else list(self._foreign_results()))
+        return notes + (list(self._foreign_results()) if self._chosen.is_whole else [])
 
     def _foreign_results(self) -> Iterator[Note]:
         """One for each formula whose results have words that no cell or literal has, as from another workbook."""
@@ -126,7 +134,7 @@ class WorkbookText:
             rewriter.fit_shapes(part, apply_patches(part, unread, position, edition))
             position += len(part.patches)
         values = chain(offered, self._dependence.uses)
-        data = rewriter.write(self._charts, values, self._changing_cells())
+        data = rewriter.write(self._charts, values, self._changing_cells(), is_whole=self._chosen.is_whole)
         self._pass_on_remarks(renaming, rewriter, edition)
         return data
 
@@ -135,7 +143,7 @@ class WorkbookText:
 
     def _changing_cells(self) -> "set[tuple[int, int, int]] | None":
         """None for all. Besides the chosen ones, they are those that formulas compare."""
-        if not self._chosen:
+        if not self._chosen.columns:
             return None
         compared = (
             (sheet.index, number, column)

@@ -1,6 +1,7 @@
 """A workbook's cells as a table. Only the parts that change are written anew."""
 
 import copy
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO
 
@@ -54,8 +55,9 @@ class Workbook(Table):
     def merged_down(self, sheet: int) -> Mapping[tuple[int, int], int]:
         return {first: area.bottom for first, area in self._book.sheets[sheet].merges.items() if area.bottom > area.top}
 
-    def whole_text(self) -> Selection:
-        return WorkbookText(self._book)
+    def may_hold(self, pattern: re.Pattern[str]) -> bool:
+        cells = (cell for sheet in self._book.sheets for row in sheet.rows.values() for cell in row.values())
+        return any("<" in cell.shown and pattern.search(cell.shown) for cell in cells)
 
     def text_in_place(self, chosen: Chosen) -> Selection:
         return WorkbookText(self._book, chosen)
@@ -69,7 +71,7 @@ class Workbook(Table):
             beside = edit.wants_beside and is_movable(frame) and not self._book.counts_columns
             columns = NewColumns(sheet, frame, edit.new_columns, beside=beside)
             changed[sheet.part] = self._with_columns(sheet, frame, edit, columns, CellFitter(sheet, frame, styles))
-            notes += placed_last(sheet.name, edit, columns.first)
+            notes += placed_last(sheet.name, edit, columns.first) if edit.new_columns else []
         output.write(self._book.package.write(changed | styles.changed()))
         return notes
 
@@ -82,14 +84,16 @@ class Workbook(Table):
             change = (stored and edit.edit_row(TableRow(number, shown, stored))) or RowEdit()
             if change.is_left_out:
                 row.set("hidden", "1")
-            if not (change.added or (columns.moves_others and len(row))):
+            if not (change.added or change.replaced or (columns.moves_others and len(row))):
                 return
-            old, new = dict(cells_of(row)), {}
+            old, new = dict(cells_of(row)), dict[int, tuple[Element, str | TranslatedCell]]()
             for source, values in change.added.items():
                 if any(isinstance(value, str) or value.texts for value in values):
                     is_tagged = source in stored and bool(stored[source].tagged)
                     for column, value in enumerate(values, columns.first_of[source]):
                         new[column] = self._new_cell(row, old.get(source), value, is_tagged), value
+            for column, value in change.replaced.items():
+                new[column] = self._new_cell(row, old.get(column), value, is_tagged=False), value
             columns.place(number, row, old, {column: cell for column, (cell, _) in new.items()})
             filled = {*map(columns.moved, stored), *new}
             for column, (cell, value) in new.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from inference import formats
 from inference.core.errors import InputError
+from inference.core.message import prefixed
 from inference.core.settings import Settings
 from inference.formats.archive import Member
 from inference.formats.tables.document import TableDocument
@@ -31,6 +32,8 @@ class Preview:
     # Of the first table: the number and cells of each row that could be its header.
     first_rows: list[tuple[int, list[str]]] = field(default_factory=list)
     unopened: int = 0
+    # For each table that is shown, which columns are translated if none is chosen.
+    choices: list[str] = field(default_factory=list)
 
 
 def preview(paths: Sequence[Path], settings: Settings) -> Preview:
@@ -61,6 +64,12 @@ def _look_at(member: Member, name: str, settings: Settings, found: Preview) -> N
                 document = document.with_header_row(settings.header_row)
             if len(found.samples) < _SHOWN:
                 found.samples.append((name, document.preview(_ROWS), document.columns is not None))
+                if (
+                    isinstance(document, TableDocument)
+                    and document.table.is_plain_text
+                    and (summary := document.choice().summary)
+                ):
+                    found.choices.append(prefixed(name, summary))
     except InputError as error:
         found.errors.append(error.message)
         return

@@ -1,6 +1,5 @@
 """From a stored file to its stored segments."""
 
-from collections.abc import Sequence
 from itertools import islice
 
 from inference import formats
@@ -8,7 +7,9 @@ from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.segment import Note
 from inference.formats.document import Document
+from inference.formats.tables.document import TableDocument
 from inference.formats.tables.headers import fold
+from inference.formats.tables.prose import matching
 from inference.jobs.paths import contained
 from inference.jobs.translate.plan import TranslationPlan
 from inference.store.job_database import JobDatabase
@@ -21,22 +22,41 @@ _ONE_LANGUAGE = Message(
 )
 
 
-def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:
-    name = formats.converted_name(file.name)
+def _opened(name: str, data: bytes, plan: TranslationPlan) -> Document:
     return formats.read_document(
-        name,
-        files.read(file.id, ORIGINAL if name == file.name else CONVERTED),
+        formats.converted_name(name),
+        data,
         plan.settings["encoding"],
         plan.header_row,
+        targets=plan.languages,
+        skipped_columns=plan.skipped_columns,
     )
 
 
-def _own_columns(document: Document, wanted: Sequence[str], *, is_alone: bool) -> list[str]:
+def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:
+    return _opened(
+        file.name, files.read(file.id, ORIGINAL if formats.converted_name(file.name) == file.name else CONVERTED), plan
+    )
+
+
+def _own_columns(document: Document, plan: TranslationPlan, *, is_alone: bool) -> list[str]:
     """The columns to translate in one file. Of several tables, each gets those of the columns that it has."""
     if document.columns is None:
         return []
     names = {fold(name) for name in document.columns}
-    return list(wanted) if is_alone else [name for name in wanted if fold(name) in names] or list(wanted)
+    skipped = {fold(name) for name in matching(plan.skipped_columns, document.columns, must_exist=is_alone)}
+    # An update's own columns are no sources, whatever a * would say.
+    own = {f"{name}_{fold(code)}" for name in names for code in plan.targets} - set(map(fold, plan.columns))
+    wanted = [name for name in matching(plan.columns, document.columns) if fold(name) not in skipped | own]
+    if plan.columns and not wanted:
+        raise InputError("Every chosen column is skipped too.", "所选的列都被跳过了。")
+    if plan.is_update and not wanted and not plan.settings["replace"]:
+        wanted = [
+            name
+            for name in document.columns
+            if fold(name) not in skipped and fold(f"{name}_{plan.targets[0]}") in names
+        ]
+    return wanted if is_alone else [name for name in wanted if fold(name) in names] or wanted
 
 
 def store_segments(database: JobDatabase, file: File, plan: TranslationPlan, *, is_alone: bool) -> File:
@@ -44,14 +64,15 @@ def store_segments(database: JobDatabase, file: File, plan: TranslationPlan, *, 
     try:
         with contained():
             data, notes = formats.to_readable(file.name, files.read(file.id, ORIGINAL))
-            document = formats.read_document(
-                formats.converted_name(file.name), data, plan.settings["encoding"], plan.header_row
-            )
+            document = _opened(file.name, data, plan)
             notes += formats.encoding_doubts(file.name, data, plan.settings["encoding"])
-            columns = _own_columns(document, plan.columns, is_alone=is_alone)
+            columns = _own_columns(document, plan, is_alone=is_alone)
             selection = document.select(columns)
             if plan.settings["bilingual"] and not columns and not formats.can_be_bilingual(file.name):
                 notes.append(Note("", "", _ONE_LANGUAGE))
+            if isinstance(document, TableDocument) and not columns and document.table.is_plain_text:
+                choice = document.choice()
+                notes += [*([Note("columns", "", choice.summary)] if choice.summary else []), *choice.notes()]
             skipped = iter(selection.skipped)
             listed = list(islice(skipped, _MAX_NOTES))
             if more := sum(1 for _ in skipped):

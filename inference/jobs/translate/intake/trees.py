@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
@@ -29,13 +30,21 @@ _LINK = Message(
 )
 # What macOS, Office and version control leave in folders.
 _LITTER = (".", "~$", "__MACOSX")
+# Most XML and properties files are settings. These are for people.
+_STRINGS = re.compile(
+    r"(?:strings?|plurals|arrays)[^/]*\.xml$|(?:messages?|strings|labels|bundle|resources|i18n|l10n|locales?|_[a-z]{2}(?:_[a-z]{2})?(?=\.))[^.]*\.properties$",
+    re.IGNORECASE,
+)
 
 
 def is_translatable(name: str) -> bool:
     """Whether a member of a zip or folder is read. There a file without an extension is more likely a program."""
     path = PurePosixPath(name)
     is_litter = any(step.startswith(_LITTER) for step in path.parts)
-    return not name.endswith("/") and path.suffix.lower() in formats.EXTENSIONS and not is_litter
+    is_known = path.suffix.lower() in formats.EXTENSIONS and not (
+        path.suffix.lower() in (".xml", ".properties") and not _STRINGS.search(name)
+    )
+    return not name.endswith("/") and is_known and not is_litter
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.core.tags import TAG, has_tags, is_pair, is_sound, without_tags
 from inference.formats.package import xml_text
+from inference.formats.tables.opening import is_table
 from inference.jobs.translate.data import TranslationData
 from inference.store.job_rows import ReviewRow
 from inference.store.pairs import Corrections
@@ -45,25 +46,35 @@ def checked(row: ReviewRow, translation: str) -> str:
 
 def apply(data: TranslationData, changes: Sequence[Change]) -> int:
     """Give checked translations to every row with the same source, remember them, and return the number of rows."""
-    pairs = [Pair(_language_of(data, row), row.language, row.source.strip(), text.strip()) for row, text in changes]
+    alike: dict[tuple[str, str], list[ReviewRow]] = defaultdict(list)
+    for language in {row.language for row, _ in changes}:
+        for other in data.review.with_sources(language, (row.source for row, _ in changes if row.language == language)):
+            alike[language, other.source].append(other)
+    texts, pairs = {}, []
+    for row, text in changes:
+        namesakes = alike[row.language, row.source]
+        same = [other for other in namesakes if sense_of(data, other) == sense_of(data, row)]
+        texts |= dict.fromkeys(same, text)
+        # A word that has two senses in this job would get the wrong one in the next.
+        if len(same) == len(namesakes):
+            pairs.append(Pair(_language_of(data, row), row.language, row.source.strip(), text.strip()))
     Corrections(data.repository.home).save(pairs)
-    texts = {(row.language, row.source): text for row, text in changes}
-    rows = [
-        row
-        for language in {language for language, _ in texts}
-        for row in data.review.with_sources(language, (source for into, source in texts if into == language))
-    ]
-    data.review.edit({row: texts[row.language, row.source] for row in rows}, is_checked=True)
-    return len(rows)
+    data.review.edit(texts, is_checked=True)
+    return len(texts)
+
+
+def sense_of(data: TranslationData, row: ReviewRow) -> str:
+    """What tells a row from others with its source. The name of a table's column does not."""
+    return row.context if row.context and not is_table(data.labels[row.file]) else ""
 
 
 def conflicts(data: TranslationData, changes: Sequence[Change]) -> Iterator[tuple[int, Message]]:
     """The changes that give one source different translations. Neither is taken, since each would undo the other."""
-    answers: dict[tuple[str, str], dict[str, ReviewRow]] = defaultdict(dict)
+    answers: dict[tuple[str, str, str], dict[str, ReviewRow]] = defaultdict(dict)
     for row, text in changes:
-        answers[row.language, row.source.strip()].setdefault(text.strip(), row)
+        answers[row.language, row.source.strip(), sense_of(data, row)].setdefault(text.strip(), row)
     for at, (row, text) in enumerate(changes):
-        others = answers[row.language, row.source.strip()].items()
+        others = answers[row.language, row.source.strip(), sense_of(data, row)].items()
         for answer, other in islice((other for other in others if other[0] != text.strip()), 1):
             place = data.place(other.file, other.place)
             yield (

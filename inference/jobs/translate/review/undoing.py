@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from inference.core.pair import Pair
 from inference.jobs.translate.data import TranslationData
+from inference.jobs.translate.review.correcting import sense_of
 from inference.store.job_rows import ReviewRow
 from inference.store.pairs import Corrections
 
@@ -17,7 +18,9 @@ def undo(data: TranslationData, rows: Sequence[ReviewRow]) -> tuple[int, bool]:
     undone: dict[str, ReviewRow] = {}
     for row in rows:
         alike = data.review.with_sources(row.language, [row.source]) if row.is_checked else [row]
-        undone |= {other.name: other for other in alike if other.is_edited}
+        undone |= {
+            other.name: other for other in alike if other.is_edited and sense_of(data, other) == sense_of(data, row)
+        }
         if row.is_checked:
             forgotten = corrections.forget(row.language, row.source.strip(), row.translation.strip())
             # The row goes back to an earlier correction, which this one had replaced.

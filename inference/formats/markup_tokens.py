@@ -1,10 +1,11 @@
-"""HTML cut into tags and text, each with its place in the file. Parsers that build a tree forget those places."""
+"""HTML or XML cut into tags and text, each with its place in the file. Parsers that build a tree forget those."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 _START = re.compile(r"<(?:/?[A-Za-z]|[!?])")
+_XML_START = re.compile(r"<(?:/?[^\W\d]|[!?])")
 # Like a browser's, this reading never fails: a tag that is not closed runs to the end of the file.
 _TAG = re.compile(r"""<(/?)([^\s/>]++)(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+>?""")
 _OTHER = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?(?:php|=).*?(?:\?>|\Z)|<[!?][^>]*+>?", re.S)
@@ -26,19 +27,25 @@ class Attribute(NamedTuple):
     span: slice
 
 
-def pieces(text: str, position: int, stop: int) -> Iterator[Piece]:
-    while found := _START.search(text, position, stop):
+def pieces(text: str, position: int, stop: int, *, is_xml: bool = False) -> Iterator[Piece]:
+    """XML has no elements that are always empty, or that hold only text."""
+    while found := (_XML_START if is_xml else _START).search(text, position, stop):
         if found.start() > position:
             yield Piece("text", "", slice(position, found.start()))
-        is_tag = found[0][-1].isalpha()
+        is_tag = found[0][-1] not in "!?"
         match = (_TAG if is_tag else _OTHER).match(text, found.start(), stop)
         assert match
         position = match.end()
         name = match[2].lower() if is_tag else ""
-        is_empty = name in _VOID or match[0].endswith("/>")
+        is_empty = (name in _VOID and not is_xml) or match[0].endswith("/>")
         kind = "other" if not is_tag else "end" if match[1] else "empty" if is_empty else "start"
         yield Piece(kind, name, slice(*match.span()))
-        if kind == "start" and name in _RAW_TEXT and (end := _RAW_TEXT[name].search(text, position, stop)):
+        if (
+            kind == "start"
+            and not is_xml
+            and name in _RAW_TEXT
+            and (end := _RAW_TEXT[name].search(text, position, stop))
+        ):
             yield Piece("other", name, slice(position, end.start()))
             position = end.start()
     if position < stop:

@@ -1,24 +1,25 @@
 """JSON and JSON Lines as documents. A list of objects is a table, and their keys are its columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import IO
 
+from inference.core.languages import Language
 from inference.core.segment import Note, Segment
-from inference.formats.document import Document, Selection
+from inference.formats.document import Document, Edition, Selection
 from inference.formats.strings.json import JsonFile, Scalar, spell
-from inference.formats.strings.values import Value
+from inference.formats.strings.values import Value, spelled
 from inference.formats.tables.document import TableDocument
 from inference.formats.tables.table import RowEdit, SheetEdit, Table, TableRow, TranslatedCell
 
 
-def read_json(data: bytes, encoding: str = "") -> Document:
-    file = JsonFile(data, encoding)
+def read_json(data: bytes, encoding: str = "", targets: Sequence[Language] = ()) -> Document:
+    file = JsonFile(data, encoding, targets)
     return _as_document(file) if file.is_list or file.is_lines else file
 
 
-def read_json_lines(data: bytes, encoding: str = "") -> Document:
-    return _as_document(JsonFile(data, encoding))
+def read_json_lines(data: bytes, encoding: str = "", targets: Sequence[Language] = ()) -> Document:
+    return _as_document(JsonFile(data, encoding, targets))
 
 
 def _as_document(file: JsonFile) -> Document:
@@ -33,6 +34,7 @@ class JsonTable(Table):
 
     may_repeat_header = False
     has_cell_notes = True
+    is_plain_text = False
 
     def __init__(self, file: JsonFile) -> None:
         self._file = file
@@ -92,5 +94,5 @@ class JsonTable(Table):
             return
         unread = iter(cell.texts)
         for scalar, found in self._strings_in(row, column):
-            text = found.translated(unread) if isinstance(found, Value) else None
-            yield scalar.span, self._file.source.text[scalar.span] if text is None else spell(text)
+            changes = spelled([found] if isinstance(found, Value) else [], unread, Edition(cell.language))
+            yield next(changes, (scalar.span, self._file.source.text[scalar.span]))

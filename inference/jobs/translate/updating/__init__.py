@@ -1,0 +1,1 @@
+"""`--update`: keeping the translations that exist, and making only those that are missing or out of date."""
