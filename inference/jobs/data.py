@@ -11,7 +11,7 @@ from inference.jobs.paths import check_outputs, path_for
 from inference.jobs.plan import Plan
 from inference.jobs.progress import Progress
 from inference.jobs.repository import JobRepository
-from inference.store.job_files import JobFiles
+from inference.store.job.files import JobFiles
 from inference.store.job_list import JobRecord
 
 PlanType = TypeVar("PlanType", bound=Plan)

@@ -13,8 +13,8 @@ from pathlib import Path
 from inference.core.errors import DuiyiError, StorageError
 from inference.core.settings import Settings
 from inference.store.erasures import announce_erasure
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import JobFiles
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import JobFiles
 from inference.store.job_list import JobList, JobRecord
 from inference.store.phrases import CACHE_FILE, erase_phrases
 from inference.store.traces import Traces

@@ -20,8 +20,8 @@ from inference.jobs.runtime import Runtime
 from inference.jobs.summary import JobSummary
 from inference.jobs.tracker import Show, Tracker
 from inference.jobs.uploads import Upload, have_same_bytes
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import ORIGINAL, JobFiles
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import ORIGINAL, JobFiles
 from inference.store.job_list import JobRecord
 
 Data = TypeVar("Data", bound=JobData[Any])

@@ -9,7 +9,7 @@ from inference.core.settings import Settings
 from inference.jobs.erasing import erase_traces
 from inference.jobs.plan import Plan
 from inference.store.home import Home
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 from inference.store.job_list import JobList, JobRecord
 
 _DAY = 86_400

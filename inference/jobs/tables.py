@@ -8,7 +8,7 @@ from inference.formats import converted_name, encoding_doubts, to_readable
 from inference.formats.tables.contents import read_sheets
 from inference.jobs.paths import contained, naming
 from inference.jobs.uploads import Upload, have_same_bytes
-from inference.store.job_files import ORIGINAL, JobFiles
+from inference.store.job.files import ORIGINAL, JobFiles
 
 
 def receive_table(

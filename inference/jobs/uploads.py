@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inference.core.settings import Settings
 from inference.jobs.paths import check_size, naming, path_for, read_file
-from inference.store.job_files import PART
+from inference.store.job.files import PART
 
 
 class Upload(NamedTuple):

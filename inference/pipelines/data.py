@@ -11,8 +11,8 @@ from inference.pipelines.graph.permits import Permits
 from inference.pipelines.inputs import Input, Layout, open_input
 from inference.pipelines.plan import PipelinePlan
 from inference.pipelines.running.items import Item
-from inference.store.job_files import ORIGINAL
-from inference.store.pipeline_rows import FINISHED, PipelineRows
+from inference.store.job.files import ORIGINAL
+from inference.store.job.pipeline_rows import FINISHED, PipelineRows
 
 # The numbers of its files.
 INPUT, REFERENCE = 1, 2

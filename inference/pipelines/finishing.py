@@ -15,7 +15,7 @@ from inference.formats.tables.xlsx.new_workbook import MAX_CELL
 from inference.pipelines.inputs import Layout
 from inference.pipelines.node import Attachment
 from inference.pipelines.running.items import Item
-from inference.store.pipeline_rows import StoredFlag
+from inference.store.job.pipeline_rows import StoredFlag
 
 # A longer array becomes a file. As text, one of this length still fits a workbook's cell.
 _MAX_ARRAY = 2048

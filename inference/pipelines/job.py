@@ -27,8 +27,8 @@ from inference.pipelines.graph.catalogue import Catalogue
 from inference.pipelines.inputs import output_name
 from inference.pipelines.plan import PipelinePlan
 from inference.pipelines.work import PipelineWork
-from inference.store.job_database import JobDatabase
-from inference.store.pipeline_rows import PipelineRows
+from inference.store.job.database import JobDatabase
+from inference.store.job.pipeline_rows import PipelineRows
 
 _FLAG_FIELDS = ("place", "node", "column", "code", "reason", "value")
 

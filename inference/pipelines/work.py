@@ -33,7 +33,7 @@ from inference.pipelines.running.items import Item
 from inference.pipelines.running.scheduler import Scheduler
 from inference.pipelines.running.station import Station
 from inference.pipelines.running.versions import Versions
-from inference.store.pipeline_rows import FINISHED
+from inference.store.job.pipeline_rows import FINISHED
 
 _COMMIT_SECONDS, _COMMIT_ROWS = 0.2, 2000
 _NO_LARGE = Message(

@@ -14,7 +14,7 @@ from inference.jobs.translate.report import MEANING
 from inference.jobs.uploads import Upload
 from inference.service.workspace import Workspace
 from inference.serving.batching.inbox import Inbox
-from inference.store.review_rows import RowFilter
+from inference.store.job.review_rows import RowFilter
 from inference.translation.brief import Result
 
 _POLL_SECONDS = 0.4

@@ -17,7 +17,7 @@ from inference.core.message import Message, chinese, printable
 from inference.core.privacy import make_private_folder
 from inference.store.database import remove
 from inference.store.home import Home
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 _ID = re.compile("[0-9a-f]{8}")
 _FIELDS = "id, origin, title, state, created, updated, plan, progress, error, error_zh"

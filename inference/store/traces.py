@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 KEY_BYTES = 16
 

@@ -6,7 +6,7 @@ from inference.jobs.data import JobData
 from inference.jobs.job import Job
 from inference.jobs.plan import Plan
 from inference.service.kinds import KINDS
-from inference.store.job_files import ORIGINAL
+from inference.store.job.files import ORIGINAL
 from tests.support.addresses import duiyi
 from tests.support.servers import finished, scripted_server, submit
 

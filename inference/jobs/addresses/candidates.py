@@ -17,7 +17,7 @@ from inference.matching.grouping.remembered import Decisions, Remembered
 from inference.matching.matcher import Matcher
 from inference.matching.parsing.address import Address
 from inference.matching.parsing.parse import FAULT_NUMBERS, NO_DOOR
-from inference.store.address_rows import AddressRows, StoredAddress
+from inference.store.job.address_rows import AddressRows, StoredAddress
 
 # The share of the time that goes on reading.
 _READ = 2 / 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from inference.core.message import Message
 from inference.jobs.addresses.data import AddressData
 from inference.matching.grouping.rulings import Rulings
-from inference.store.address_rows import StoredPair
+from inference.store.job.address_rows import StoredPair
 
 # A pair, and whether it is the same. None takes a decision back.
 Decision = tuple[StoredPair, bool | None]

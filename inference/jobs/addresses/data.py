@@ -19,8 +19,8 @@ from inference.jobs.data import JobData
 from inference.jobs.paths import contained, naming
 from inference.jobs.repository import JobRepository
 from inference.matching.matcher import Matcher
-from inference.store.address_rows import AddressRows
-from inference.store.job_files import ORIGINAL
+from inference.store.job.address_rows import AddressRows
+from inference.store.job.files import ORIGINAL
 
 # The numbers of its files.
 TABLE, REFERENCE = 1, 2

@@ -17,7 +17,7 @@ from inference.jobs.reviewable import Correction, ReviewableJob
 from inference.jobs.tracker import Tracker
 from inference.matching.aliases import Alias
 from inference.matching.comparing.scores import least_exact
-from inference.store.address_rows import StoredPair
+from inference.store.job.address_rows import StoredPair
 
 __all__ = ["AddressJob", "StoredPair"]
 

@@ -12,7 +12,7 @@ from inference.jobs.addresses.table_job import AddressTableJob
 from inference.jobs.paths import contained
 from inference.jobs.tracker import Tracker
 from inference.matching.labels.parts import PARTS, parts_of
-from inference.store.address_rows import StoredAddress
+from inference.store.job.address_rows import StoredAddress
 
 _TICK_EVERY = 2000
 

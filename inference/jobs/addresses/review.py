@@ -14,8 +14,8 @@ from inference.jobs.review.sheet import ReviewSheet, SheetLine
 from inference.matching.aliases import Alias, learnt_from
 from inference.matching.models.labels import verdict_named
 from inference.matching.parsing.parse import parse
-from inference.store.address_rows import StoredPair
 from inference.store.aliases import AliasList, Decisions
+from inference.store.job.address_rows import StoredPair
 
 _ADDRESS_A, _ADDRESS_B = Message("Address A", "地址 A"), Message("Address B", "地址 B")
 _ANSWER = Message("Same? (yes or no)", "是否相同（是或否）")

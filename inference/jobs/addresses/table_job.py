@@ -20,7 +20,7 @@ from inference.jobs.repository import JobRepository
 from inference.jobs.runtime import Runtime
 from inference.jobs.tables import holds_table, receive_table
 from inference.jobs.uploads import Upload
-from inference.store.job_files import JobFiles
+from inference.store.job.files import JobFiles
 
 _ENDINGS = {"pairs": "matched", "dedupe": "deduped", "link": "linked", "parse": "parsed"}
 

@@ -8,8 +8,8 @@ from inference.jobs.addresses.data import AddressData
 from inference.jobs.addresses.matchers import matcher_for
 from inference.jobs.addresses.pair_scoring import PairScorer, scored_batches
 from inference.jobs.tracker import Tracker
-from inference.store.address_rows import StoredAddress
 from inference.store.aliases import Decisions
+from inference.store.job.address_rows import StoredAddress
 
 # The share of the time that is over when every pair has been scored.
 _SCORED = 0.9

@@ -22,9 +22,9 @@ from inference.jobs.translate.intake.recutting import CutDiffers, aligned, recut
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import nothing_translated
 from inference.jobs.translate.updating.existing import KeyedUpdate, TableUpdate, filled_table, reopened
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import EARLIER, ORIGINAL, File, JobFiles
-from inference.store.job_rows import JobRows
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import EARLIER, ORIGINAL, File, JobFiles
+from inference.store.job.rows import JobRows
 
 _MARKDOWN = (".md", ".markdown")
 

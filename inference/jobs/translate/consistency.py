@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 
 from inference.core.message import Message
 from inference.core.segment import Note
-from inference.store.job_files import File
-from inference.store.job_rows import JobRows, ReviewRow
+from inference.store.job.files import File
+from inference.store.job.rows import JobRows, ReviewRow
 from inference.translation.checks.facts.options import LONGEST_OPTION, clashes
 
 _MOST_NOTES = 200

@@ -11,10 +11,10 @@ from inference.jobs.repository import JobRepository
 from inference.jobs.translate.outputs import Outputs
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import MEANING, OTHERS_LISTED, Flagged, Report, notes_on_unchecked
-from inference.store.job_files import File
-from inference.store.job_rows import JobRows, ReviewRow, Status
-from inference.store.review_rows import ReviewRows
-from inference.store.updates import Updates
+from inference.store.job.files import File
+from inference.store.job.review_rows import ReviewRows
+from inference.store.job.rows import JobRows, ReviewRow, Status
+from inference.store.job.updates import Updates
 
 
 class TranslationData(JobData[TranslationPlan]):

@@ -27,8 +27,8 @@ from inference.jobs.translate.reviewed import JobOfTranslations
 from inference.jobs.translate.terminology import require_target_languages
 from inference.jobs.translate.work import TranslationWork
 from inference.jobs.uploads import Upload
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import EARLIER, JobFiles, Output
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import EARLIER, JobFiles, Output
 
 _NO_TERMS = Message("The glossary file has no terms for this language pair.", "术语表文件中没有这个语言对的术语。")
 

@@ -17,8 +17,8 @@ from inference.jobs.paths import check_outputs, unused_name
 from inference.jobs.translate.building import adds_columns, build
 from inference.jobs.translate.intake.trees import file_chunks
 from inference.jobs.translate.plan import TranslationPlan
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import ORIGINAL, File, Input, JobFiles, Output
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import ORIGINAL, File, Input, JobFiles, Output
 
 
 def _by_input(files: Iterable[File]) -> dict[int, list[File]]:

@@ -14,9 +14,9 @@ from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import Report
 from inference.jobs.translate.review import correcting, mending, sheets, undoing
-from inference.store.job_rows import ReviewRow
+from inference.store.job.review_rows import RowFilter
+from inference.store.job.rows import ReviewRow
 from inference.store.pairs import Terms
-from inference.store.review_rows import RowFilter
 from inference.translation.text.glossary import Glossary
 
 __all__ = ["JobOfTranslations", "ReviewRow", "RowFilter"]

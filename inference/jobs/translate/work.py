@@ -30,9 +30,9 @@ from inference.jobs.translate.intake.reading import open_stored, store_segments
 from inference.jobs.translate.intake.recutting import is_cut_as_stored, recut
 from inference.jobs.translate.outputs import Outputs, name_outputs
 from inference.jobs.translate.updating.sorting import sort_out
-from inference.store.job_files import File, Output
-from inference.store.job_rows import Status, StoredResult, Task
-from inference.store.updates import Updates
+from inference.store.job.files import File, Output
+from inference.store.job.rows import Status, StoredResult, Task
+from inference.store.job.updates import Updates
 from inference.translation.brief import Brief, Item, Maker, Result
 from inference.translation.translator import Translator
 

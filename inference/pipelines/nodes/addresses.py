@@ -19,10 +19,10 @@ from inference.matching.labels.parts import PARTS, parts_of
 from inference.matching.parsing.parse import FAULTS
 from inference.pipelines.context import Context
 from inference.pipelines.node import Node, Row, option
-from inference.store.address_rows import AddressRows
 from inference.store.aliases import Decisions
 from inference.store.home import Home
-from inference.store.job_database import JobDatabase
+from inference.store.job.address_rows import AddressRows
+from inference.store.job.database import JobDatabase
 
 
 class _OnAddresses(Node):

@@ -7,7 +7,7 @@ from inference.jobs.addresses.outcomes.links import Links
 from inference.jobs.addresses.outcomes.outcome import Outcome
 from inference.jobs.addresses.outcomes.pairs import Pairs
 from inference.matching.matcher import Matcher
-from inference.store.address_rows import AddressRows
+from inference.store.job.address_rows import AddressRows
 
 _KINDS: dict[str, Callable[[AddressRows, Matcher], Outcome]] = {"pairs": Pairs, "dedupe": Groups, "link": Links}
 

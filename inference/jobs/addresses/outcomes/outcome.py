@@ -10,7 +10,7 @@ from inference.jobs.progress import Progress
 from inference.matching.grouping.edges import Edge
 from inference.matching.matcher import Matcher
 from inference.matching.parsing.address import Address
-from inference.store.address_rows import AddressRows
+from inference.store.job.address_rows import AddressRows
 
 DECIDED = {
     True: Message("Accepted in review.", "已人工确认为相同。"),

@@ -12,7 +12,7 @@ from inference.formats.tables.table import Figure
 from inference.jobs.paths import contained, naming
 from inference.jobs.translate.checking.plan import CheckPlan
 from inference.jobs.translate.data import TranslationData
-from inference.store.job_files import ORIGINAL, File
+from inference.store.job.files import ORIGINAL, File
 
 
 class CheckData(TranslationData):

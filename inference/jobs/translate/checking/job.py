@@ -24,7 +24,7 @@ from inference.jobs.translate.glossaries import chosen_terms
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.reviewed import JobOfTranslations
 from inference.jobs.uploads import Upload
-from inference.store.job_files import JobFiles
+from inference.store.job.files import JobFiles
 
 
 def result_name(name: str) -> str:

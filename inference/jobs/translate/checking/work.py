@@ -12,7 +12,7 @@ from inference.jobs.tracker import Tracker
 from inference.jobs.translate.briefs import open_brief
 from inference.jobs.translate.checking.data import CheckData
 from inference.jobs.translate.consistency import flag_clashing_options, notes_on_variety
-from inference.store.job_rows import StoredResult
+from inference.store.job.rows import StoredResult
 from inference.translation.checks.meaning.check import meaning_check
 from inference.translation.inspecting import Inspector
 

@@ -12,9 +12,9 @@ from inference.formats.tables.headers import fold
 from inference.formats.tables.prose import matching
 from inference.jobs.paths import contained
 from inference.jobs.translate.plan import TranslationPlan
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import CONVERTED, ORIGINAL, File, JobFiles
-from inference.store.job_rows import JobRows
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import CONVERTED, ORIGINAL, File, JobFiles
+from inference.store.job.rows import JobRows
 
 _MAX_NOTES = 1000
 _ONE_LANGUAGE = Message(

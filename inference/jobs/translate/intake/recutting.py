@@ -7,9 +7,9 @@ from itertools import zip_longest
 from inference.core.message import Message
 from inference.core.segment import Flag
 from inference.formats.document import Selection
-from inference.store.job_database import JobDatabase
-from inference.store.job_files import File, JobFiles
-from inference.store.job_rows import JobRows
+from inference.store.job.database import JobDatabase
+from inference.store.job.files import File, JobFiles
+from inference.store.job.rows import JobRows
 
 _RECUT = Flag(
     "recut",

@@ -17,7 +17,7 @@ from inference.formats import archive
 from inference.formats.archive import Member
 from inference.jobs.paths import check_size, unreadable
 from inference.jobs.uploads import Upload, have_same_bytes
-from inference.store.job_files import ORIGINAL, File, JobFiles
+from inference.store.job.files import ORIGINAL, File, JobFiles
 
 _OTHER_KIND = Message(
     "Not a kind of file that Duiyi translates, so it is copied as it is.", "不是可翻译的文件类型，已原样复制。"

@@ -11,9 +11,9 @@ from inference.core.tags import TAG, has_tags, is_pair, is_sound, without_tags
 from inference.formats.package import xml_text
 from inference.formats.tables.opening import is_table
 from inference.jobs.translate.data import TranslationData
-from inference.store.job_rows import ReviewRow
+from inference.store.job.review_rows import RowKey
+from inference.store.job.rows import ReviewRow
 from inference.store.pairs import Corrections
-from inference.store.review_rows import RowKey
 from inference.translation.text.detection import detect, script_share
 from inference.translation.text.masking import variables_in
 

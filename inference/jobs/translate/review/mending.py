@@ -8,7 +8,7 @@ import regex
 
 from inference.core.tags import without_tags
 from inference.jobs.translate.data import TranslationData
-from inference.store.job_rows import ReviewRow
+from inference.store.job.rows import ReviewRow
 
 # A word, or one character of a script that has no spaces.
 _WORD_CHARACTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"

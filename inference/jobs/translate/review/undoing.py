@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from inference.core.pair import Pair
 from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.review.correcting import sense_of
-from inference.store.job_rows import ReviewRow
+from inference.store.job.rows import ReviewRow
 from inference.store.pairs import Corrections
 
 

@@ -11,8 +11,8 @@ from inference.core.segment import Segment
 from inference.formats.document import Document
 from inference.jobs.translate.data import TranslationData
 from inference.jobs.translate.intake.reading import open_stored
-from inference.store.job_files import File
-from inference.store.job_rows import ReviewRow
+from inference.store.job.files import File
+from inference.store.job.rows import ReviewRow
 
 _JOBS_SEARCHED, _SAMPLE = 100, 300
 

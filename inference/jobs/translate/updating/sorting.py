@@ -21,9 +21,9 @@ from inference.jobs.translate.intake.reading import open_stored
 from inference.jobs.translate.updating.existing import Existing, KeyedUpdate, TableUpdate, reopened
 from inference.jobs.translate.updating.memory import Memory, memory_of
 from inference.jobs.translate.updating.paragraphs import followed
-from inference.store.job_files import EARLIER, File, Output
-from inference.store.job_rows import KEPT, StoredResult
-from inference.store.updates import Update, Updates
+from inference.store.job.files import EARLIER, File, Output
+from inference.store.job.rows import KEPT, StoredResult
+from inference.store.job.updates import Update, Updates
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls")
 _FORGOTTEN = Message(

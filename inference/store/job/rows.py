@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from inference.core.message import Message, chinese
 from inference.core.segment import NO_WORDS, OF_FORMATS, UNTRANSLATED, Flag, Note, Segment, Words, is_a_failure, risk_of
 from inference.store.database import insert_many
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 _PAGE = 4096
 # The stored origin of a row that an earlier correction has answered. It counts as "cached".

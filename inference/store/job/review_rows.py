@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from inference.core.message import printable
-from inference.store.job_database import JobDatabase
-from inference.store.job_rows import JOINED, ROW, TOUCH, ReviewRow, as_row
+from inference.store.job.database import JobDatabase
+from inference.store.job.rows import JOINED, ROW, TOUCH, ReviewRow, as_row
 from inference.store.searching import holds
 
 STATES = {

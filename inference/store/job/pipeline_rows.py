@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from inference.core.message import Message, chinese
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 # The phase of a row that has been through every node.
 FINISHED = -1

@@ -95,12 +95,12 @@ _MIGRATIONS = {
         drafts.TABLE,
         # What the model is shown beside a segment.
         "ALTER TABLE segments ADD COLUMN context TEXT NOT NULL DEFAULT ''",
-        # See store/updates.py.
+        # See store/job/updates.py.
         """CREATE TABLE updates (
             language TEXT NOT NULL, segment INTEGER NOT NULL, state TEXT NOT NULL, replaced TEXT NOT NULL,
             PRIMARY KEY (language, segment)
         ) WITHOUT ROWID""",
-        # See store/address_rows.py. `cells` are empty, or a JSON list.
+        # See store/job/address_rows.py. `cells` are empty, or a JSON list.
         "ALTER TABLE addresses ADD COLUMN cells TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE addresses ADD COLUMN fullness INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE address_pairs ADD COLUMN choice INTEGER",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 
 class Update(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from inference.core.message import Message, chinese, printable
 from inference.core.pair import Pair
 from inference.core.segment import Note
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 ORIGINAL, CONVERTED = "original", "converted"
 # Before an edition, for the translation that an update starts from.

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from inference.core.message import Message, chinese, printable
-from inference.store.job_database import JobDatabase
+from inference.store.job.database import JobDatabase
 
 BINS = 50
 _ADDRESSES = "SELECT text, place, standard, remark, remark_zh, cells, fullness FROM addresses"

@@ -1,0 +1,1 @@
+"""A job's own database, and what is stored in it."""
