@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from statistics import median
 
 import httpx
 import psutil
@@ -88,11 +89,19 @@ def shoppers(plain, duiyi, fresh, targets, full):
 def built_in_matcher(plain, duiyi, pairs, targets):
     for server in (plain, duiyi):
         call(server, matches(pairs[-50:]))
-    call(plain, matches(pairs), CLIENTS, 5).show("plain")
-    ours = call(duiyi, matches(pairs), CLIENTS, 10).show("Duiyi")
-    targets.at_least("built-in /match: requests a second", 1000, ours.rate)
-    targets.at_most("built-in /match: P99, ms", 50, ours.ms(99))
-    return ours.failures
+    # They take turns, each time on pairs that neither has seen.
+    rounds = [
+        (
+            call(plain, matches(pairs[start::3]), CLIENTS, 4).show("plain"),
+            call(duiyi, matches(pairs[start::3]), CLIENTS, 4).show("Duiyi"),
+        )
+        for start in range(3)
+    ]
+    targets.at_least("built-in /match: times the rate", 1.5, median(ours.rate / theirs.rate for theirs, ours in rounds))
+    targets.at_most(
+        "built-in /match: times the P99", 1 / 3, median(ours.ms(99) / theirs.ms(99) for theirs, ours in rounds)
+    )
+    return sum(ours.failures for _, ours in rounds)
 
 
 def pair_model(plain, duiyi, pairs, targets):

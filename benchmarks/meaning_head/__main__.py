@@ -20,7 +20,7 @@ from benchmarks.meaning_head.fitting import fit_head
 from benchmarks.meaning_head.reading import Reading
 from benchmarks.support.rated import is_held_out, labelled_rows
 from inference.core.settings import load_settings
-from inference.engines.encoder import Encoder
+from inference.engines.encoders.encoder import Encoder
 from inference.translation.checks.meaning.encoders import ENCODERS, LIGHT_ENCODER
 from inference.translation.checks.meaning.scorer import FORMAT_VERSION, scorer_path
 

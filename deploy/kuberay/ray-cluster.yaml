@@ -8,16 +8,18 @@ metadata:
   name: duiyi
 spec:
   headGroupSpec:
-    rayStartParams: {num-cpus: "0", include-dashboard: "false", disable-usage-stats: "true"}
+    rayStartParams: {num-cpus: "0", num-gpus: "0", include-dashboard: "false", disable-usage-stats: "true"}
     template:
       spec:
         containers:
           - name: head
             image: duiyi:ray
-            env: &ray-env
-              - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
-              - {name: RAY_AUTH_MODE, value: token}
-              - {name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: duiyi, key: ray-token}}}
+            env:
+              # The image asks for every GPU of its machine, whatever the pod's limits say.
+              - {name: NVIDIA_VISIBLE_DEVICES, value: void}
+              - &no-statistics {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+              - &mode {name: RAY_AUTH_MODE, value: token}
+              - &token {name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: duiyi, key: ray-token}}}
             ports:
               - {name: gcs, containerPort: 6379}
               - {name: client, containerPort: 10001}
@@ -34,10 +36,22 @@ spec:
       rayStartParams: {node-manager-port: "6380"}
       template:
         spec:
+          securityContext: {runAsNonRoot: true, fsGroup: 10001}
+          volumes:
+            # It lasts as long as its pod. To download only once, name a ReadWriteMany claim instead.
+            - name: models
+              ephemeral:
+                volumeClaimTemplate:
+                  spec:
+                    accessModes: [ReadWriteOnce]
+                    resources:
+                      requests: {storage: 40Gi}
           containers:
             - name: worker
               image: duiyi:ray
-              env: *ray-env
+              env: [*no-statistics, *mode, *token]
+              volumeMounts:
+                - {name: models, mountPath: /data}
               readinessProbe: &worker-probe {tcpSocket: {port: 6380}, initialDelaySeconds: 30}
               livenessProbe: *worker-probe
               resources:
@@ -56,12 +70,16 @@ spec:
     metadata:
       labels: {app: duiyi-front}
     spec:
+      enableServiceLinks: false
       terminationGracePeriodSeconds: 50
       securityContext: {runAsNonRoot: true, fsGroup: 10001}
       containers:
         - name: duiyi
           image: duiyi:ray
           env:
+            - {name: NVIDIA_VISIBLE_DEVICES, value: void}
+            # A model that is named is never replaced by the small fallback.
+            - {name: DUIYI_MODEL, value: tencent/Hy-MT3-1.8B}
             - {name: DUIYI_CLUSTER, value: "ray://duiyi-head-svc:10001"}
             # Until both have joined, it refuses to start and is started again.
             - {name: DUIYI_CLUSTER_WORKERS, value: "2"}
@@ -82,3 +100,12 @@ spec:
         accessModes: [ReadWriteOnce]
         resources:
           requests: {storage: 50Gi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: duiyi-front
+spec:
+  selector: {app: duiyi-front}
+  ports:
+    - {name: http, port: 80, targetPort: http}

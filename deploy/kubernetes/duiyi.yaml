@@ -31,10 +31,13 @@ spec:
             - name: DUIYI_API_KEY
               valueFrom:
                 secretKeyRef: {name: duiyi, key: api-key}
-            - name: REDIS_PASSWORD
+            - name: DUIYI_REDIS_PASSWORD
               valueFrom:
                 secretKeyRef: {name: duiyi, key: redis-password}
-            - {name: DUIYI_REDIS, value: "redis://:$(REDIS_PASSWORD)@duiyi-redis:6379/0"}
+            - {name: DUIYI_REDIS, value: "redis://duiyi-redis:6379/0"}
+            - {name: DUIYI_FIRST_REPLICA, value: "http://duiyi-home"}
+            # A pod that cannot get a model that is named ends, and does not answer with the small fallback.
+            - {name: DUIYI_MODEL, value: tencent/Hy-MT3-1.8B}
           resources:
             requests: {cpu: "4", memory: 8Gi}
             limits: {cpu: "4", memory: 8Gi}
@@ -71,7 +74,7 @@ spec:
         resources:
           requests: {storage: 40Gi}
 ---
-# Every replica: for translating texts, matching, parsing and embeddings.
+# Every replica: for the API. Each passes jobs, documents and glossaries on to the first.
 apiVersion: v1
 kind: Service
 metadata:
@@ -81,7 +84,7 @@ spec:
   ports:
     - {name: http, port: 80, targetPort: http}
 ---
-# The first replica, which is never scaled away: for the page, jobs, documents and glossaries.
+# The first replica, which is never scaled away: for the page.
 apiVersion: v1
 kind: Service
 metadata:

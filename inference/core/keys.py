@@ -13,7 +13,12 @@ logger = logging.getLogger(__name__)
 Values = Mapping[str, Any]
 
 # Each setting that is a key, and the one that names its endpoint.
-_ENDPOINT_OF = {"endpoint_key": "endpoint", "fallback_key": "fallback_endpoint", "canary_key": "canary_endpoint"}
+_ENDPOINT_OF = {
+    "endpoint_key": "endpoint",
+    "fallback_key": "fallback_endpoint",
+    "canary_key": "canary_endpoint",
+    "redis_password": "redis",
+}
 
 
 def _plain(endpoint: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import platformdirs
 
@@ -91,6 +92,7 @@ class Settings:
     cache_size: int = _setting(10_000, "model", "translated phrases kept in memory")
     disk_cache_mb: int = _setting(1000, "model", "size of the cache of translated phrases on disk (0: none)")
     redis: str = _setting("", "model", "URL of a Redis server, which takes the place of the cache on disk")
+    redis_password: str = _setting("", "server", "its password, which then needs no escapes in the URL")
     batch_ms: int = _setting(500, "model", "how long a batch may take while somebody waits for it", low=1)
     min_batch: int = _setting(1, "model", "texts that a batch takes if they are waiting, however long it gets", low=1)
     max_batch: int = _setting(0, "model", "most texts in a batch (0: what the engine can hold)")
@@ -156,6 +158,7 @@ class Settings:
     )
     allowed_hosts: str = _setting("", "server", "names by which the server is reached, separated by commas")
     cors_origins: str = _setting("", "server", "origins whose pages may call the API, separated by commas, or *")
+    first_replica: str = _setting("", "server", "URL of the replica that stores jobs and glossaries for all")
     max_body_mb: int = _setting(8, "server", "largest request, uploads aside", low=1)
     max_texts: int = _setting(2048, "server", "most texts or addresses in one request", low=1)
     max_characters: int = _setting(200_000, "server", "most characters in the texts of one request", low=1)
@@ -213,7 +216,16 @@ def load_settings(given: Mapping[str, object] | None = None) -> Settings:
             raise
         home_file = {}
     values = (home_file if found_file is None else found_file) | environment | named
-    return Settings(**(values | withheld(named, environment, home_file, found_file)))
+    return _with_redis_password(Settings(**(values | withheld(named, environment, home_file, found_file))))
+
+
+def _with_redis_password(settings: Settings) -> Settings:
+    scheme, _, address = settings.redis.partition("://")
+    if not (settings.redis_password and address):
+        return settings
+    user, _, host = address.rpartition("@")
+    password = quote(settings.redis_password, safe="")
+    return replace(settings, redis=f"{scheme}://{user.partition(':')[0]}:{password}@{host}")
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -59,3 +59,15 @@ def attributes(text: str, tag: Piece) -> dict[str, Attribute]:
             value = written[1:-1] if written.startswith(("'", '"')) else written
             found[match[1].lower()] = Attribute(value, slice(*match.span(2)))
     return found
+
+
+def ends_of(found: list[Piece]) -> dict[int, int]:
+    """The position of each element's end tag, where it has one."""
+    ends = {}
+    pending: dict[str, list[int]] = {}
+    for at, piece in enumerate(found):
+        if piece.kind == "start":
+            pending.setdefault(piece.name, []).append(at)
+        elif piece.kind == "end" and pending.get(piece.name):
+            ends[pending[piece.name].pop()] = at
+    return ends

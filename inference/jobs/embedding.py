@@ -45,7 +45,7 @@ class Embedder:
             return self._batcher
 
     def _load(self) -> Batcher:
-        from inference.engines.embedding import EmbeddingEngine
+        from inference.engines.encoders.embedding import EmbeddingEngine
 
         logger.info("Loading %s", self.name)
         engine = EmbeddingEngine(self.name, self._settings)

@@ -146,7 +146,7 @@ def _copy_of(name: str, settings: Settings, fetcher: str, layout: Layout | None 
 
 
 def _other_models(settings: Settings) -> Iterator[Finding]:
-    from inference.engines.encoder import LAYOUT
+    from inference.engines.encoders.encoder import LAYOUT
 
     if settings.meaning_model == "none":
         yield Finding("The meaning of translations is not checked (--meaning-model none).")

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.support.servers import Held, eventually, finished, german, metric, scripted_server, submit
+from webui.api.patience import SILENCE_SECONDS
 
 PAIR = {"address1": "青禾路9号", "address2": "青禾路9号"}
 
@@ -113,7 +114,7 @@ def test_a_stream_gives_what_is_ready_and_the_work_of_a_caller_who_leaves_is_dro
 
 
 def test_deepls_client_is_kept_waiting_and_its_work_outlives_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("webui.api.deepl._SILENCE_SECONDS", 0.1)
+    monkeypatch.setitem(SILENCE_SECONDS, "deepl", 0.1)
     monkeypatch.setattr(deepl.http_client, "min_connection_timeout", 1)
     monkeypatch.setattr(deepl.http_client, "max_network_retries", 0)
     held = Held()
@@ -141,7 +142,7 @@ def test_a_failing_model_gives_errors_and_never_a_short_answer(tmp_path, monkeyp
     with scripted_server(tmp_path, failing) as server:
         answer = server.http.post("/api/v1/translate", json=asking("broken cup"))
         assert (answer.status_code, answer.json()["error"]["code"]) == (500, "failed")
-        monkeypatch.setattr("webui.api.deepl._SILENCE_SECONDS", 0.05)
+        monkeypatch.setitem(SILENCE_SECONDS, "deepl", 0.05)
         slow = {"text": ["slow broken cup"], "source_lang": "EN", "target_lang": "DE"}
         with (
             server.http.stream("POST", "/v2/translate", json=slow) as blanks,

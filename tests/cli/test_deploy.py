@@ -7,12 +7,15 @@ import subprocess
 import sys
 from dataclasses import fields
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import kubernetes_validate
 import pytest
 import yaml
 
+from inference.core.catalogue import DEFAULT_MODEL
 from inference.core.metrics import REGISTRY
+from inference.core.nvidia import TORCH_BUILDS
 from inference.core.settings import Settings
 from tests.conftest import ROOT, program
 from webui.http import paths
@@ -78,6 +81,10 @@ def test_the_manifests_fit_their_schemas_and_one_another():
     assert {probe["httpGet"]["path"] for name, probe in pod["containers"][0].items() if name.endswith("Probe")} == set(
         paths.HEALTH
     )
+    variables = {variable["name"]: variable.get("value") for variable in pod["containers"][0]["env"]}
+    services = {manifest["metadata"]["name"] for manifest in manifests() if manifest["kind"] == "Service"}
+    assert variables["DUIYI_MODEL"] == DEFAULT_MODEL
+    assert {urlsplit(variables[name]).hostname for name in ("DUIYI_REDIS", "DUIYI_FIRST_REPLICA")} <= services
     assert pod["terminationGracePeriodSeconds"] > Settings.drain_seconds + 10
     rules = yaml.safe_load((DEPLOY / "monitoring/prometheus-adapter.yaml").read_text())["rules"]["custom"]
     for rule in rules:
@@ -87,10 +94,10 @@ def test_the_manifests_fit_their_schemas_and_one_another():
 
 
 def test_the_kuberay_example_has_sound_pods_and_names_its_own_service():
-    cluster, front = yaml.safe_load_all((DEPLOY / "kuberay/ray-cluster.yaml").read_text())
+    cluster, front, service = yaml.safe_load_all((DEPLOY / "kuberay/ray-cluster.yaml").read_text())
     groups = [cluster["spec"]["headGroupSpec"], *cluster["spec"]["workerGroupSpecs"]]
     pods = [{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, **group["template"]} for group in groups]
-    for manifest in (front, *pods):
+    for manifest in (front, service, *pods):
         kubernetes_validate.validate(manifest, kubernetes_validate.utils.latest_version(), strict=True)
     variables = {
         variable["name"]: variable.get("value")
@@ -98,6 +105,16 @@ def test_the_kuberay_example_has_sound_pods_and_names_its_own_service():
     }
     assert variables["DUIYI_CLUSTER"] == f"ray://{cluster['metadata']['name']}-head-svc:10001"
     assert int(variables["DUIYI_CLUSTER_WORKERS"]) == groups[1]["replicas"]
+    assert variables["DUIYI_MODEL"] == DEFAULT_MODEL and groups[0]["rayStartParams"]["num-gpus"] == "0"
+    assert service["metadata"]["name"] == front["spec"]["serviceName"]
+    assert service["spec"]["selector"] == front["spec"]["template"]["metadata"]["labels"]
+
+
+def test_each_cuda_image_asks_for_the_driver_that_its_torch_needs():
+    stages = re.findall(
+        r'AS (cu\d+)\nENV NVIDIA_REQUIRE_CUDA="driver>=(\d+)"', (DEPLOY / "Dockerfile.cuda").read_text()
+    )
+    assert {name: int(driver) for name, driver in stages} == {build.name: build.driver for build in TORCH_BUILDS}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs systemd")

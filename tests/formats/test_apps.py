@@ -14,10 +14,10 @@ import yaml
 from inference.core.errors import InputError
 from inference.formats import read_document
 from tests.conftest import program
-from tests.support.cyrillic import cyrillic
 from tests.support.generated import mutated
 from tests.support.samples import notes, rewritten, texts
 from tests.support.scripted import edition, run_file
+from tests.support.stand_ins import cyrillic
 
 ANDROID = r"""<?xml version="1.0" encoding="utf-8"?>
 <resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2" xmlns:tools="http://schemas.android.com/tools">

@@ -8,9 +8,9 @@ import pytest
 from lxml import html
 
 from tests.conftest import ROOT
-from tests.support.cyrillic import cyrillic
 from tests.support.samples import epub, rewritten, texts, unzipped, zipped
 from tests.support.scripted import run_file
+from tests.support.stand_ins import cyrillic
 
 EXTENSIONS = [
     *("abbr", "admonition", "attr_list", "def_list", "footnotes", "md_in_html", "tables", "toc", "meta"),

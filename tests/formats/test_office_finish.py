@@ -18,7 +18,7 @@ from inference.formats import read_document
 from tests.support.office import converted, shown_text
 from tests.support.samples import saved, unzipped, word, word_field, word_run
 from tests.support.scripted import edition
-from tests.support.wide import widened
+from tests.support.stand_ins import widened
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 HAN = re.compile("[\u4e00-\u9fff]")

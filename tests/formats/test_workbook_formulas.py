@@ -17,7 +17,7 @@ from tests.conftest import ROOT
 from tests.support.office import figures, recalculated
 from tests.support.samples import unzipped, zipped
 from tests.support.scripted import dictionary, edition, run_file, workspace_on
-from tests.support.wide import colliding, widened
+from tests.support.stand_ins import colliding, widened
 
 HAN = re.compile("[\u4e00-\u9fff]")
 ROWS = [["杏色", "是", 10], ["米色", "否", 20], ["红色水杯", "是", 40], ["白色", "待定", 80]]

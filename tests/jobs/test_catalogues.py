@@ -6,8 +6,8 @@ import io
 import pytest
 
 from inference.core.errors import InputError
-from tests.support.cyrillic import cyrillic
 from tests.support.scripted import run_file
+from tests.support.stand_ins import cyrillic
 
 SHOPIFY = """Handle,Title,Body (HTML),Vendor,Tags,Published,Option1 Name,Option1 Value,Variant Inventory Policy
 anchor,Anchor Bracelet,<p>Made by hand.</p>,Sea Goods,"Leather, Gold",true,Title,Default Title,deny

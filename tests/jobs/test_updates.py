@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 
 from tests.formats.test_apps import FILES, russian
-from tests.support.cyrillic import cyrillic
 from tests.support.samples import saved
 from tests.support.scripted import run_file
+from tests.support.stand_ins import cyrillic
 
 
 @pytest.fixture

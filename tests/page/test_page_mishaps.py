@@ -165,7 +165,7 @@ def test_everything_says_that_the_model_does_not_answer_and_recovers(visit, endp
             expect(page.locator(f"#{tab.lower()}")).to_contain_text(re.compile("does not answer"))
 
         endpoint.fault = lambda *_: None
-        expect(page.locator("#outage .notice")).to_have_count(0)
+        expect(page.locator("#outage .notice:visible")).to_have_count(0)
         assert server.http.get("/ready").status_code == 200
         eventually(lambda: server.http.get(f"/api/v1/jobs/{job}").json()["state"] == "done", seconds=60)
         page.get_by_role("tab", name="Paste").click()

@@ -76,6 +76,7 @@ def test_a_canary_is_compared_and_promoted_on_the_status_tab(visit, t5, home, tm
         expect(page.locator("#status .success")).to_contain_text("now serves")
         page.reload()
         expect(page.locator("#masthead")).to_contain_text(tiny_hunyuan.name)
+        page.get_by_role("tab", name="Paste").click()
         page.locator("#paste-text textarea").fill("The house is red.")
         choose(page, "paste-to", "Japanese")
         run(page, "paste")

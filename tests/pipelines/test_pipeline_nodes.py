@@ -202,7 +202,7 @@ def test_the_orders_example_and_what_the_command_refuses(example, tmp_path, caps
 def test_the_catalogue_example(example, tmp_path, t5, home):
     assert example("catalogue", "csv", "--model", T5, "--home", home) == 0
     rows = read(tmp_path / "catalogue.out.csv")
-    assert "Glas" in rows[1]["title_de"] and "{name}" in rows[6]["title_fr"] and rows[4]["title_ro"] == "SKU-0045"
+    assert "Glas" in rows[1]["title_de"] and "{name}" in rows[6]["title_fr"] and rows[4]["title_fr"] == "SKU-0045"
 
 
 def test_the_subtitles_example_speaks_each_cue_at_its_time(example, tmp_path, t5, home):

@@ -82,6 +82,8 @@ def test_a_pipeline_is_built_run_and_downloaded_on_the_page(tmp_path):
                 field = editor.locator(f'[data-option="{name.rstrip("_")}"]')
                 if field.evaluate("field => field.tagName") == "SELECT":
                     field.select_option(value)
+                elif field.get_attribute("data-kind") == "boxes":
+                    field.get_by_label(value).check()
                 else:
                     field.fill(value)
                     field.press("Enter")
@@ -90,7 +92,7 @@ def test_a_pipeline_is_built_run_and_downloaded_on_the_page(tmp_path):
         editor.locator("[data-picks=file][type=file]").set_input_files(tmp_path / "in.csv")
         expect(editor.locator(".preview")).to_contain_text("13 cups")
         add("filter", column=hostile)
-        expect(editor.locator(".notice.error")).to_contain_text("Give a condition")
+        expect(editor.locator(".notice.error:visible")).to_contain_text("Give a condition")
         add("clean", column=hostile, output="tidy")
         add("translate", from_="en", to="German")
         editor.locator('.node[data-node="filter"]').click()
@@ -102,7 +104,7 @@ def test_a_pipeline_is_built_run_and_downloaded_on_the_page(tmp_path):
         editor.locator('[data-option="batch"]').fill("1")
         saved = yaml.safe_load(download(page, action(editor, "Download the pipeline")).read_text())
         assert saved["nodes"][0]["words"] == ["test", "测试"] and len(saved["edges"]) == 2
-        expect(editor.locator(".notice.error")).to_have_count(0)
+        expect(editor.locator(".notice.error:visible")).to_have_count(0)
 
         action(editor, "Run").click()
         shown = page.locator("#run")

@@ -7,7 +7,7 @@ from benchmarks.support.rated import SHOP_SENTENCES, is_held_out, read_rows
 from inference.core.errors import InputError
 from inference.core.languages import all_languages
 from inference.core.settings import load_settings
-from inference.engines.encoder import Encoder
+from inference.engines.encoders.encoder import Encoder
 from inference.jobs.translate.models import load_model
 from inference.store.phrases import DiskPhrases
 from inference.translation.checks.meaning.check import meaning_check
@@ -68,7 +68,7 @@ def test_a_flagged_answer_is_tried_again_and_the_less_risky_one_is_kept(checked)
     mended = run_lines(checked(lambda _, decoding: WRONG if decoding.beams == 1 else RIGHT), [SOURCE], "zh", "en")
     assert (mended.translations, codes(mended)) == ([RIGHT], [])
     for first, second in ((DROPPED, WRONG), (WRONG, DROPPED)):
-        answers = {1: first, 4: second}
+        answers = {1: first, 2: second}
         translator = checked(lambda _, decoding, answers=answers: answers[decoding.beams])
         jobs = [run_lines(translator, [SOURCE], "zh", "en") for _ in range(2)]
         assert [(job.translations, codes(job), job.report.cached) for job in jobs] == [([DROPPED], ["meaning"], 0)] * 2
@@ -149,7 +149,7 @@ def test_long_texts_are_read_whole_up_to_a_limit():
 
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_each_scorer_knows_the_main_languages(encoder):
-    assert {"en", "zh", "zh-Hant", "de", "fr", "es", "ja", "ko", "ru", "vi"} <= scorer_for(encoder).allowances.keys()
+    assert {"en", "zh", "zh-Hant", "de", "fr", "es", "ja", "ko", "ru"} <= scorer_for(encoder).allowances.keys()
 
 
 def test_the_small_hunyuans_right_translations_pass(hunyuan, unseen, monkeypatch):

@@ -16,9 +16,10 @@ from inference.core.settings import Settings
 from inference.serving.admission import Admission, Rate
 from webui.access.accounts import Accounts
 from webui.access.login import Logins
-from webui.access.origins import Origins
+from webui.access.origins import PROGRAMS, Origins
 from webui.http import paths
 from webui.http.errors import Refusal, answer_to, as_refusal
+from webui.http.proxies import follow_proxy
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +57,14 @@ class Gate:
         self._bytes = [Admission(_FILES_AT_ONCE * largest * _MB) for _ in range(2)]
         self.is_draining, self._is_loading, self._has_settled = False, True, asyncio.Event()
         self._to_api: ASGIApp = self._serve
-        if origins.foreign:
+        if origins.foreign or origins.admits_programs:
             self._to_api = CORSMiddleware(
-                self._serve, origins.foreign, ["*"], ["*"], expose_headers=["Retry-After", "Content-Disposition"]
+                self._serve,
+                origins.foreign,
+                ["*"],
+                ["*"],
+                allow_origin_regex=PROGRAMS if origins.admits_programs else None,
+                expose_headers=["Retry-After", "Content-Disposition"],
             )
 
     @property
@@ -82,10 +88,11 @@ class Gate:
             return await self._page(scope, receive, send)
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
-        state = scope.setdefault("state", {})
+        state, headers = scope.setdefault("state", {}), Headers(scope=scope)
+        follow_proxy(scope, headers)
         state["is_api"] = paths.is_api(scope["path"])
         try:
-            state["is_own_origin"] = self._origins.check(Headers(scope=scope), is_api=state["is_api"])
+            state["is_own_origin"] = self._origins.check(headers, is_api=state["is_api"])
         except Refusal as refusal:
             return await answer_to(refusal, scope["path"])(scope, receive, send)
         return await (self._to_api if state["is_api"] else self._serve)(scope, receive, send)
@@ -98,6 +105,9 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, message["headers"] = message["status"], [*message.get("headers", ()), *_HEADERS]
+                # Weblate turns an engine off for half an hour at either, though the cause passes in seconds.
+                if status in (429, 503) and request.headers.get("user-agent", "").startswith("Weblate/"):
+                    message["status"] = 502
             await send(message)
 
         with ExitStack() as stack:

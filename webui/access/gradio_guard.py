@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from cachetools import TTLCache
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inference.core.errors import InputError
-from webui.http.bodies import parse_json
+from webui.http.bodies import parse_json, replaying
 from webui.http.errors import Refusal, answer_to
+from webui.http.proxies import public_root
 
 _PREFIX = "/gradio_api/"
 # All that the page uses. Among the others are a proxy and a fetcher of URLs.
@@ -27,6 +29,9 @@ class GradioGuard:
         self._sessions: TTLCache[str, str] = TTLCache(100_000, _KEPT_SECONDS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["state"]["prefix"]:
+            # Gradio makes all its links from this header, and has no other way to learn a prefix for one request.
+            MutableHeaders(scope=scope)["x-forwarded-host"] = public_root(scope).partition("://")[2]
         if scope["type"] != "http" or not scope["path"].startswith(_PREFIX):
             return await self._app(scope, receive, send)
         request, route = Request(scope, receive), scope["path"].removeprefix(_PREFIX)
@@ -42,7 +47,7 @@ class GradioGuard:
                 self._require_session(user, request.query_params.get("session_hash"))
             elif route.startswith("queue/join"):
                 self._require_event(user, parse_json(body := await request.body()))
-                receive = _replaying(body, receive)
+                receive = replaying(body, receive)
             elif route == "upload":
                 send = self._noting_uploads(user, send)
         except (Refusal, InputError, ClientDisconnect) as refusal:
@@ -81,12 +86,3 @@ def _paths_in(value: object) -> Iterator[object]:
         yield value["path"]
     for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _paths_in(inner)
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

@@ -1,6 +1,7 @@
 """Keeping other web pages out: they run in the user's browser, which can reach a server on loopback."""
 
 import ipaddress
+import re
 from functools import lru_cache
 from urllib.parse import urlsplit
 
@@ -9,6 +10,12 @@ from starlette.datastructures import Headers
 from inference.core.errors import InputError
 from inference.core.settings import Settings
 from webui.http.errors import Refusal
+
+# Extensions of browsers, and desktop programs that are built on one. No web page can have such an origin.
+PROGRAMS = r"(?:[a-z-]+-extension|extension|tauri|app)://[^/]+|https?://tauri\.localhost"
+_PROGRAM_NEEDS_A_KEY = (
+    "An extension needs a key, and this server has none. Start it with --api-key KEY, and give the extension that key."
+)
 
 
 def _listed(setting: str) -> list[str]:
@@ -42,6 +49,7 @@ class Origins:
                 raise InputError(f"An origin has its scheme: write https://{origin} in --cors-origins.")
         # On a network the server has names that it cannot know, and a page that poses as it still has no key.
         self._takes_any_host = "*" in self._hosts or (has_accounts and not is_loopback and not self._hosts)
+        self.admits_programs = has_accounts
         self._takes_bare_names = not is_loopback
 
     def check(self, headers: Headers, *, is_api: bool) -> bool:
@@ -58,6 +66,10 @@ class Origins:
                 return True
             if is_api and (origin in self.foreign or "*" in self.foreign):
                 return False
+            if is_api and re.fullmatch(PROGRAMS, origin):
+                if self.admits_programs:
+                    return False
+                raise Refusal("forbidden", _PROGRAM_NEEDS_A_KEY)
         elif site in ("", "none", "same-origin") or headers.get("sec-fetch-dest") == "document":
             return True  # a link from elsewhere may be followed
         raise Refusal("forbidden", "Other web pages may not use this server. The API admits those in --cors-origins.")

@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 
 from inference.service.service import Service
 from webui.access.accounts import Accounts
-from webui.api import deepl, deepl_documents, deepl_glossaries, libretranslate, openai, operations
+from webui.api import deepl, deepl_documents, deepl_glossaries, deepl_languages, libretranslate, openai, operations
 from webui.api.v1 import addresses, cache, glossaries, jobs, models, pipelines, texts
 from webui.http.errors import EXPECTED, answer_to
 
 _DESCRIPTION = """Translation, address matching and embeddings. `/api/v1` is Duiyi's own. The other groups serve the
-clients of LibreTranslate, DeepL and OpenAI, and report errors as those do.
+clients of LibreTranslate, DeepL, DeepLX and OpenAI, and report errors as those do.
 
 Where the server has keys, send `Authorization: Bearer KEY`. A 429 carries `Retry-After`."""
 
@@ -44,7 +44,7 @@ def create_api(service: Service, accounts: Accounts) -> FastAPI:
     refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "Refused"}}
     for module in (addresses, texts, jobs, pipelines, glossaries, models, cache):
         app.include_router(module.router, responses=refused)
-    for module in (openai, libretranslate, deepl, deepl_documents, deepl_glossaries, operations):
+    for module in (openai, libretranslate, deepl, deepl_documents, deepl_glossaries, deepl_languages, operations):
         app.include_router(module.router, responses={"4XX": {"description": "Refused"}})
 
     async def refuse(request: Request, error: Exception) -> Response:

@@ -1,39 +1,31 @@
-"""DeepL's routes for text, languages and usage."""
+"""DeepL's routes for text and usage."""
 
-import asyncio
-import json
+import re
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
-from starlette.types import Receive, Scope, Send
 
-from inference.core.errors import DuiyiError, InputError, NotFound
-from inference.core.languages import all_languages
+from inference.core.errors import InputError, NotFound
 from inference.core.settings import Settings
 from inference.formats.markup.snippet import Markup
+from inference.formats.spliced import wrap_gap
 from inference.service.texts import Texts
 from inference.translation.profile import Profile
 from inference.translation.text.detection import detect
 from webui.api.calls import flag_as_json, profile_of, require_translated, service_of, workspace_of
+from webui.api.deepl_languages import code_of
+from webui.api.patience import patiently
+from webui.api.varieties import source_for, with_variety
 from webui.http.bodies import described, parameters
 
 router = APIRouter(prefix="/v2", tags=["DeepL"])
 
-# DeepL's client sends a request again after ten seconds of silence.
-_SILENCE_SECONDS = 5
 # It reads a limit of 0 as used up.
 _NO_LIMIT = 10**12
-_VARIANTS = {
-    "en": {"EN-GB": "English (British)", "EN-US": "English (American)"},
-    "pt": {"PT-BR": "Portuguese (Brazilian)", "PT-PT": "Portuguese (European)"},
-    "zh": {"ZH": "Chinese (simplified)", "ZH-HANS": "Chinese (simplified)"},
-}
 _FORMALITY = {"more": "formal", "less": "informal"}
+_WRAP = re.compile(r"(?<=(\S))[ \t]*+\r?\n[ \t]*+(?=(\S))")
 LISTS = ("text", "ignore_tags", "splitting_tags", "non_splitting_tags", "glossary_ids", "custom_instructions")
-# The event loop keeps only weak references to its tasks.
-_running: set[asyncio.Task[Any]] = set()
 
 
 def _split(value: object) -> object:
@@ -58,6 +50,10 @@ class Options(BaseModel):
     translation_memory_id: str = ""
 
     @property
+    def source(self) -> str:
+        return source_for(self.source_lang, self.target_lang)
+
+    @property
     def glossaries(self) -> list[str]:
         return list(filter(None, (self.glossary_id, *self.glossary_ids)))
 
@@ -68,7 +64,7 @@ class Options(BaseModel):
         if (self.formality in _FORMALITY or self.custom_instructions) and not profile.family.wording.with_style:
             raise InputError(f"{profile.name} takes no formality or instructions. Use prefer_more or prefer_less.")
         wishes = filter(None, (_FORMALITY.get(self.formality.removeprefix("prefer_")), *self.custom_instructions))
-        return usual.changed(style="; ".join(wishes) or None)
+        return with_variety(usual.changed(style="; ".join(wishes) or None), self.target_lang, profile)
 
 
 class TranslateText(Options):
@@ -80,11 +76,23 @@ class TranslateText(Options):
     ignore_tags: Names = []
     splitting_tags: Names = []
     non_splitting_tags: Names = []
+    split_sentences: Annotated[Literal["", "0", "1", "nonewlines"], BeforeValidator(str)] = ""
 
+    @property
+    def keeps_lines(self) -> bool:
+        return self.split_sentences == "1" or (not self.split_sentences and self.tag_handling != "html")
 
-def code_of(language: str) -> str:
-    """A language's code as DeepL has it. Only a target has a variant."""
-    return language.partition("-")[0].upper()
+    @property
+    def markup(self) -> Markup | None:
+        tags = (self.ignore_tags, self.splitting_tags, self.non_splitting_tags)
+        return Markup(self.tag_handling, *tags, self.keeps_lines) if self.tag_handling else None
+
+    @property
+    def texts(self) -> list[str]:
+        """Plain lines that are not to be kept apart are joined. A blank line still ends a paragraph."""
+        if self.tag_handling or self.keeps_lines:
+            return self.text
+        return [_WRAP.sub(lambda found: wrap_gap(found[1], found[2]), text) for text in self.text]
 
 
 @router.post("/translate", openapi_extra=described(TranslateText))
@@ -92,10 +100,8 @@ async def deepl_translate(request: Request) -> Response:
     """If a translation should be checked, its `flag` says why. One that has failed is an error."""
     asked = TranslateText.model_validate(await parameters(request, LISTS))
     service, workspace = service_of(request), workspace_of(request)
-    tags = (asked.ignore_tags, asked.splitting_tags, asked.non_splitting_tags)
-    markup = Markup(asked.tag_handling, *tags) if asked.tag_handling else None
     settings = asked.settings(workspace.settings, profile_of(request))
-    job = Texts(asked.text, asked.source_lang, asked.target_lang, settings, markup, asked.context, asked.glossaries)
+    job = Texts(asked.texts, asked.source, asked.target_lang, settings, asked.markup, asked.context, asked.glossaries)
 
     async def work() -> dict[str, Any]:
         items = []
@@ -107,49 +113,7 @@ async def deepl_translate(request: Request) -> Response:
             items.append({**item, "billed_characters": len(text), **flag})
         return {"translations": items}
 
-    # It goes on if the caller leaves, so that a second try finds the work under way, or in the cache.
-    _running.add(task := asyncio.create_task(work()))
-    task.add_done_callback(_running.discard)
-    await asyncio.wait([task], timeout=_SILENCE_SECONDS)
-    return JSONResponse(task.result()) if task.done() else _SlowAnswer(task)
-
-
-class _SlowAnswer(Response):
-    """Blanks, which JSON allows, until the answer is ready."""
-
-    def __init__(self, task: asyncio.Task[dict[str, Any]]) -> None:
-        super().__init__()
-        self._task = task
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = [(b"content-type", b"application/json"), (b"x-accel-buffering", b"no")]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        while not self._task.done():
-            await send({"type": "http.response.body", "body": b" ", "more_body": True})
-            await asyncio.wait([self._task], timeout=_SILENCE_SECONDS)
-        try:
-            body = json.dumps(self._task.result(), ensure_ascii=False).encode()
-        except DuiyiError:
-            return  # the status has gone out, so only a broken connection can still say that it failed
-        await send({"type": "http.response.body", "body": body})
-
-
-@router.post("/languages", include_in_schema=False)
-@router.get("/languages")
-async def deepl_languages(request: Request) -> list[dict[str, Any]]:
-    """The sources, or with `type=target` the targets."""
-    kind, profile = (await parameters(request)).get("type", "source"), profile_of(request)
-    languages = all_languages()
-    if kind == "source":
-        names = {code_of(code): languages[code].english for code in sorted(profile.sources, key=len, reverse=True)}
-        return [{"language": code, "name": name} for code, name in sorted(names.items())]
-    if kind != "target":
-        raise InputError("type must be source or target.")
-    return [
-        {"language": variant, "name": name, "supports_formality": bool(profile.family.wording.with_style)}
-        for code in sorted(profile.targets)
-        for variant, name in _VARIANTS.get(code, {code.upper(): languages[code].english}).items()
-    ]
+    return await patiently(request, work(), "deepl")
 
 
 @router.post("/usage", include_in_schema=False)

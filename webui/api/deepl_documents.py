@@ -44,7 +44,7 @@ async def upload_document(request: Request) -> dict[str, str]:
         )
         if (asked.output_format.lower() or sent) != result:
             raise InputError(f"A {sent} file comes back as {result}. Ask for that: output_format={result}.")
-        job = translate_upload(workspace, file, settings, asked.source_lang, target.code, asked.glossaries)
+        job = translate_upload(workspace, file, settings, asked.source, target.code, asked.glossaries)
         return {"document_id": job, "document_key": workspace.document_key(job)}
 
     return await run_in_threadpool(submit)

@@ -13,7 +13,7 @@ from inference.formats.pairs.entries import read_entries
 from inference.jobs.translate.terminology import checked_pairs
 from inference.service.glossaries import UserGlossaries
 from webui.api.calls import profile_of, workspace_of
-from webui.api.deepl import code_of
+from webui.api.deepl_languages import code_of
 from webui.http.bodies import described, parameters
 
 router = APIRouter(tags=["DeepL"])

@@ -21,6 +21,7 @@ from inference.service.texts import Texts
 from inference.service.workspace import Workspace
 from inference.translation.profile import Profile
 from inference.translation.text.detection import detect
+from webui.api import deeplx
 from webui.api.calls import (
     ended,
     failure_of,
@@ -33,8 +34,11 @@ from webui.api.calls import (
     unless_gone,
     workspace_of,
 )
+from webui.api.patience import patiently
+from webui.api.varieties import with_variety
 from webui.http.bodies import described, parameters
 from webui.http.errors import Refusal
+from webui.http.proxies import public_root
 from webui.http.transfers import job_result
 
 router = APIRouter(tags=["LibreTranslate"])
@@ -56,7 +60,7 @@ class Pair(BaseModel):
     @field_validator("source", "target")
     @classmethod
     def _as_bcp_47(cls, code: str) -> str:
-        return "pt" if code.lower() == "pb" else code.lower()
+        return "pt-br" if code.lower() == "pb" else code.lower()
 
 
 class Translate(Detect, Pair):
@@ -73,9 +77,9 @@ def file_links() -> TTLCache[str, tuple[Workspace, str]]:
     return TTLCache(100_000, _LINK_SECONDS)
 
 
-async def _authorised(request: Request) -> dict[str, Any]:
+def _authorised(request: Request, values: dict[str, Any]) -> dict[str, Any]:
     """The parameters. A key among them counts more than a header or a cookie."""
-    values, accounts = await parameters(request), request.app.state.accounts
+    accounts = request.app.state.accounts
     if accounts.are_required and (key := values.get("api_key")):
         request.state.user = accounts.of_key(str(key))
         if request.state.user is None:
@@ -106,16 +110,26 @@ def _source(profile: Profile, code: str, text: str) -> str:
 
 
 @router.post("/translate", openapi_extra=described(Translate))
-async def translate_text(request: Request) -> dict[str, Any]:
-    """If a translation should be checked, `flag` says why. One that has failed is an error."""
-    asked, service = Translate.model_validate(await _authorised(request)), service_of(request)
-    workspace, is_list = workspace_of(request), isinstance(asked.q, list)
+async def translate_text(request: Request) -> Response:
+    """If a translation should be checked, `flag` says why. One that has failed is an error.
+
+    With `text`, `source_lang` and `target_lang` in place of these parameters, it answers as DeepLX does.
+    """
+    if deeplx.is_meant(values := await parameters(request)):
+        return await deeplx.answer(request, values)
+    asked = Translate.model_validate(_authorised(request, values))
+    return await patiently(request, _translate(request, asked), "libretranslate")
+
+
+async def _translate(request: Request, asked: Translate) -> dict[str, Any]:
+    service, workspace, is_list = service_of(request), workspace_of(request), isinstance(asked.q, list)
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     columns: dict[str, list[Any]] = {"translatedText": texts}
     if not find_language(asked.source) or find_language(asked.source) != find_language(asked.target):
         source = _source(profile_of(request), asked.source, " ".join(texts))
-        job = Texts(texts, source, asked.target, workspace.settings, Markup("html") if asked.format == "html" else None)
-        results = require_translated(await unless_gone(request, service.translate_all(workspace, job)))
+        settings = with_variety(workspace.settings, asked.target, profile_of(request))
+        job = Texts(texts, source, asked.target, settings, Markup("html") if asked.format == "html" else None)
+        results = require_translated(await service.translate_all(workspace, job))
         columns["translatedText"] = [result.text for result in results]
         if asked.source == "auto":
             found = (_detected(text, result.source) for text, result in zip(texts, results, strict=True))
@@ -129,7 +143,7 @@ async def translate_text(request: Request) -> dict[str, Any]:
 
 @router.post("/detect", openapi_extra=described(Detect))
 async def detect_language(request: Request) -> list[dict[str, Any]]:
-    asked = Detect.model_validate(await _authorised(request))
+    asked = Detect.model_validate(_authorised(request, await parameters(request)))
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     with service_of(request).admitted(texts):
         return [_detected(" ".join(texts))]
@@ -170,7 +184,10 @@ async def frontend_settings(request: Request) -> dict[str, Any]:
 @router.post("/translate_file", openapi_extra=described(TranslateFile, "multipart/form-data"))
 async def translate_file(request: Request) -> dict[str, str]:
     """It answers when the file is finished. The link works for 30 minutes, for anyone who has it."""
-    asked, workspace = TranslateFile.model_validate(await _authorised(request)), workspace_of(request)
+    asked, workspace = (
+        TranslateFile.model_validate(_authorised(request, await parameters(request))),
+        workspace_of(request),
+    )
     settings, target = workspace.settings, profile_of(request).target(asked.target)
 
     def submit() -> str:
@@ -190,7 +207,7 @@ async def translate_file(request: Request) -> dict[str, str]:
     token = str(uuid.uuid4())
     request.app.state.file_links[token] = workspace, job
     name = quote(formats.converted_name(summary.title), safe="")
-    return {"translatedFileUrl": f"{request.base_url}download_file/{token}.{name}"}
+    return {"translatedFileUrl": f"{public_root(request.scope)}/download_file/{token}.{name}"}
 
 
 @router.get("/download_file/{name}", response_class=Response)

@@ -1,4 +1,4 @@
-"""OpenAI's route for embeddings."""
+"""OpenAI's routes for embeddings."""
 
 import base64
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from inference.core.errors import InputError
+from inference.core.errors import InputError, NotFound
 from inference.service.service import Embedding
 from webui.api.calls import service_of
 from webui.http.bodies import described, parameters
@@ -32,7 +32,10 @@ async def embeddings(request: Request) -> Response:
     """A text past the model's length is cut as sentence-transformers cuts it, and its item has `truncated`."""
     values, service = await parameters(request, ("input",)), service_of(request)
     if isinstance(listed := values.get("input"), list) and any(isinstance(entry, int | list) for entry in listed):
-        raise InputError("Send text, not token ids: those belong to another model's tokenizer.")
+        raise InputError(
+            "Send text, not token ids: those belong to another model's tokenizer. "
+            "In LangChain, pass check_embedding_ctx_length=False to OpenAIEmbeddings."
+        )
     asked = Embed.model_validate(values)
     texts = [asked.input] if isinstance(asked.input, str) else asked.input
     if not texts or not all(texts):
@@ -40,6 +43,27 @@ async def embeddings(request: Request) -> Response:
     answer = (await service.embed(texts, asked.dimensions), asked.encoding_format, service.embedder.name)
     body = _body(*answer) if len(texts) <= _WRITTEN_AT_ONCE else await service.compute(_body, *answer)
     return Response(body, media_type="application/json")
+
+
+@router.get("/v1/models")
+async def list_embedding_models(request: Request) -> dict[str, Any]:
+    """The one that gives embeddings."""
+    return {"object": "list", "data": [await embedding_model("", request)]}
+
+
+@router.get("/v1/models/{name:path}", include_in_schema=False)
+async def embedding_model(name: str, request: Request) -> dict[str, Any]:
+    return {"id": service_of(request).embedder.name, "object": "model", "created": 0, "owned_by": "duiyi"}
+
+
+@router.post("/v1/chat/completions", include_in_schema=False)
+@router.post("/v1/completions", include_in_schema=False)
+@router.post("/v1/responses", include_in_schema=False)
+async def chat() -> None:
+    raise NotFound(
+        "Duiyi is no chat server: it writes its own prompts, and checks the answers. In your program, choose DeepL "
+        "(/v2/translate), DeepLX or LibreTranslate (/translate), or call /api/v1/translate."
+    )
 
 
 def _body(outputs: Sequence[Embedding], encoding: str, model: str) -> bytes:

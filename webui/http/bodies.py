@@ -10,6 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import from_json
 from starlette.datastructures import FormData, MutableHeaders
+from starlette.types import Message, Receive
 
 from webui.http.errors import Refusal
 
@@ -98,3 +99,13 @@ def described(model: type[BaseModel], kind: str = "application/json") -> dict[st
         return {name: whole(value) for name, value in part.items()}
 
     return {"requestBody": {"required": True, "content": {kind: {"schema": whole(schema)}}}}
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """For the next reader of a body that has been read."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

@@ -33,6 +33,7 @@ _OWN_STATUS = {
     "libretranslate": {"invalid": 400, "too_large": 400, "no_key": 400, "wrong_key": 403},
     # Its client would send a 500 again, five times, for the same answer.
     "deepl": {"untranslated": 400, "invalid": 400, "wrong_state": 400, "no_key": 403, "wrong_key": 403},
+    "deeplx": {"invalid": 400},
     "openai": {"invalid": 400, "too_large": 400},
 }
 # The first that fits counts.
@@ -88,7 +89,11 @@ def _problems(problems: Sequence[Any]) -> str:
 
 
 def answer_to(error: Exception, path: str) -> JSONResponse:
-    refusal, dialect = as_refusal(error), dialect_of(path)
+    return answer_in(error, dialect_of(path))
+
+
+def answer_in(error: Exception, dialect: str) -> JSONResponse:
+    refusal = as_refusal(error)
     status = _OWN_STATUS.get(dialect, {}).get(refusal.code, refusal.status_code)
     message, headers = printable(refusal.detail)[:_MAX_MESSAGE], dict(refusal.headers or {})
     if status == 401:
@@ -98,6 +103,7 @@ def answer_to(error: Exception, path: str) -> JSONResponse:
         "native": {"error": {"code": refusal.code, "message": message}},
         "libretranslate": {"error": message},
         "deepl": {"message": message},
+        "deeplx": {"code": status, "message": message},
         "openai": {"error": {"message": message, "type": kind, "param": None, "code": refusal.code}},
         "page": {"detail": message},
     }

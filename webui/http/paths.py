@@ -6,7 +6,7 @@ OPERATIONS = (*HEALTH, "/metrics")
 _WITHOUT_MODELS = ("/match", "/api/v1/match", "/api/v1/parse", "/metrics", "/docs", "/openapi.json")
 PIPELINE_FILES = "/page/pipelines/files"
 UPLOADS = ("/api/v1/jobs", "/v2/document", "/translate_file", PIPELINE_FILES)
-_STORED = ("/api/v1/jobs", "/api/v1/glossaries", "/api/v1/cache", "/api/v1/models", "/v2/glossaries", "/v3/")
+_STORED = ("/api/v1/jobs", "/api/v1/glossaries", "/api/v1/cache", "/api/v1/models", "/v2/glossaries", "/v3/glossaries")
 _LIBRETRANSLATE = ("translate", "detect", "languages", "translate_file", "download_file", "frontend")
 # By the first step of the path. Anything else is the page's.
 _DIALECTS = {

@@ -151,6 +151,8 @@ class Page:
             ssr_mode=False,
             mcp_server=False,
         )
+        # Or Gradio would put this "/" in place of a proxy's prefix.
+        blocks.custom_mount_path = ""
         self._gradio, self.app = cast(Any, app.routes[-1]).app, GradioGuard(app)
 
     async def close(self) -> None:

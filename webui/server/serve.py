@@ -14,6 +14,7 @@ from pathlib import Path
 
 import prometheus_client
 import uvicorn
+from starlette.types import ASGIApp
 
 from inference.core.errors import DuiyiError, InputError
 from inference.core.history import History
@@ -25,6 +26,7 @@ from inference.service.loading import Loading
 from inference.service.service import Service
 from inference.translation.models.failover import Failover
 from webui.access.accounts import Accounts
+from webui.access.forwarding import Forwarder
 from webui.access.gate import Gate
 from webui.access.login import Logins
 from webui.access.origins import Origins
@@ -53,7 +55,9 @@ class Server(uvicorn.Server):
         self.history, self.loading = History(MEASURES), Loading(service)
         self._page = Page(service, accounts, self.history, self.loading)
         logins = Logins(accounts, service.logins)
-        api = create_api(service, accounts)
+        api: ASGIApp = create_api(service, accounts)
+        if self._settings.first_replica:
+            api = Forwarder(api, self._settings.first_replica)
         self._gate = Gate(api, self._page.app, self._settings, accounts, origins, logins)
         super().__init__(
             uvicorn.Config(

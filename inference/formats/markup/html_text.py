@@ -8,7 +8,7 @@ from inference.core.message import Message
 from inference.core.segment import Segment
 from inference.formats.document import is_description
 from inference.formats.inline import Mark, Token
-from inference.formats.markup_tokens import Attribute, Piece, attributes, pieces
+from inference.formats.markup_tokens import Attribute, Piece, attributes, ends_of, pieces
 from inference.formats.spliced import Part, Slot, SplicedText, wrap_gap
 
 INLINE = frozenset(
@@ -36,8 +36,8 @@ _DRAWN = Message("Text in drawings and ruby is not translated.", "图形和注�
 
 
 class HtmlReader:
-    def __init__(self, file: SplicedText, line_break: str = "<br>") -> None:
-        self._file, self._line_break = file, line_break
+    def __init__(self, file: SplicedText) -> None:
+        self._file, self._line_break = file, "<br>"
         self._tokens: list[Token] = []
         self._start = self._end = 0
         # Where a line break is not allowed, and so neither are two languages.
@@ -46,7 +46,7 @@ class HtmlReader:
     def read(self, start: int, stop: int) -> None:
         text = self._file.text
         found = list(pieces(text, start, stop))
-        ends = _ends(found)
+        ends = ends_of(found)
         at = 0
         while at < len(found):
             piece = found[at]
@@ -155,18 +155,6 @@ def _mark(piece: Piece, tag_attributes: Mapping[str, Attribute]) -> Mark:
             "start" if piece.kind == "start" else "end", piece.span, piece.name, is_unique="id" in tag_attributes
         )
     return Mark("atom", piece.span, is_unique=True)
-
-
-def _ends(found: list[Piece]) -> dict[int, int]:
-    """The position of each element's end tag, where it has one."""
-    ends = {}
-    pending: dict[str, list[int]] = {}
-    for at, piece in enumerate(found):
-        if piece.kind == "start":
-            pending.setdefault(piece.name, []).append(at)
-        elif piece.kind == "end" and pending.get(piece.name):
-            ends[pending[piece.name].pop()] = at
-    return ends
 
 
 def _plain(written: str) -> str:

@@ -29,7 +29,7 @@ def pieces_of(cell: Segment, choice: CellChoice) -> Pieces | None:
     if cell.context and choice.is_reserved(cell.context, cell.text):
         return Pieces((), lambda *_: cell.text)
     if "<" in cell.text and HTML.search(cell.text):
-        snippet = Snippet(cell.text, Markup("html"), keeps_lines=not re.search("<(?:p|br|div)\\b", cell.text, re.I))
+        snippet = Snippet(cell.text, Markup("html", keeps_lines=not re.search("<(?:p|br|div)\\b", cell.text, re.I)))
         texts = [segment.text for segment in snippet.segments]
         return Pieces(_named(cell._replace(context=""), texts), snippet.rewritten)
     if not (cell.context and choice.is_list(cell.context)):

@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 
 from webui.api.calls import service_of, workspace_of
 from webui.api.v1.shared import Asked, Level
-from webui.http.bodies import JsonRoute
+from webui.http.bodies import JsonRoute, described, parse_json
 
 router = APIRouter(tags=["Addresses"], route_class=JsonRoute)
 
@@ -65,9 +66,13 @@ class Parsed(BaseModel):
     addresses: list[Parts]
 
 
-@router.post("/match", response_model=Match)
-async def match_one_pair(asked: MatchOne, request: Request) -> object:
-    return (await service_of(request).match(workspace_of(request), [(asked.address1, asked.address2)], asked.level))[0]
+@router.post("/match", response_model=Match, openapi_extra=described(MatchOne))
+async def match_one_pair(request: Request) -> Response:
+    # FastAPI's own reading and writing would take as long as the matching.
+    asked = MatchOne.model_validate(parse_json(await request.body()))
+    (match,) = await service_of(request).match(workspace_of(request), [(asked.address1, asked.address2)], asked.level)
+    answer = {"score": match.score, "verdict": match.verdict, "reason": str(match.reason)}
+    return Response(to_json(answer), media_type="application/json")
 
 
 @router.post("/api/v1/match", response_model=Matches)

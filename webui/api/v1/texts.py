@@ -80,7 +80,7 @@ async def translate(asked: TranslateTexts, request: Request) -> object:
     settings = workspace.settings.changed(
         **asked.model_dump(include={"quality", "style", "context", "cache"}), background_text=asked.background
     )
-    markup = None if asked.format == "text" else Markup(asked.format)
+    markup = None if asked.format == "text" else Markup(asked.format, keeps_lines=asked.format == "xml")
     glossaries = [asked.glossary] if asked.glossary else []
     texts = Texts(asked.texts, asked.source, asked.target, settings, markup, glossaries=glossaries)
     notes = unused_settings(profile, settings)

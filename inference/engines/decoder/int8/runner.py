@@ -47,6 +47,7 @@ class Int8Runner(Runner):
     def key_gains(self) -> torch.Tensor | None:
         return torch.from_numpy(self._model.head_gains[:, 1]) if self._model.head_norm == arrays.AFTER else None
 
+    @torch.inference_mode()
     def _run(self, chunks: Sequence[Chunk], scored: list[int]) -> torch.Tensor:
         counts, lengths = np.array([(len(chunk.tokens), len(chunk.slots)) for chunk in chunks]).T
         positions = np.arange(counts.sum()) + np.repeat(lengths - counts.cumsum(), counts)
@@ -71,6 +72,7 @@ class Int8Runner(Runner):
     def embed(self, tokens: Sequence[int]) -> torch.Tensor:
         return torch.from_numpy(self._embedded(tokens))
 
+    @torch.inference_mode()
     def through(
         self, layer: int, hidden: torch.Tensor, positions: torch.Tensor, written: torch.Tensor, reader: Reader
     ) -> torch.Tensor:

@@ -47,6 +47,10 @@ def foreign_forms(text: str, script: str) -> list[str]:
     return [character for character in text if "\u4e00" <= character <= "\u9fff" and is_foreign_form(character, script)]
 
 
+def in_traditional(text: str) -> str:
+    return str(_converter("s2t").convert(text)) if foreign_forms(text, "Hant") else text
+
+
 class CharacterForms(FactCheck):
     """Simplified characters in Traditional Chinese or Japanese, or Traditional ones in Simplified."""
 

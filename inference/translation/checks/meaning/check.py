@@ -124,7 +124,7 @@ def _shared(name: str, settings: Settings) -> _Loaded | str:
 
 def _load(name: str, settings: Settings) -> _Loaded:
     # These import numpy and CTranslate2.
-    from inference.engines.encoder import LAYOUT, Encoder
+    from inference.engines.encoders.encoder import LAYOUT, Encoder
     from inference.translation.checks.meaning.engine import MeaningEngine
     from inference.translation.checks.meaning.scorer import scorer_for
 

@@ -9,7 +9,7 @@ import regex
 from inference.core.languages import all_languages
 from inference.core.message import Message
 from inference.core.segment import Words
-from inference.engines.encoder import Encoder, Tokens
+from inference.engines.encoders.encoder import Encoder, Tokens
 from inference.engines.padding import alike_in_length
 from inference.engines.protocol import Decoding, Ended, Output, Prompt, Request, RequestError
 from inference.translation.checks.meaning.clauses import tokens_of_lone_clause

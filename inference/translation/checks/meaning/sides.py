@@ -11,7 +11,7 @@ from inference.core.languages import Language
 from inference.translation.checks.facts.negations import lexicon_of, negations
 
 if TYPE_CHECKING:
-    from inference.engines.encoder import Tokens
+    from inference.engines.encoders.encoder import Tokens
 
 # Of numpy here, and of torch while a head is fitted.
 Array = Any

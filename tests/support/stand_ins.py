@@ -1,4 +1,4 @@
-"""Stand-ins for translations: wider than their sources, or all alike."""
+"""Stand-ins for translations: wider than their sources, all alike, or in other letters."""
 
 import re
 import zlib
@@ -31,3 +31,18 @@ def colliding(text):
     """Whatever it is asked, this model has one of a few answers. Some mean something to a spreadsheet."""
     answers = ("Beige", "beige", "Beige (2)", "12", "TRUE", "B*", ">5", 'a, "b"', "it's [x]: #1")
     return answers[zlib.crc32(text.encode()) % len(answers)]
+
+
+_LETTERS = "абцдефгхийклмнопщрстувшжыз"
+_TABLE = str.maketrans("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", _LETTERS + _LETTERS.upper())
+
+
+def cyrillic(text, _=None):
+    """The same words in other letters, which shows at a glance what reached the model."""
+    latin = re.sub(r"[一-鿿]", lambda han: chr(97 + ord(han[0]) % 26) + chr(97 + ord(han[0]) // 26 % 26), text)
+    # Words with digits are codes, which a model copies.
+    return re.sub(
+        r"%(?:<\w+>)?[\d$.]*\w|\w+",
+        lambda word: word[0] if re.search(r"[%\d]", word[0]) else word[0].translate(_TABLE),
+        latin,
+    )

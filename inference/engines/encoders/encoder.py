@@ -78,7 +78,7 @@ def _converted(name: str, source: Path, layers: int, home: Path) -> Path:
         STAGE.announce(f"Converting {name} to int8 (once)", f"正在将 {name} 转换为 int8（仅一次）")
         with whole_folder(folder) as draft:
             # It imports torch, which a start that has nothing to convert is spared.
-            from inference.engines.encoder_conversion import convert
+            from inference.engines.encoders.conversion import convert
 
             convert(source, layers, draft)
     return folder
