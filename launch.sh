@@ -12,7 +12,7 @@ usage() {
 ./launch.sh jobs | glossary | corrections  see to stored jobs, terms and corrections; also aliases
 ./launch.sh doctor                         what this machine has, which model it would run, what is missing
 ./launch.sh test [pytest's options]        run the tests
-./launch.sh setup [EXTRA]                  only set up; extras: cublas, dev, deepspeed, modelscope, onnx, piper, ray
+./launch.sh setup [EXTRA]                  only set up; extras: cublas, dev, deepspeed, modelscope, ocr, onnx, piper, ray
 ./launch.sh COMMAND --help                 the options of a command
 TEXT
 }
@@ -203,6 +203,7 @@ set_up_for() {
   case $asked in
     *" --parallel deepspeed "* | *" --parallel zero3 "*) set_up deepspeed ;;
     *" --cluster "*) set_up ray ;;
+    *" --pictures "* | *".jpg "* | *".jpeg "* | *".png "* | *".webp "*) set_up ocr ;;
     *) set_up ;;
   esac
 }

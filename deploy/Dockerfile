@@ -8,7 +8,7 @@ ENV PATH=/opt/duiyi/bin:$PATH PIP_NO_CACHE_DIR=1
 COPY constraints.txt /src/
 RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu "$(grep '^torch==' /src/constraints.txt)+cpu"
 COPY . /src
-RUN pip install --constraint /src/constraints.txt "/src[modelscope,onnx]"
+RUN pip install --constraint /src/constraints.txt "/src[modelscope,ocr,onnx]"
 
 FROM python:3.11-slim-bookworm
 

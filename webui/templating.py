@@ -31,6 +31,7 @@ _PLACE_WORDS = {
     "layout": "版式",
     "document": "文档",
     "workbook": "工作簿",
+    "bookmark": "书签 {}",
 }
 _PLACE_WORD = re.compile(rf"(?:^|(?<=[:,] ))({'|'.join(_PLACE_WORDS)})(?: (\d+))?(?=,| \(|$)")
 

@@ -10,7 +10,7 @@ UNUSABLE = frozenset({"loop", "placeholder", "empty", "instruction", "refusal", 
 # With one of these, for whatever reason, a text or a piece of it still holds its source.
 UNTRANSLATED = UNUSABLE | {"unsupported_language", "too_long", "recut"}
 # These are given when a file is written, and are taken back when it is written again.
-OF_FORMATS = frozenset({"formula", "overflow"})
+OF_FORMATS = frozenset({"formula", "overflow", "glyph"})
 
 
 def is_a_failure(code: str, rows: int) -> bool:

@@ -117,6 +117,8 @@ class Settings:
     context_tokens: int = _setting(4096, "job", "room for the background and the document", low=256, high=262_144)
     style: str = _setting("", "job", "how the translation should read, such as 'formal, for a manual'", high=300)
     bilingual: bool = _setting(False, "job", "keep the source above each translation, in documents and subtitles")
+    pictures: bool = _setting(False, "job", "also translate the pictures within PDFs, zips and folders, by OCR")
+    pdf_to_word: bool = _setting(False, "job", "give PDFs back as Word files, without their layout")
     max_file_mb: int = _setting(200, "job", "largest file accepted", low=1)
     max_unpacked_mb: int = _setting(2000, "job", "most that a zip may unpack to", low=1)
     keep_days: int = _setting(30, "job", "days that an ended job is kept (0: for ever)", high=36_500)

@@ -27,6 +27,8 @@ def _strings(module: str, reader: str) -> _Format:
     return _Format(module, reader, can_be_bilingual=False, has_plurals=True)
 
 
+PICTURES = (".jpg", ".jpeg", ".png", ".webp")
+_PDF = _Format("pages.document", "PdfDocument", is_text=False)
 _FORMATS = {
     ".txt": _Format("text", "TextFile"),
     ".csv": _Format("tables.delimited", "read_csv", can_be_bilingual=False),
@@ -52,6 +54,7 @@ _FORMATS = {
     ".stringsdict": _strings("strings.apple", "StringsDictionary"),
     ".xcstrings": _strings("strings.xcstrings", "StringCatalogue"),
     ".properties": _strings("strings.properties", "Properties"),
+    **dict.fromkeys(PICTURES, _Format("pages.document", "Picture", is_text=False, can_be_bilingual=False)),
 }
 # What these come back as, and what converts them.
 _CONVERTED = {".xls": (".xlsx", "convert.xls", "xls_to_xlsx"), ".pdf": (".docx", "convert.pdf", "pdf_to_docx")}
@@ -70,16 +73,28 @@ def extension_of(name: str) -> str:
     return PurePath(name).suffix.lower() or ".txt"
 
 
-def converted_name(name: str) -> str:
+def is_paged(name: str, *, keeps_layout: bool) -> bool:
+    """Whether its text is translated where it stands. A PDF that does not keep its layout becomes a Word file."""
+    return extension_of(name) in PICTURES or (keeps_layout and extension_of(name) == ".pdf")
+
+
+def converted_name(name: str, *, keeps_layout: bool = False) -> str:
     """The name of what comes back for a file."""
     extension = extension_of(name)
-    return name[: -len(extension)] + _CONVERTED[extension][0] if extension in _CONVERTED else name
+    is_converted = extension in _CONVERTED and not is_paged(name, keeps_layout=keeps_layout)
+    return name[: -len(extension)] + _CONVERTED[extension][0] if is_converted else name
 
 
-def to_readable(name: str, data: bytes) -> tuple[bytes, list[Note]]:
-    """The bytes that `read_document` takes under `converted_name(name)`, and what was lost on the way."""
+def needs_converting(name: str) -> bool:
+    return extension_of(name) in (*_CONVERTED, *PICTURES)
+
+
+def to_readable(name: str, data: bytes, *, keeps_layout: bool = False, **reading: object) -> tuple[bytes, list[Note]]:
+    """The bytes that `open_readable` takes, and what was lost on the way. `reading` is for `read_pages`."""
     extension = extension_of(name)
     _require_content(extension, data)
+    if is_paged(name, keeps_layout=keeps_layout):
+        return _load("pages.reading.reading", "read_pages")(extension, data, **reading), []
     return _load(*_CONVERTED[extension][1:])(data) if extension in _CONVERTED else (data, [])
 
 
@@ -114,6 +129,13 @@ def _require_content(extension: str, data: bytes) -> None:
 
 
 def read_document(
+    name: str, data: bytes, encoding: str = "", header_row: int | str = "auto", *, targets: Sequence[Language] = ()
+) -> Document:
+    require_known(name)
+    return open_readable(converted_name(name), to_readable(name, data)[0], encoding, header_row, targets=targets)
+
+
+def open_readable(
     name: str,
     data: bytes,
     encoding: str = "",
@@ -122,11 +144,9 @@ def read_document(
     targets: Sequence[Language] = (),
     skipped_columns: Sequence[str] = (),
 ) -> Document:
+    """`name` and `data` are what `converted_name` and `to_readable` give."""
     require_known(name)
-    if converted_name(name) != name:
-        name, data = converted_name(name), to_readable(name, data)[0]
-    _require_content(extension_of(name), data)
-    found = _FORMATS[extension_of(name)]
+    found = _FORMATS.get(extension_of(name), _PDF)
     reader = _load(found.module, found.reader)
     document: Document = reader(data, *[encoding] * found.is_text, *[targets] * found.has_plurals)
     if isinstance(document, TableDocument):

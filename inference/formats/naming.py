@@ -9,6 +9,7 @@ from inference.formats import EXTENSIONS, extension_of, is_text
 _SYNONYMS = (
     (".html", ".htm", ".xhtml"),
     (".md", ".markdown"),
+    (".jpg", ".jpeg"),
     (".ass", ".ssa"),
     (".po", ".pot"),
     (".xliff", ".xlf", ".xml"),
@@ -19,7 +20,7 @@ _SYNONYMS = (
 # Any other ending, such as .de or .tmp, promises nothing.
 _PROMISING = (
     *EXTENSIONS,
-    *(".zip", ".gz", ".tar", ".tgz", ".7z", ".rar", ".xml", ".tmx", ".tbx", ".mo", ".parquet", ".png", ".jpg"),
+    *(".zip", ".gz", ".tar", ".tgz", ".7z", ".rar", ".xml", ".tmx", ".tbx", ".mo", ".parquet"),
     *(".doc", ".docm", ".rtf", ".ppt", ".pptm", ".xlsm", ".xlsb", ".wps", ".et", ".dps"),
 )
 

@@ -134,8 +134,8 @@ def test_deepl_glossaries_and_documents(deepl_client, tmp_path):
     assert "Gebäude" in docx.Document(tmp_path / "out.docx").paragraphs[0].text
     with pytest.raises(deepl.DocumentTranslationException, match=r"a\.docx"):
         deepl_client.translate_document(b"not a zip", io.BytesIO(), filename="a.docx", target_lang="DE")
-    with pytest.raises(deepl.DeepLException, match="comes back as docx"):
-        deepl_client.translate_document_upload(b"%PDF", filename="a.pdf", target_lang="DE")
+    with pytest.raises(deepl.DeepLException, match="comes back as xlsx"):
+        deepl_client.translate_document_upload(b"old", filename="a.xls", target_lang="DE")
     handle = deepl_client.translate_document_upload(ENGLISH, filename="a.txt", target_lang="DE")
     with pytest.raises(deepl.DeepLException, match="no document"):
         deepl_client.translate_document_get_status(deepl.DocumentHandle(handle.document_id, "0" * 64))

@@ -305,7 +305,11 @@ def test_a_text_pdf_becomes_a_docx(scripted, tmp_path):
         document.add_paragraph(step, "List Number")
     document.save(tmp_path / "a.docx")
     job = run_file(
-        scripted(lambda text, _: text.replace("e", "é")), converted(tmp_path / "a.docx", "pdf"), "fr", source="en"
+        scripted(lambda text, _: text.replace("e", "é")),
+        converted(tmp_path / "a.docx", "pdf"),
+        "fr",
+        source="en",
+        pdf_to_word=True,
     )
     output = docx.Document(job.written[0])
     found = [" ".join(paragraph.text.replace("é", "e").split()) for paragraph in output.paragraphs if paragraph.text]

@@ -10,7 +10,8 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 from reportlab.pdfgen.canvas import Canvas
 
-from inference.formats import to_readable
+from inference.formats import open_readable, to_readable
+from tests.support.scripted import edition
 
 BEFORE, SECRET, AFTER = "The contract was signed by ", "Quillgrove Zappy", " last spring, and it runs for two years."
 LEFT, LINE = 72, 700
@@ -43,7 +44,16 @@ def page(under=None, over=None, secret=None, turn=0, spacing=0):
 def converted(data):
     document, notes = to_readable("a.pdf", data)
     text = " ".join(paragraph.text for paragraph in docx.Document(io.BytesIO(document)).paragraphs)
-    return text, any("covered" in note.reason for note in notes)
+    is_noted = any("covered" in note.reason for note in notes)
+    # In place, the same words are translated, and the others are in the file no more.
+    in_place = open_readable("a.pdf", to_readable("a.pdf", data, keeps_layout=True)[0])
+    sources = [segment.text for segment in in_place.segments]
+    written = pypdfium2.PdfDocument(in_place.rewrite(map(str.upper, sources), edition()))
+    shown = written[0].get_textpage().get_text_range().upper().replace(" ", "")
+    assert [word.upper() in shown for word in ("contract", "Quill")] == [
+        word in text.replace(" ", "") for word in ("contract", "Quill")
+    ]
+    return text, is_noted
 
 
 def filled(gray, alpha=1, rise=0):

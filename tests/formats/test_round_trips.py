@@ -72,8 +72,8 @@ def targets(kind, data):
 
 def test_every_format_has_a_sample():
     other_spellings = {"htm", "xhtml", "markdown", "ssa", "pot", "xlf", "arb", "ndjson", "yml", "xls", "pdf"}
-    in_test_apps = {"xcstrings"}
-    assert {extension[1:] for extension in EXTENSIONS} == MAKERS.keys() | other_spellings | in_test_apps
+    tested_apart = {"xcstrings", "jpg", "jpeg", "png", "webp"}
+    assert {extension[1:] for extension in EXTENSIONS} == MAKERS.keys() | other_spellings | tested_apart
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ _WAIT_SECONDS = 3
 class NewDocument(Options):
     file: Any = Field(json_schema_extra={"type": "string", "format": "binary"})
     filename: str = ""
-    output_format: str = Field("", description="Needed for a pdf, which comes back as docx, and an xls, as xlsx.")
+    output_format: str = Field("", description="docx, to get a Word file for a pdf. An xls needs xlsx.")
 
 
 class Handle(BaseModel):
@@ -39,12 +39,14 @@ async def upload_document(request: Request) -> dict[str, str]:
 
     def submit() -> dict[str, str]:
         file = read_upload(asked.file, settings.max_file_mb, asked.filename)
-        sent, result = (
-            formats.extension_of(name)[1:] for name in (file.path.name, formats.converted_name(file.path.name))
-        )
-        if (asked.output_format.lower() or sent) != result:
+        sent = formats.extension_of(file.path.name)[1:]
+        wanted = asked.output_format.lower() or sent
+        result = formats.extension_of(formats.converted_name(file.path.name, keeps_layout=wanted != "docx"))[1:]
+        if wanted != result:
             raise InputError(f"A {sent} file comes back as {result}. Ask for that: output_format={result}.")
-        job = translate_upload(workspace, file, settings, asked.source, target.code, asked.glossaries)
+        job = translate_upload(
+            workspace, file, settings.changed(pdf_to_word=wanted == "docx"), asked.source, target.code, asked.glossaries
+        )
         return {"document_id": job, "document_key": workspace.document_key(job)}
 
     return await run_in_threadpool(submit)

@@ -70,6 +70,7 @@ class Translate(Detect, Pair):
 
 class TranslateFile(Pair):
     file: Any = Field(json_schema_extra={"type": "string", "format": "binary"})
+    output_format: Literal["", "pdf", "docx"] = Field("", description="docx, to get a Word file for a pdf.")
     api_key: str = ""
 
 
@@ -188,7 +189,8 @@ async def translate_file(request: Request) -> dict[str, str]:
         TranslateFile.model_validate(_authorised(request, await parameters(request))),
         workspace_of(request),
     )
-    settings, target = workspace.settings, profile_of(request).target(asked.target)
+    settings = workspace.settings.changed(pdf_to_word=asked.output_format == "docx")
+    target = profile_of(request).target(asked.target)
 
     def submit() -> str:
         return translate_upload(
@@ -206,7 +208,7 @@ async def translate_file(request: Request) -> dict[str, str]:
         raise Refusal("unavailable" if summary.state == "interrupted" else "invalid", failure)
     token = str(uuid.uuid4())
     request.app.state.file_links[token] = workspace, job
-    name = quote(formats.converted_name(summary.title), safe="")
+    name = quote(formats.converted_name(summary.title, keeps_layout=not settings.pdf_to_word), safe="")
     return {"translatedFileUrl": f"{public_root(request.scope)}/download_file/{token}.{name}"}
 
 

@@ -1,45 +1,18 @@
-"""Leaving out the text of a PDF page that its reader cannot see: under a box, in the paper's colour, or cut off.
+"""Leaving out the text of a PDF page that its reader cannot see: under a box, in the paper's colour, or cut off."""
 
-Only drawing the page can tell. A character is seen if the page looks different without it.
-"""
-
-import ctypes
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pypdfium2.raw as pdfium
-from numpy.typing import NDArray
 from pdfminer.layout import LTAnno, LTChar, LTContainer
+
+from inference.formats.convert.pdf_canvas import FAINT, Canvas, DrawnGlyph, Point
 
 # It stands where a box does, so that the sentence does not seem whole.
 GAP = "[...]"
-_DOTS_A_POINT, _MAX_DOTS = 2, 2400
-# Of 255. A smaller difference is too faint to read.
-_FAINT = 16
-# Text that overlaps other text is drawn apart from it, in up to so many drawings.
-_MAX_LAYERS = 6
-
-Picture = NDArray[np.int16]
-Dots = tuple[slice, slice]
-Point = tuple[float, float]
 Turn = Callable[[float, float], Point]
-
-
-@dataclass(slots=True)
-class _Glyph:
-    text: str
-    # In points, as the file has it.
-    origin: Point
-    dots: Dots
-    # The address of the piece of text that draws it.
-    owner: int
-    # The invisible text that OCR lays over a scan.
-    is_transcript: bool
-    is_seen: bool = False
 
 
 def leave_out_hidden(page: Any, drawings: Any) -> bool:
@@ -48,7 +21,7 @@ def leave_out_hidden(page: Any, drawings: Any) -> bool:
     if not characters:
         return False
     with closing(drawings[page.page_number - 1]) as drawing:
-        canvas = _Canvas(drawing)
+        canvas = Canvas(drawing)
         glyphs = canvas.glyphs()
         bare = canvas.judge(glyphs)
     to_file = _undoing_rotation(page.page_obj)
@@ -60,12 +33,14 @@ def leave_out_hidden(page: Any, drawings: Any) -> bool:
             continue
         dots = glyph.dots if glyph else canvas.dots(*to_file(*character.bbox[:2]), *to_file(*character.bbox[2:]))
         if glyph or not canvas.has_ink(dots):
-            is_covered[id(character)] = bool(bare[dots].size and np.abs(bare[dots] - paper).mean() > 4 * _FAINT)
+            is_covered[id(character)] = bool(bare[dots].size and np.abs(bare[dots] - paper).mean() > 4 * FAINT)
     _blank(page.layout, is_covered)
     return bool(is_covered)
 
 
-def _paired(characters: Sequence[Any], glyphs: Sequence[_Glyph], to_file: Turn) -> Iterator[tuple[Any, _Glyph | None]]:
+def _paired(
+    characters: Sequence[Any], glyphs: Sequence[DrawnGlyph], to_file: Turn
+) -> Iterator[tuple[Any, DrawnGlyph | None]]:
     """Each character with the glyph that draws it, if there is one.
 
     The two libraries may put a letter a little apart along its line, so those of a line are paired in order.
@@ -74,7 +49,7 @@ def _paired(characters: Sequence[Any], glyphs: Sequence[_Glyph], to_file: Turn) 
     for character in characters:
         origin = to_file(*character.matrix[4:])
         ours[character.get_text()[0], round(origin[1])].append((origin, character))
-    theirs: dict[tuple[str, int], list[_Glyph]] = defaultdict(list)
+    theirs: dict[tuple[str, int], list[DrawnGlyph]] = defaultdict(list)
     for glyph in sorted(glyphs, key=lambda glyph: glyph.origin):
         theirs[glyph.text, round(glyph.origin[1])].append(glyph)
     origins, texts = (
@@ -124,101 +99,3 @@ def _undoing_rotation(page: Any) -> Turn:
         180: lambda x, y: (right - x, top - y),
         270: lambda x, y: (left + y, top - x),
     }.get(page.rotate, lambda x, y: (left + x, bottom + y))
-
-
-class _Canvas:
-    def __init__(self, page: Any) -> None:
-        self._page, self._scale = page, min(_DOTS_A_POINT, _MAX_DOTS / max(*page.get_size(), 1))
-        bitmap = page.render(self._scale)
-        self._whole: Picture = bitmap.to_numpy()[..., :3].astype(np.int16)
-        self._bare = self._whole
-        # The page's place in the drawing, as two vectors and an origin. A long one makes the rounding negligible.
-        to_dots = bitmap.get_posconv(page).to_bitmap
-        origin, across, up = (np.array(to_dots(*point), float) for point in ((0, 0), (4096, 0), (0, 4096)))
-        self._to_dots = np.array([origin, (across - origin) / 4096, (up - origin) / 4096])
-        self._pieces: dict[int, Any] = {}
-
-    def dots(self, left: float, bottom: float, right: float, top: float) -> Dots:
-        (x0, y0), (x1, y1) = (np.array([[1, left, bottom], [1, right, top]]) @ self._to_dots).tolist()
-        return _span(y0, y1), _span(x0, x1)
-
-    def glyphs(self) -> list[_Glyph]:
-        text, glyphs = self._page.get_textpage(), []
-        x, y = ctypes.c_double(), ctypes.c_double()
-        for index in range(text.count_chars()):
-            character = chr(min(pdfium.FPDFText_GetUnicode(text, index), 0x10FFFF))
-            if (piece := pdfium.FPDFText_GetTextObject(text, index)) and not character.isspace():
-                pdfium.FPDFText_GetCharOrigin(text, index, x, y)
-                is_transcript = pdfium.FPDFTextObj_GetTextRenderMode(piece) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
-                dots = self.dots(*text.get_charbox(index, loose=is_transcript))
-                glyphs.append(_Glyph(character, (x.value, y.value), dots, _address(piece), is_transcript))
-        pieces = self._page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT], max_depth=30)
-        self._pieces = {_address(piece.raw): piece.raw for piece in pieces}
-        return glyphs
-
-    def judge(self, glyphs: Sequence[_Glyph]) -> Picture:
-        """Sets each glyph's `is_seen`. Gives the page without any text."""
-        self._bare = self._drawn_with(set())
-        layers = self._layers([glyph for glyph in glyphs if not glyph.is_transcript])
-        for layer in layers:
-            drawn = self._whole if len(layers) == 1 else self._drawn_with({glyph.owner for glyph in layer})
-            differs = np.abs(drawn - self._bare) > _FAINT
-            ink = differs[..., 0] | differs[..., 1] | differs[..., 2]
-            for glyph in layer:
-                glyph.is_seen = _fills_its_box(ink[glyph.dots])
-        for glyph in (glyph for glyph in glyphs if glyph.is_transcript):
-            # It counts where the scan shows something. The edges are left out, since a box over it may end there.
-            spot = self._bare[glyph.dots].mean(-1)
-            rows, columns = (size // 8 for size in spot.shape)
-            inner = spot[rows : spot.shape[0] - rows, columns : spot.shape[1] - columns]
-            glyph.is_seen = bool(inner.size and np.ptp(inner) > 3 * _FAINT)
-        return self._bare
-
-    def has_ink(self, dots: Dots) -> bool:
-        return bool((np.abs(self._whole[dots] - self._bare[dots]) > _FAINT).any())
-
-    def _layers(self, glyphs: Sequence[_Glyph]) -> list[list[_Glyph]]:
-        """The glyphs in layers, so that a word like REDACTED on a box is not taken for the ink of the text beneath."""
-        by_owner: dict[int, list[_Glyph]] = defaultdict(list)
-        for glyph in glyphs:
-            by_owner[glyph.owner].append(glyph)
-        # A bit for each layer that has a glyph there.
-        taken = np.zeros(self._whole.shape[:2], np.uint8)
-        layers: dict[int, list[_Glyph]] = defaultdict(list)
-        for piece in by_owner.values():
-            used = 0
-            for glyph in piece:
-                spot = taken[glyph.dots]
-                # Neighbours may touch at their edges.
-                if spot.size and np.count_nonzero(spot) > spot.size / 2:
-                    used |= int(np.bitwise_or.reduce(spot, None))
-            layer = next((number for number in range(_MAX_LAYERS) if not used >> number & 1), _MAX_LAYERS)
-            for glyph in piece:
-                taken[glyph.dots] |= 1 << layer
-            layers[layer] += piece
-        return list(layers.values())
-
-    def _drawn_with(self, owners: set[int]) -> Picture:
-        for address, piece in self._pieces.items():
-            pdfium.FPDFPageObj_SetIsActive(piece, address in owners)
-        picture: Picture = self._page.render(self._scale).to_numpy()[..., :3].astype(np.int16)
-        return picture
-
-
-def _address(pointer: Any) -> int:
-    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
-
-
-def _span(one: float, other: float) -> slice:
-    return slice(max(int(min(one, other)), 0), max(int(max(one, other) + 1), 0))
-
-
-def _fills_its_box(ink: NDArray[np.bool_]) -> bool:
-    """A tail that sticks out from under a box does not make its letter legible."""
-    rows, columns = (np.flatnonzero(ink.any(axis)) for axis in (1, 0))
-    if not rows.size:
-        return False
-    # A box is rounded outwards, by up to two dots.
-    return all(
-        found[-1] - found[0] + 1 >= 0.6 * (size - 2) for found, size in zip((rows, columns), ink.shape, strict=True)
-    )

@@ -10,7 +10,7 @@ from inference.core.errors import DuiyiError, InputError, Untranslated, WrongSta
 from inference.core.message import Message, prefixed
 from inference.core.segment import Flag, Note
 from inference.core.settings import Settings
-from inference.formats import converted_name, extension_of
+from inference.formats import extension_of
 from inference.formats.naming import require_fitting_name
 from inference.jobs.plan import model_settings
 from inference.jobs.repository import JobRepository
@@ -23,7 +23,8 @@ from inference.jobs.translate.job_model import first_model, translator_for_job
 from inference.jobs.translate.outputs import Outputs
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import nothing_translated
-from inference.jobs.translate.reviewed import JobOfTranslations
+from inference.jobs.translate.review import page_views
+from inference.jobs.translate.reviewed import JobOfTranslations, ReviewRow
 from inference.jobs.translate.terminology import require_target_languages
 from inference.jobs.translate.work import TranslationWork
 from inference.jobs.uploads import Upload
@@ -44,7 +45,7 @@ class TranslationJob(JobOfTranslations):
     ) -> TranslationPlan:
         settings, source, targets = repository.settings, plan.source, plan.targets
         if plan.earlier:
-            endings = {extension_of(converted_name(upload.path.name)) for upload in (*uploads, plan.earlier)}
+            endings = {extension_of(plan.output_name(upload.path.name)) for upload in (*uploads, plan.earlier)}
             if len(uploads) > 1 or uploads[0].kind != "file" or len(targets) > 1 or len(endings) > 1:
                 raise InputError(
                     "An earlier translation goes with one file of its own kind, and one language.",
@@ -82,7 +83,7 @@ class TranslationJob(JobOfTranslations):
     def _receive_upload(
         cls, connection: Connection, files: JobFiles, upload: Upload, plan: TranslationPlan, settings: Settings
     ) -> None:
-        trees.receive(connection, files, upload, settings, Path(plan.out) if plan.out else None)
+        trees.receive(connection, files, upload, plan.applied_to(settings), Path(plan.out) if plan.out else None)
 
     def _holds(self, number: int, upload: Upload) -> bool:
         out = Path(self.plan.out) if self.plan.out else None
@@ -124,6 +125,12 @@ class TranslationJob(JobOfTranslations):
                     data.save_plan(replace(self.plan, delivers=False, report=None))
                 data.repository.set_state(self.id, "interrupted")
             return count
+
+    def page_view(self, file: int, language: str, number: int, row: ReviewRow | None) -> page_views.PageView | None:
+        return page_views.view_of(self.data, file, language, number, row)
+
+    def page_picture(self, file: int, language: str, number: int) -> bytes:
+        return page_views.picture_of(self.data, file, language, number)
 
     def counts(self) -> dict[str, int]:
         progress = self.data.progress

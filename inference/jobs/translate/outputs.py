@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from inference import formats
 from inference.core.errors import InputError, StorageError
 from inference.core.privacy import Access
 from inference.formats.archive import Member, write_archive
@@ -45,7 +44,7 @@ def name_outputs(inputs: Mapping[int, Input], files: Iterable[File], plan: Trans
     outputs: dict[Path, Output] = {}
     for input, edition in planned:
         is_only = len(inputs) == len(planned) == 1
-        name = Path(input.path.name if input.kind != "file" else formats.converted_name(input.path.name))
+        name = Path(input.path.name if input.kind != "file" else plan.output_name(input.path.name))
         if out and is_only and (input.kind == "folder" or not (plan.out_is_folder or out.is_dir())):
             path = out
             if input.kind != "folder":
@@ -79,7 +78,7 @@ class Outputs:
         taken = {(file.input, file.name.lower()) for member in self._members.values() for file in member}
         self._names: dict[int, str] = {}
         for file in (file for member in self._members.values() for file in member if file.state == "read"):
-            name = formats.converted_name(file.name)
+            name = plan.output_name(file.name)
             is_taken = name != file.name and (file.input, name.lower()) in taken
             self._names[file.id] = file.name + Path(name).suffix if is_taken else name
 

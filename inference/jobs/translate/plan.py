@@ -9,6 +9,7 @@ from inference.core.keys import seal_of
 from inference.core.languages import Language, all_languages, known_language
 from inference.core.message import Message
 from inference.core.settings import Settings
+from inference.formats import converted_name
 from inference.jobs.plan import Plan, absolute, model_settings, not_in_json
 from inference.jobs.request import JobRequest
 from inference.jobs.translate.backgrounds import reference_text, text_of_file
@@ -28,6 +29,8 @@ class TranslationPlan(Plan):
         "style",
         "bilingual",
         "update",
+        "pictures",
+        "pdf_to_word",
         "background_text",
     )
 
@@ -41,6 +44,8 @@ class TranslationPlan(Plan):
     # their inputs.
     delivers: bool = False
     out_is_folder: bool = False
+    # Whether a PDF comes back as one. Jobs that do not say so were stored when every PDF became a Word file.
+    keeps_layout: bool = field(default=False, compare=False)
     # The ids of the named glossaries, and the target languages for which they and the glossary file have nothing.
     glossaries: Sequence[str] = not_in_json(())
     without_terms: Sequence[str] = not_in_json(())
@@ -69,6 +74,7 @@ class TranslationPlan(Plan):
             columns=list(columns),
             skipped_columns=list(skipped_columns),
             earlier=earlier,
+            keeps_layout=not settings.pdf_to_word,
             settings=cls.settings_from(settings) | {"background_text": reference_text(settings)},
             model_settings=model_settings(settings),
             key_seal=seal_of(settings.endpoint, settings.endpoint_key),
@@ -92,7 +98,15 @@ class TranslationPlan(Plan):
 
     def delivered_to(self, out: object | None, report: str | None = None) -> Self:
         is_folder = str(out).endswith(("/", "\\"))
-        return replace(self, delivers=True, out=absolute(out), out_is_folder=is_folder, report=absolute(report or None))
+        plan = replace(self, keeps_layout=self.keeps_layout and not str(out).lower().endswith(".docx"))
+        return replace(plan, delivers=True, out=absolute(out), out_is_folder=is_folder, report=absolute(report or None))
+
+    def output_name(self, name: str) -> str:
+        return converted_name(name, keeps_layout=self.keeps_layout)
+
+    @property
+    def reads_pictures(self) -> bool:
+        return bool(self.settings.get("pictures"))
 
     @property
     def languages(self) -> list[Language]:

@@ -30,6 +30,8 @@ class NewJob(Asked):
     quality: Quality | None = None
     replace: bool | None = None
     bilingual: bool | None = None
+    pictures: bool | None = None
+    pdf_to_word: bool | None = None
     context: int | Literal["document"] | None = None
     background: UploadFile | None = Field(None, description="A reference that the model sees with every segment.")
     style: str | None = None

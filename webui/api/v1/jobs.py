@@ -27,6 +27,8 @@ _SETTINGS = {
     "quality",
     "replace",
     "bilingual",
+    "pictures",
+    "pdf_to_word",
     "update",
     "context",
     "style",

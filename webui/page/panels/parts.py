@@ -34,6 +34,8 @@ class Asked(BaseModel):
     file: int = Field(default=0, ge=0, lt=2**40)
     language: str = Field(default="", max_length=20)
     start: int = Field(default=0, ge=0, lt=2**40)
+    # Of a PDF, from 1. With 0 it is that of the first row.
+    page: int = Field(default=0, ge=0, lt=2**40)
     # The rows that a person is working on. They stay, whatever has become of their list.
     shown: Sequence[RowName] = Field(default=(), max_length=PAGE_ROWS)
     # Of the rows that are shown, so that they are drawn again only when they have changed.
@@ -56,7 +58,7 @@ class Asked(BaseModel):
 
     def view(self, version: str) -> dict[str, object]:
         """What the script is to send with its next action."""
-        names = {"job", "list", "search", "state", "code", "file", "language", "start", "shown"}
+        names = {"job", "list", "search", "state", "code", "file", "language", "start", "page", "shown"}
         return {name: getattr(self, name) for name in names} | {"version": version}
 
     @property

@@ -15,6 +15,7 @@ from inference.core.history import History
 from inference.core.message import Message, sentences
 from inference.jobs.paths import check_size, read_stream
 from inference.jobs.reviewable import reviewable
+from inference.jobs.translate.job import TranslationJob
 from inference.jobs.uploads import Upload
 from inference.pipelines.job import PipelineJob
 from inference.service.service import Service
@@ -120,6 +121,12 @@ def page_routes(service: Service, history: History) -> APIRouter:
                 return await run_in_threadpool(answer, panel, request, asked, path)
         except (InputError, OSError) as error:
             return Answer({"message": render.notice(getattr(error, "message", None) or str(error))})
+
+    @router.get("/jobs/{job_id}/pages/{file}/{number}")
+    def page_picture(job_id: str, file: int, number: int, request: Request, language: str = "") -> Response:
+        with workspace_of(request).open_as(TranslationJob, job_id) as job:
+            picture = job.page_picture(file, language, number)
+        return Response(picture, media_type="image/png", headers={"Cache-Control": "no-store"})
 
     @router.get("/jobs/{job_id}/{what}")
     def download(

@@ -6,6 +6,7 @@ from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.pair import Pair
 from inference.jobs.reviewable import Correction
+from inference.jobs.translate.job import TranslationJob
 from inference.jobs.translate.report import MEANING
 from inference.jobs.translate.reviewed import JobOfTranslations, ReviewRow, RowFilter
 from inference.service.workspace import Workspace
@@ -55,6 +56,9 @@ class Workbench(JobView[JobOfTranslations]):
         for row, terms in zip(rows, job.terms_in(rows), strict=True):
             before, after = job.neighbours(row)
             shown.append(_Shown(row, before, after, terms))
+        if isinstance(job, TranslationJob):
+            view = job.page_view(asked.file, asked.language, asked.page, next(iter(rows), None))
+            notes += html.pages(job.id, view) if view else ""
         return {
             "notes": notes,
             "tools": html.tools(job.id, wanted, *job.filter_choices(), job.plan.targets, job.plan.is_update),

@@ -5,7 +5,7 @@ const region = (name) => root.querySelector(`[data-region="${name}"]`);
 const wording = (name) => root.querySelector(`[data-wording="${name}"]`);
 // What stands before a job's id in the page's address, for the panels that show one, and what may follow it.
 const key = { jobs: "job", match: "match", run: "run" }[root.dataset.panel];
-const PLACE = { search: "", state: "", code: "", file: 0, language: "", start: 0 };
+const PLACE = { search: "", state: "", code: "", file: 0, language: "", start: 0, page: 0 };
 const view = { job: "", list: "glossary", version: "", shown: [], ...PLACE };
 const saving = new Set();
 let focusedRow = "";
@@ -120,7 +120,8 @@ root.addEventListener("click", (event) => {
   if (action === "undo" && row) discard(row);
   // The button is about to go, and the keyboard should stay in its row.
   if (["save", "undo"].includes(action)) row?.querySelector("textarea")?.focus({ preventScroll: true });
-  act(action, "job" in values ? { ...PLACE, ...values } : values, row);
+  const done = act(action, "job" in values ? { ...PLACE, ...values } : values, row);
+  if (values.focus) done.then(() => root.querySelector(`[data-row="${CSS.escape(values.focus)}"] textarea`)?.focus());
 });
 root.addEventListener("input", (event) => {
   const field = event.target;

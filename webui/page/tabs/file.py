@@ -21,7 +21,7 @@ from webui.page.scripts import tell_failure
 from webui.templating import macros
 
 _KINDS = (
-    "docx, pptx, xlsx, xls, odt, ods, odp, pdf, epub, csv, tsv, txt, md, html, "
+    "docx, pptx, xlsx, xls, odt, ods, odp, pdf, jpg, png, webp, epub, csv, tsv, txt, md, html, "
     "srt, vtt, ass, po, xliff, json, jsonl, yaml, strings.xml, strings, stringsdict, xcstrings, properties"
 )
 _OPEN_JOB = "(job) => { if (job) location.hash = `job=${job}`; }"
@@ -85,6 +85,11 @@ def build(context: Context, tabs: gr.Tabs) -> None:
         bilingual = add(
             gr.Checkbox, label=label, value=context.settings.bilingual, min_width=260, elem_id="file-bilingual"
         )
+    with gr.Row(elem_classes="columns"):
+        label = Message("Also the pictures within PDFs and zips (OCR)", "同时翻译 PDF 和压缩包中的图片（OCR）")
+        pictures = add(gr.Checkbox, label=label, value=context.settings.pictures, min_width=260)
+        label = Message("Give PDFs back as Word files", "PDF 以 Word 文件返回")
+        pdf_to_word = add(gr.Checkbox, label=label, value=context.settings.pdf_to_word, min_width=260)
     background = context.background_picker("file")
     with add(
         gr.Accordion, label=Message("Update an earlier translation", "更新旧译文"), open=False, elem_id="file-update"
@@ -125,6 +130,8 @@ def build(context: Context, tabs: gr.Tabs) -> None:
             replace=values[overwrite],
             bilingual=values[bilingual],
             update=values[update],
+            pictures=values[pictures],
+            pdf_to_word=values[pdf_to_word],
             style=values[style],
             context=values[preceding],
             header_row=values[header],
@@ -175,6 +182,6 @@ def build(context: Context, tabs: gr.Tabs) -> None:
     tell_failure(uploads.change(show_uploads, [uploads, columns], drawn, trigger_mode="always_last", **QUIET), status)
     tell_failure(header.input(show_uploads, [uploads, columns, header], drawn, **QUIET), status)
     inputs: set[Any] = {uploads, columns, overwrite, source, targets, quality, bilingual, style, preceding, background}
-    starts_job(start, inputs | {header, left, update, earlier}, translate_uploads)
+    starts_job(start, inputs | {header, left, update, earlier, pictures, pdf_to_word}, translate_uploads)
     starts_job(check, {uploads, header, columns, translated, source, targets, quality}, check_upload)
     starts_job(example, {targets}, translate_example)

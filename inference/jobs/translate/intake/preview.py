@@ -42,7 +42,7 @@ def preview(paths: Sequence[Path], settings: Settings) -> Preview:
         try:
             with naming(upload.path.name), contents(upload, settings) as members:
                 for member in members:
-                    if upload.kind == "file" or is_translatable(member.name):
+                    if upload.kind == "file" or is_translatable(member.name, settings):
                         name = member.name if upload.kind == "file" else f"{upload.path.name}/{member.name}"
                         found.files += 1
                         if time.monotonic() < deadline:
@@ -58,7 +58,11 @@ def _look_at(member: Member, name: str, settings: Settings, found: Preview) -> N
     try:
         with naming(name), contained():
             check_size(member.size, settings.max_file_mb)
-            document = formats.read_document(member.name, b"".join(member.chunks), settings.encoding)
+            formats.require_known(member.name)
+            data, _ = formats.to_readable(member.name, b"".join(member.chunks), keeps_layout=True, most_pages=2)
+            document = formats.open_readable(
+                formats.converted_name(member.name, keeps_layout=True), data, settings.encoding
+            )
             if isinstance(document, TableDocument):
                 found.first_rows = found.first_rows or document.first_rows()
                 document = document.with_header_row(settings.header_row)

@@ -23,8 +23,8 @@ _ONE_LANGUAGE = Message(
 
 
 def _opened(name: str, data: bytes, plan: TranslationPlan) -> Document:
-    return formats.read_document(
-        formats.converted_name(name),
+    return formats.open_readable(
+        plan.output_name(name),
         data,
         plan.settings["encoding"],
         plan.header_row,
@@ -34,9 +34,7 @@ def _opened(name: str, data: bytes, plan: TranslationPlan) -> Document:
 
 
 def open_stored(files: JobFiles, file: File, plan: TranslationPlan) -> Document:
-    return _opened(
-        file.name, files.read(file.id, ORIGINAL if formats.converted_name(file.name) == file.name else CONVERTED), plan
-    )
+    return _opened(file.name, files.read(file.id, CONVERTED if formats.needs_converting(file.name) else ORIGINAL), plan)
 
 
 def _own_columns(document: Document, plan: TranslationPlan, *, is_alone: bool) -> list[str]:
@@ -63,7 +61,12 @@ def store_segments(database: JobDatabase, file: File, plan: TranslationPlan, *, 
     files, rows = JobFiles(database), JobRows(database)
     try:
         with contained():
-            data, notes = formats.to_readable(file.name, files.read(file.id, ORIGINAL))
+            data, notes = formats.to_readable(
+                file.name,
+                files.read(file.id, ORIGINAL),
+                keeps_layout=plan.keeps_layout,
+                reads_pictures=plan.reads_pictures,
+            )
             document = _opened(file.name, data, plan)
             notes += formats.encoding_doubts(file.name, data, plan.settings["encoding"])
             columns = _own_columns(document, plan, is_alone=is_alone)
@@ -86,7 +89,7 @@ def store_segments(database: JobDatabase, file: File, plan: TranslationPlan, *, 
                     )
                 )
         with database.transaction() as connection, contained():
-            if formats.converted_name(file.name) != file.name:
+            if formats.needs_converting(file.name):
                 files.write(connection, file.id, CONVERTED, [data])
             del data
             first, end, characters = rows.add(connection, file.id, selection.segments)

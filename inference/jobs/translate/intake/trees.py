@@ -10,7 +10,7 @@ from sqlite3 import Connection
 
 from inference import formats
 from inference.core.errors import InputError
-from inference.core.message import Message, printable
+from inference.core.message import Message, printable, sentences
 from inference.core.segment import Note
 from inference.core.settings import Settings
 from inference.formats import archive
@@ -22,6 +22,7 @@ from inference.store.job.files import ORIGINAL, File, JobFiles
 _OTHER_KIND = Message(
     "Not a kind of file that Duiyi translates, so it is copied as it is.", "不是可翻译的文件类型，已原样复制。"
 )
+_PICTURE = Message("Text in pictures is translated only with --pictures.", "图片中的文字仅在使用 --pictures 时翻译。")
 _NESTED = Message(
     "An archive within an archive or folder is not opened, but copied as it is.", "内层压缩包不会打开，已原样复制。"
 )
@@ -37,14 +38,18 @@ _STRINGS = re.compile(
 )
 
 
-def is_translatable(name: str) -> bool:
+def is_translatable(name: str, settings: Settings) -> bool:
     """Whether a member of a zip or folder is read. There a file without an extension is more likely a program."""
     path = PurePosixPath(name)
     is_litter = any(step.startswith(_LITTER) for step in path.parts)
     is_known = path.suffix.lower() in formats.EXTENSIONS and not (
         path.suffix.lower() in (".xml", ".properties") and not _STRINGS.search(name)
     )
-    return not name.endswith("/") and is_known and not is_litter
+    return not name.endswith("/") and is_known and not is_litter and (settings.pictures or not _is_picture(name))
+
+
+def _is_picture(name: str) -> bool:
+    return formats.extension_of(name) in formats.PICTURES
 
 
 @contextmanager
@@ -110,7 +115,7 @@ def is_stored(files: JobFiles, number: int, upload: Upload, settings: Settings, 
         with contents(upload, settings, leave_out) as members:
             kept = [member for member in members if member.size >= 0]
             if not stored:
-                _require_something_to_translate(upload, members)
+                _require_something_to_translate(upload, members, settings)
             return [member.name for member in kept] == [file.name for file in stored] and all(
                 _is_member_stored(files, file, member, upload.kind, settings)
                 for file, member in zip(stored, kept, strict=True)
@@ -120,7 +125,9 @@ def is_stored(files: JobFiles, number: int, upload: Upload, settings: Settings, 
 
 
 def _is_member_stored(files: JobFiles, file: File, member: Member, kind: str, settings: Settings) -> bool:
-    is_to_be_read = (kind == "file" or is_translatable(member.name)) and member.size <= settings.max_file_mb * 2**20
+    is_to_be_read = (
+        kind == "file" or is_translatable(member.name, settings)
+    ) and member.size <= settings.max_file_mb * 2**20
     if file.state != "lost" and is_to_be_read == (file.state in ("copied", "linked")):
         return False
     try:
@@ -129,11 +136,12 @@ def _is_member_stored(files: JobFiles, file: File, member: Member, kind: str, se
         return file.state == "lost"
 
 
-def _require_something_to_translate(upload: Upload, members: Sequence[Member]) -> None:
+def _require_something_to_translate(upload: Upload, members: Sequence[Member], settings: Settings) -> None:
     if upload.kind == "file":
         formats.require_known(upload.path.name)
-    elif not any(is_translatable(member.name) for member in members):
-        raise InputError("It holds no file that Duiyi can translate.", "其中没有可翻译的文件。")
+    elif not any(is_translatable(member.name, settings) for member in members):
+        nothing = Message("It holds no file that Duiyi can translate.", "其中没有可翻译的文件。")
+        raise InputError(sentences(nothing, _PICTURE) if any(_is_picture(one.name) for one in members) else nothing)
 
 
 def receive(
@@ -143,7 +151,7 @@ def receive(
     path = upload.stored_path
     try:
         with contents(upload, settings, leave_out) as members:
-            _require_something_to_translate(upload, members)
+            _require_something_to_translate(upload, members, settings)
             number = files.add_input(connection, path, upload.kind)
             for member in members:
                 _receive_member(connection, files, number, upload.kind, member, settings)
@@ -159,14 +167,16 @@ def _receive_member(
         return
     # A folder's other files may be films. They are copied from where they lie.
     state, error, reason = "linked" if kind == "folder" else "copied", "", ""
-    if kind == "file" or is_translatable(member.name):
+    if kind == "file" or is_translatable(member.name, settings):
         try:
             check_size(member.size, settings.max_file_mb)
             state = "new"
         except InputError as refusal:
             error = refusal.message
     elif not member.name.endswith("/") and not any(step.startswith(_LITTER) for step in member.name.split("/")):
-        reason = _NESTED if member.name.lower().endswith(".zip") else _OTHER_KIND
+        reason = (
+            _NESTED if member.name.lower().endswith(".zip") else _PICTURE if _is_picture(member.name) else _OTHER_KIND
+        )
     number = files.add_file(connection, input_id, member.name, member.mode, state, error)
     files.set_notes(connection, number, "received", [Note("", "", reason)] if reason else [])
     try:

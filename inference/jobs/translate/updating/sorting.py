@@ -46,7 +46,11 @@ def sort_out(job: TranslationData, file: File, output: Output) -> None:
     for language in (all_languages()[code] for code in output.edition.split("+")):
         if file.end == file.first or updates.has(language.code, file.first):
             continue
-        data = job.files.read(file.id, EARLIER + output.edition) or _earlier_output(job, file, output)
+        # Nobody edits a translated page but in its job, and reading it again would not give its paragraphs exactly.
+        is_paged = formats.is_paged(file.name, keeps_layout=job.plan.keeps_layout)
+        data = (
+            b"" if is_paged else job.files.read(file.id, EARLIER + output.edition) or _earlier_output(job, file, output)
+        )
         with naming(file.name), contained():
             source = open_stored(job.files, file, job.plan)
             segments = list(source.select(file.columns).segments)
@@ -117,6 +121,8 @@ def _existing(
         return list(TableUpdate(source, file.columns, language, old).existing(remembered)), []
     if isinstance(old, Keyed) and isinstance(source, Keyed):
         return list(KeyedUpdate(old, language).existing(segments, memory and memory.source)), []
+    if memory and formats.is_paged(file.name, keeps_layout=job.plan.keeps_layout):
+        return followed([one.text for one in segments], memory.rows, [row.translation for row in memory.rows])[0], []
     if not (old and memory):
         return [None] * len(segments), [Note("update", "", _FORGOTTEN)] if old else []
     # Its headers may be translated, so its columns cannot be named.

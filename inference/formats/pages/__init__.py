@@ -1,0 +1,1 @@
+"""PDFs and pictures, whose text is translated where it stands."""

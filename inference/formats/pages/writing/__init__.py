@@ -1,0 +1,1 @@
+"""From translated blocks to what a page draws."""
