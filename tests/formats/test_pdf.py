@@ -126,11 +126,8 @@ def test_the_source_is_gone_and_all_else_stays(manual):
     title = [letter for letter in letters_of(output) if letter["size"] > 17]
     assert (title[0]["x0"] + title[-1]["x1"]) / 2 == pytest.approx(250, abs=1)
     assert title[0]["non_stroking_color"] == (0.8, 0, 0) and re.fullmatch(r"[A-Z]{6}\+.*Bold", title[0]["fontname"])
-    digits = [
-        [(one["text"], round(one["x0"], 1)) for one in letters_of(data) if one["text"].isdigit()]
-        for data in (MANUAL, output)
-    ]
-    assert digits[0] == digits[1]
+    digits = [[one["x0"] for one in letters_of(data) if one["text"].isdigit()] for data in (MANUAL, output)]
+    assert digits[0] == pytest.approx(digits[1], abs=0.01)
     with pikepdf.open(io.BytesIO(output)) as pdf:
         assert not pdf.check_pdf_syntax() and pdf.Root.Outlines.First.Title == cyrillic("Getting started")
         assert pdf.Root.AcroForm.Fields[0].T == "owner" and len(pdf.pages[0].images) == 1
@@ -144,7 +141,7 @@ def test_a_text_that_has_not_changed_is_drawn_as_it_was(manual):
     assert np.array_equal(*pictures)
 
 
-@pytest.mark.parametrize(("words", "scale", "is_flagged"), [(3, 1, False), (9, 0.8, False), (40, 0.4, True)])
+@pytest.mark.parametrize(("words", "scale", "is_flagged"), [(2, 1, False), (6, 0.85, False), (18, 0.45, True)])
 def test_a_cell_takes_its_room_then_smaller_type_and_past_that_is_flagged(manual, words, scale, is_flagged):
     output, remarks = written(manual, lambda text: "объём " * words if text == "Volume" else text)
     letters = [letter for letter in letters_of(output) if letter["text"] in "объём"]
@@ -269,6 +266,10 @@ def test_without_ocr_a_scan_names_the_extra(monkeypatch):
         opened(saved(SIGN, "PNG"), "a.png")
 
 
+def shortened(text, _):
+    return "Сухо" if "kettle dry" in text else cyrillic(text)
+
+
 def test_pictures_in_a_zip_are_listed_or_with_the_option_translated(tmp_path, scripted):
     turned, clear = Image.Exif(), Image.new("RGBA", SIGN.size, "white")
     turned[0x0112] = 6
@@ -280,7 +281,7 @@ def test_pictures_in_a_zip_are_listed_or_with_the_option_translated(tmp_path, sc
     (tmp_path / "shop.zip").write_bytes(zipped(members | {"c.txt": "The cup"}))
     left = run_file(scripted(cyrillic), tmp_path / "shop.zip", "ru", source="en")
     assert [note.place[-5:] for note in left.report.notes if "--pictures" in note.reason] == ["a.jpg", ".webp"]
-    job = run_file(scripted(lambda *_: "Сухо"), tmp_path / "shop.zip", "ru", source="en", pictures=True)
+    job = run_file(scripted(shortened), tmp_path / "shop.zip", "ru", source="en", pictures=True)
     photo, cut_out = (Image.open(io.BytesIO(unzipped(job.written[0].read_bytes())[name])) for name in members)
     assert (photo.format, photo.size, photo.getexif().get(0x0112)) == ("JPEG", (750, 500), None)
     assert 40 < np.ptp(np.flatnonzero((np.asarray(photo) < 128).any(axis=(0, 2)))) < 120

@@ -16,6 +16,7 @@ def test_a_flagged_block_is_outlined_and_corrected_by_a_click(visit, tmp_path):
         expect(block).to_contain_class("doubtful")
         before = side.locator("img").get_attribute("src")
         block.click()
+        expect(page.locator(".review textarea")).to_have_count(1)
         expect(page.locator(".review textarea")).to_have_value("Inhalt 13")
         expect(page.locator(".review textarea")).to_be_focused()
         page.keyboard.press("Control+A")
