@@ -261,7 +261,7 @@ def test_a_scan_is_read_and_its_ground_cleaned():
 
 
 def test_without_ocr_a_scan_names_the_extra(monkeypatch):
-    monkeypatch.setattr("inference.formats.pages.reading.ocr.is_installed", lambda: False)
+    monkeypatch.setattr("inference.engines.ocr.is_installed", lambda: False)
     with pytest.raises(InputError, match="setup ocr"):
         opened(saved(SIGN, "PNG"), "a.png")
 

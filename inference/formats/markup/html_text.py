@@ -36,8 +36,8 @@ _DRAWN = Message("Text in drawings and ruby is not translated.", "图形和注�
 
 
 class HtmlReader:
-    def __init__(self, file: SplicedText) -> None:
-        self._file, self._line_break = file, "<br>"
+    def __init__(self, file: SplicedText, line_break: str = "<br>") -> None:
+        self._file, self._line_break = file, line_break
         self._tokens: list[Token] = []
         self._start = self._end = 0
         # Where a line break is not allowed, and so neither are two languages.

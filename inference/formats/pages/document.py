@@ -122,7 +122,7 @@ class PagedDocument(WholeDocument):
         ]
 
     @cached_property
-    def segments(self) -> list[Segment]:  # type: ignore[override]
+    def segments(self) -> list[Segment]:
         return [
             *(
                 Segment(

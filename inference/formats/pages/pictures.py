@@ -4,12 +4,10 @@ import io
 import warnings
 from typing import Any
 
-import numpy as np
 from PIL import Image, ImageOps
 
 from inference.core.errors import InputError
 from inference.formats.package import damaged
-from inference.formats.pages.reading.ground import Sheet
 
 MAX_MEGAPIXELS = 40
 _KINDS = ("JPEG", "PNG", "WEBP")
@@ -41,11 +39,6 @@ def upright(data: bytes) -> Image.Image:
     if picture.mode.startswith("I"):  # 16 bits, which converting would clip
         picture = picture.point(lambda value: value / 257).convert("L")
     return picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-
-
-def sheet_of(data: bytes) -> Sheet:
-    picture = upright(data)
-    return Sheet(picture, np.array([(0, picture.height), (1, 0), (0, -1)], float))
 
 
 def saved_like(picture: Image.Image, original: bytes) -> bytes:

@@ -118,7 +118,7 @@ class Catalogue(SplicedText):
 
     @property
     def segments(self) -> list[Segment]:
-        segments = []
+        segments: list[Segment] = []
         for entry in (entry for entry in self._entries if not entry.is_finished):
             comment = ". ".join(filter(None, (entry.fields.get("msgctxt"), " ".join(entry.comments))))
             found = segments_of(self._wording_of(entry), self.place_at(entry.start), (), comment)

@@ -138,7 +138,7 @@ class StringCatalogue(WholeDocument):
 
     def translations(self, language: Language) -> Mapping[Key, str]:
         """Each string that has the language, as one text."""
-        entries, found = self.outline().entries, {}
+        entries, found = self.outline().entries, dict[Key, str]()
         for path, entry in entries.items():
             if len(path) == 4 and path[2] == "localizations" and find_language(str(path[3])) == language:
                 values = json.loads(self._file.source.text[entry.value : entry.end])

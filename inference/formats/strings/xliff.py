@@ -14,7 +14,7 @@ from inference.formats.declared_encoding import xml_as_utf8
 from inference.formats.document import Edition, WholeDocument, has_letters
 from inference.formats.inline import Inline, Mark, Token
 from inference.formats.mixed import around, read_mixed, write_mixed
-from inference.formats.outline import Outline
+from inference.formats.outline import Entry, Outline
 from inference.formats.package import Element, damaged, parse_xml, tag_like
 from inference.formats.strings.icu import IcuMessage, Malformed, is_icu
 from inference.formats.strings.plurals import LOST_NUMBER
@@ -116,7 +116,7 @@ class Xliff(WholeDocument):
 
     def outline(self) -> Outline:
         """A unit has no value of its own here, since only a finished target is a translation."""
-        text, entries = self._data.decode("utf-8-sig"), {}
+        text, entries = self._data.decode("utf-8-sig"), dict[KeyPath, Entry]()
         pending = elements_of(text)
         while pending:
             if (element := pending.pop()).name.rpartition(":")[2] in ("trans-unit", "unit"):

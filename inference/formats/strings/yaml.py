@@ -116,6 +116,7 @@ def _values(text: str, entries: dict[KeyPath, Entry]) -> Iterator[_Scalar]:
             entries[tuple(path)] = Entry(holders[-1][2], value, max(end, value), bool(holders[-1][0].flow_style))
 
     for event in yaml.parse(text, _PARSER):
+        assert event.start_mark and event.end_mark
         if isinstance(event, yaml.CollectionEndEvent):
             opened = holders.pop()[0]
             end = event.end_mark.index if opened.flow_style else end

@@ -17,11 +17,11 @@ from inference.formats.markup.anchors import linked_anchors
 from inference.formats.outline import Keyed
 from inference.formats.tables.document import TableDocument
 from inference.jobs.paths import contained
+from inference.jobs.translate.intake.existing import KeyedUpdate, TableUpdate, filled_table, reopened
 from inference.jobs.translate.intake.reading import open_stored
 from inference.jobs.translate.intake.recutting import CutDiffers, aligned, recut
 from inference.jobs.translate.plan import TranslationPlan
 from inference.jobs.translate.report import nothing_translated
-from inference.jobs.translate.updating.existing import KeyedUpdate, TableUpdate, filled_table, reopened
 from inference.store.job.database import JobDatabase
 from inference.store.job.files import EARLIER, ORIGINAL, File, JobFiles
 from inference.store.job.rows import JobRows

@@ -98,7 +98,7 @@ def lines_of(characters: Sequence[Character], ground: Ground) -> list[Line]:
             stretches[-1].append(one)
         else:
             stretches.append([one])
-    lines = []
+    lines: list[Line] = []
     for stretch in _joined(_justified(stretches, ground), ground):
         _find_spaces(stretch)
         lines += _cut_at_leaders(Line(stretch))

@@ -17,17 +17,18 @@ import pypdfium2
 from PIL import Image
 from pydantic import TypeAdapter
 
+from inference.engines import ocr
 from inference.formats.convert.pdf import MAX_MEMORY_MB, MAX_PAGES
 from inference.formats.convert.pdf_canvas import Canvas
 from inference.formats.pages.bookmarks import bookmarks_of
 from inference.formats.pages.content import ContentReader, Glyph
 from inference.formats.pages.layout import Box, Page, as_ranges, turned
-from inference.formats.pages.pictures import sheet_of
-from inference.formats.pages.reading import ocr
+from inference.formats.pages.pictures import upright
 from inference.formats.pages.reading.arranging import LinesByAngle, arrange
 from inference.formats.pages.reading.characters import INVISIBLE, characters_of, hidden_among, links_of
 from inference.formats.pages.reading.ground import Ground, Sheet
 from inference.formats.pages.reading.lines import lines_of, underline
+from inference.formats.pages.reading.scans import Scan
 from inference.formats.pages.source_fonts import UNKNOWN
 
 PAGE_SECONDS = 120
@@ -43,9 +44,7 @@ class Refusal(Exception):
     pass
 
 
-def _arranged(
-    page: Page, sheet: Sheet, written: LinesByAngle, grounds: dict[float, Ground], scan: ocr.Scan | None
-) -> Page:
+def _arranged(page: Page, sheet: Sheet, written: LinesByAngle, grounds: dict[float, Ground], scan: Scan | None) -> Page:
     seen: LinesByAngle = scan.lines if scan else {}
     if scan:
         sheet = scan.cleaned
@@ -107,7 +106,7 @@ class _PdfReader:
             has_transcript = sum(glyph.mode == INVISIBLE for glyph in glyphs) > _FEW_LETTERS and bool(pictures)
             is_scan, scan = is_garbage or is_drawn or has_transcript, None
             if (is_scan or self._reads_pictures) and ocr.is_installed():
-                scan = ocr.Scan(Sheet(*canvas.sharper(_OCR_DOTS, with_text=is_garbage)), self._threads)
+                scan = Scan(Sheet(*canvas.sharper(_OCR_DOTS, with_text=is_garbage)), self._threads)
             elif is_scan:
                 page.left.append(("scan", ""))
             elif any(picture > 32**2 for picture in pictures):
@@ -125,9 +124,10 @@ def _is_garbage(glyphs: list[Glyph]) -> bool:
 def _lines(data: bytes, asked: dict[str, Any]) -> Iterator[bytes]:
     pages = TypeAdapter(Page)
     if asked["kind"] != ".pdf":
-        sheet = sheet_of(data)
+        picture = upright(data)
+        sheet = Sheet(picture, np.array([(0, picture.height), (1, 0), (0, -1)], float))
         yield b"[]"
-        yield pages.dump_json(_arranged(Page(0), sheet, {}, {}, ocr.Scan(sheet, asked["threads"])))
+        yield pages.dump_json(_arranged(Page(0), sheet, {}, {}, Scan(sheet, asked["threads"])))
         return
     reader = _PdfReader(data, asked["threads"], reads_pictures=asked["reads_pictures"])
     yield json.dumps([str(bookmark.Title) for bookmark in bookmarks_of(reader.pdf)]).encode()

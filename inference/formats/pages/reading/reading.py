@@ -13,11 +13,11 @@ from inference.core.cores import cpu_threads
 from inference.core.errors import InputError
 from inference.core.message import Message
 from inference.core.settings import Settings
+from inference.engines import ocr
 from inference.formats.convert.pdf import MAX_MEMORY_MB, MAX_PAGES
 from inference.formats.package import damaged, has_password
 from inference.formats.pages.layout import Layout, Page, packed
 from inference.formats.pages.pictures import checked
-from inference.formats.pages.reading import ocr
 from inference.formats.pages.reading.blocks import paragraphs_of
 
 _MOST_PROCESSES = 4

@@ -134,4 +134,4 @@ def typeface_for(letters: str, script: str, is_bold: bool, is_italic: bool, is_s
     codes = [ord(letter) for letter in letters if letter not in "\u200b\u200c\u200d\u200e\u200f\ufe0e\ufe0f"]
     paths = _candidates(script, is_serif and script not in _WIDE, is_italic, is_wide)
     path = next((path for path in paths if all(code in _letters(path) for code in codes)), None)
-    return path and _typeface(path, is_bold)
+    return _typeface(path, is_bold) if path else None

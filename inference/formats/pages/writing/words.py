@@ -106,8 +106,8 @@ class Words:
             yield Piece(
                 look, sum(glyph.advance for glyph in typeface.shaped(own, direction == "R")), direction, own, typeface
             )
-        if core != text and (typeface := font_of(" ")):
-            yield Piece(look, typeface.shaped(" ", False)[0].advance, "", " ", typeface)
+        if core != text and (of_blank := font_of(" ")):
+            yield Piece(look, of_blank.shaped(" ", False)[0].advance, "", " ", of_blank)
 
 
 def from_left_to_right(pieces: Sequence[Piece], language: Language) -> list[tuple[Piece, bool]]:

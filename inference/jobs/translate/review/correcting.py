@@ -50,7 +50,7 @@ def apply(data: TranslationData, changes: Sequence[Change]) -> int:
     for language in {row.language for row, _ in changes}:
         for other in data.review.with_sources(language, (row.source for row, _ in changes if row.language == language)):
             alike[language, other.source].append(other)
-    texts, pairs = {}, []
+    texts, pairs = dict[ReviewRow, str](), []
     for row, text in changes:
         namesakes = alike[row.language, row.source]
         same = [other for other in namesakes if sense_of(data, other) == sense_of(data, row)]

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
 from inference.core.tags import TAG, number_of, without_tags
-from inference.jobs.translate.updating.existing import Existing
+from inference.jobs.translate.intake.existing import Existing
 from inference.store.job.rows import ReviewRow
 
 _LEAST_LIKENESS, _REACH = 50, 20

@@ -17,8 +17,8 @@ from inference.formats.package import ZIP_ERRORS, damaged
 from inference.formats.tables.document import TableDocument
 from inference.jobs.paths import check_size, contained, naming, read_file
 from inference.jobs.translate.data import TranslationData
+from inference.jobs.translate.intake.existing import Existing, KeyedUpdate, TableUpdate, reopened
 from inference.jobs.translate.intake.reading import open_stored
-from inference.jobs.translate.updating.existing import Existing, KeyedUpdate, TableUpdate, reopened
 from inference.jobs.translate.updating.memory import Memory, memory_of
 from inference.jobs.translate.updating.paragraphs import followed
 from inference.store.job.files import EARLIER, File, Output

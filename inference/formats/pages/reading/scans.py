@@ -1,56 +1,22 @@
-"""Reading the text in a picture, and cleaning its ground of it. It needs the extra `ocr`."""
+"""What OCR has read in a picture as lines with their looks, and its ground cleaned of them."""
 
 import io
 import math
 import statistics
 from collections import defaultdict
-from functools import cache
-from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from inference.engines.ocr import read_lines
 from inference.formats.pages.layout import Block, Look, Patch, turned
 from inference.formats.pages.reading.ground import Sheet
 from inference.formats.pages.reading.lines import WIDE, Character, Line
 from inference.formats.pages.reading.paragraphs import is_prose
 
 _SURE = 0.9
-# In dots. The detector enlarges a picture with a shorter side.
-_USUAL_HEIGHT, _DETECTED_SIDE = 60, 736
 _ASCENDERS, _DESCENDERS = set("bdfhijklt"), set("gjpqy,;()（）@Q")
-
-
-def is_installed() -> bool:
-    return bool(find_spec("rapidocr") and find_spec("onnxruntime"))
-
-
-@cache
-def _engine(threads: int) -> Any:
-    import onnxruntime
-    from rapidocr import RapidOCR
-
-    onnxruntime.disable_telemetry_events()
-    return RapidOCR(params={"Global.log_level": "critical", "EngineConfig.onnxruntime.intra_op_num_threads": threads})
-
-
-def _read(dots: np.ndarray, threads: int) -> list[tuple[np.ndarray, str, float]]:
-    """Each line's corners, text and score. Very large type is found in pieces, so it is read again smaller."""
-
-    def lines(picture: np.ndarray, scale: float) -> list[tuple[np.ndarray, str, float]]:
-        found = _engine(threads)(np.ascontiguousarray(picture[..., ::-1]))
-        return list(zip(found.boxes / scale, found.txts, found.scores, strict=True)) if found.txts else []
-
-    read = lines(dots, 1)
-    heights = [np.hypot(*(corners[[1, 3]] - corners[0]).T).min() for corners, _, _ in read]
-    enlarged = max(_DETECTED_SIDE / min(dots.shape[:2]), 1)
-    if not read or min(heights) * enlarged < 2 * _USUAL_HEIGHT:
-        return read
-    scale = min(_USUAL_HEIGHT / min(heights), 1)
-    small = np.asarray(Image.fromarray(dots).resize([max(round(side * scale), 1) for side in dots.shape[1::-1]]))
-    margins = [(0, max(_DETECTED_SIDE - side, 0)) for side in small.shape[:2]]
-    return lines(np.pad(small, [*margins, (0, 0)], "edge"), scale) or read
 
 
 class _Reading(NamedTuple):
@@ -68,7 +34,7 @@ class Scan:
         self._dots, self._flat = np.array(sheet.picture.convert("RGBA")), _on_plain_ground(sheet.picture)
         self.lines: dict[float, list[Line]] = defaultdict(list)
         self._dots[self._dots[..., 3] == 0] = 0  # what is transparent may have any colour
-        read = _read(self._flat, threads)
+        read = read_lines(self._flat, threads)
         angles = [self._angle_of(corners, text) for corners, text, _ in read]
         # A scan is askew as a whole, and each line's own angle is rough.
         skew = statistics.median([(angle + 45) % 90 - 45 for angle in angles] or [0])
@@ -101,7 +67,7 @@ class Scan:
             return
         rows, columns = np.nonzero(ink)
         points = self._sheet.points(np.column_stack([columns, rows]) + start + 0.5)
-        across, down = turned(points[:, 0], points[:, 1], angle)
+        across, down = (points @ np.array([turned(1, 0, angle), turned(0, 1, angle)])).T
         top, bottom = np.percentile(down, (0.5, 99.5)).tolist()
         above, below = _reach_of(text)
         size = max((bottom - top) / (above + below), 1)
@@ -191,7 +157,7 @@ def _look_of(dots: np.ndarray, ink: np.ndarray, size: float, text: str) -> Look:
     red, green, blue = (
         round(part / 255, 2) for part in np.median(core[distances >= np.median(distances)], axis=0).tolist()
     )
-    stroke = 2 * np.count_nonzero(ink) / max(np.count_nonzero(ink & (depths < 1.2)), 1) / size
+    stroke = 2 * int(ink.sum()) / max(int((ink & (depths < 1.2)).sum()), 1) / size
     return Look((red, green, blue), is_bold=bool(size > 18 and stroke > (0.115 if WIDE.search(text) else 0.14)))
 
 
