@@ -32,7 +32,8 @@ _EXTRAS: dict[str, tuple[str, str, Callable[[Settings], object]]] = {
         lambda settings: settings.parallel in ("deepspeed", "zero3"),
     ),
     "modelscope": ("modelscope_hub", "--hub modelscope", lambda settings: settings.hub == "modelscope"),
-    "onnx": ("onnxruntime", "a faster --match-model", lambda settings: settings.match_engine == "onnx"),
+    "ocr": ("rapidocr", "scans and pictures", lambda settings: settings.pictures),
+    "onnx": ("onnxscript", "a faster --match-model", lambda settings: settings.match_engine == "onnx"),
     "piper": ("piper", "the speak node", lambda _: False),
     "ray": ("ray", "--cluster", lambda settings: settings.cluster),
 }

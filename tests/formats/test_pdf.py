@@ -260,6 +260,21 @@ def test_a_scan_is_read_and_its_ground_cleaned():
     assert text_of(output) == "Dry" and np.ptp(np.flatnonzero((dots < 128).any(axis=(0, 2)))) < 80
 
 
+def test_lines_are_read_whichever_way_up_and_one_that_cannot_be_read_is_noted():
+    def labels(canvas):
+        canvas.setFont("Helvetica", 16)
+        canvas.translate(250, 250)
+        for angle in (0, 90, 180, 270):
+            canvas.drawString(40, 0, f"Water level {angle}")
+            canvas.rotate(90)
+
+    korean, _ = written(opened(drawn(sign)), lambda _: "주전자를 건조한 곳에 보관하십시오", "ko")
+    pictures = (pypdfium2.PdfDocument(data)[0].render(1.5).to_pil() for data in (drawn(labels), korean))
+    turned, unread = (opened(saved(picture, "PNG"), "a.png") for picture in pictures)
+    assert {segment.text for segment in turned.segments} == {f"Water level {angle}" for angle in (0, 90, 180, 270)}
+    assert not turned.skipped and "could not read" in unread.skipped[0].reason
+
+
 def test_without_ocr_a_scan_names_the_extra(monkeypatch):
     monkeypatch.setattr("inference.engines.ocr.is_installed", lambda: False)
     with pytest.raises(InputError, match="setup ocr"):

@@ -32,6 +32,7 @@ _LEFT = {
         "Text in its pictures is translated only with --pictures.", "图片中的文字仅在使用 --pictures 时翻译。"
     ),
     "scan": NEEDS_OCR,
+    "unread": Message("OCR could not read some of its text, which stays.", "部分文字 OCR 无法识别，已保留原样。"),
 }
 _NO_TEXT = Message("No text was found in it.", "其中没有找到文字。")
 _DOUBTFUL = Flag.of(

@@ -73,15 +73,18 @@ class SourceFont:
             self._font = PDFResourceManager(caching=False).get_font(None, _for_pdfminer(entry, unread))
         name = _name_of(entry.get("/BaseFont")).rpartition("+")[2]
         descriptor, flags = (self._font.descriptor, self._font.flags) if self._font else ({}, 0)
-        self.is_bold = bool(_BOLD.search(name) or flags & 1 << 18) or descriptor.get("FontWeight") in (
-            600,
-            700,
-            800,
-            900,
-        )
+        is_heavy = descriptor.get("FontWeight") in range(600, 1000, 100)
+        self.is_bold = bool(_BOLD.search(name) or flags & 1 << 18 or is_heavy)
         self.is_italic = bool(_ITALIC.search(name) or (self._font and self._font.italic_angle))
         self.is_serif, self.is_monospaced = bool(_SERIF.search(name)), bool(_MONOSPACED.search(name))
         self.is_mathematical = bool(_MATHEMATICAL.search(name))
+        # Only the numbers of its glyphs say what they are, and a font of signs may number them as letters.
+        self.may_mislead = (
+            "/ToUnicode" not in entry
+            and entry.get("/Subtype") == "/Type1"
+            and "+" in _name_of(entry.get("/BaseFont"))
+            and not (self.is_bold or self.is_italic or self.is_serif or self.is_monospaced)
+        )
         self.is_vertical = bool(self._font and self._font.is_vertical())
         self._is_multibyte = entry.get("/Subtype") == "/Type0"
         self._is_identity = _name_of(entry.get("/Encoding")).startswith("Identity") or not self._font

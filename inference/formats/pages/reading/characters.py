@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from inference.formats.convert.pdf_canvas import FAINT, Canvas
 from inference.formats.pages.content import Glyph
 from inference.formats.pages.layout import MIRRORED, Box, Colour, Look, turned
 from inference.formats.pages.reading.lines import WIDE, Character
-from inference.formats.pages.source_fonts import UNKNOWN
+from inference.formats.pages.source_fonts import UNKNOWN, SourceFont
 
 INVISIBLE, _OUTLINED, _CLIPPING = 3, 2, 4
 
@@ -82,6 +83,17 @@ def links_of(page: Any, number: int) -> list[tuple[Box, tuple[int, int]]]:
     ]
 
 
+def _fonts_of_signs(glyphs: Sequence[Glyph]) -> set[SourceFont]:
+    """Those that draw letters but never a word: their "C" may be a plus."""
+    doubtful = [glyph for glyph in glyphs if glyph.font.may_mislead and glyph.letter.text.isalpha()]
+    of_words = {
+        one.font
+        for one, following in pairwise(doubtful)
+        if (following.font, following.number) == (one.font, one.number + 1) and following.letter != one.letter
+    }
+    return {glyph.font for glyph in doubtful} - of_words
+
+
 def characters_of(
     glyphs: Sequence[Glyph], canvas: Canvas, links: Sequence[tuple[Box, tuple[int, int]]], *, has_code: bool
 ) -> dict[float, list[Character]]:
@@ -89,6 +101,7 @@ def characters_of(
     by_angle: dict[float, list[Character]] = defaultdict(list)
     placed: dict[tuple[str, int, int], Character] = {}
     follows_space, measured, last = False, None, None
+    of_signs = _fonts_of_signs(glyphs)
     for glyph in glyphs:
         font, (text, width), (a, b, c, d, x, y) = glyph.font, glyph.letter[1:], glyph.matrix
         if text.isspace():
@@ -129,7 +142,7 @@ def characters_of(
             last = Character(text, left, left + size, baseline + 0.35 * size, size, look, [glyph.number])
         else:
             last = Character(text, left, left + width * scale, baseline, size, look, [glyph.number])
-        if font.is_mathematical or text == UNKNOWN:
+        if font.is_mathematical or font in of_signs or text == UNKNOWN:
             last.kind = "formula"
         elif has_code and font.is_monospaced and not WIDE.match(text):
             last.kind = "code"

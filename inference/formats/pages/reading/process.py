@@ -48,11 +48,18 @@ def _arranged(page: Page, sheet: Sheet, written: LinesByAngle, grounds: dict[flo
     seen: LinesByAngle = scan.lines if scan else {}
     if scan:
         sheet = scan.cleaned
-        grounds = {angle: Ground(sheet, angle, _CONTRAST_IN_PICTURES) for angle in {*written, *seen}}
+        page.left += [("unread", "")] * scan.has_unread
+        contrast = _CONTRAST if _is_smooth(sheet.picture) else _CONTRAST_IN_PICTURES
+        grounds = {angle: Ground(sheet, angle, contrast) for angle in {*written, *seen}}
     for block in arrange(page, written, seen, grounds):
         assert scan
         scan.finish(block)
     return page
+
+
+def _is_smooth(picture: Image.Image) -> bool:
+    """Whether it has no grain, as a screenshot has none, so that even a faint line is one."""
+    return bool(np.percentile(np.abs(np.diff(np.asarray(picture.convert("L"), np.int16))), 98) <= 1)
 
 
 class _PdfReader:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from inference.engines.ocr import read_lines
+from inference.engines.ocr import SURE, read_lines
 from inference.formats.pages.layout import Block, Look, Patch, turned
 from inference.formats.pages.reading.ground import Sheet
 from inference.formats.pages.reading.lines import WIDE, Character, Line
 from inference.formats.pages.reading.paragraphs import is_prose
 
-_SURE = 0.9
+_LEGIBLE = 0.5
+_AROUND = np.ones((3, 3), np.uint8)
 _ASCENDERS, _DESCENDERS = set("bdfhijklt"), set("gjpqy,;()（）@Q")
 
 
@@ -34,25 +35,28 @@ class Scan:
         self._dots, self._flat = np.array(sheet.picture.convert("RGBA")), _on_plain_ground(sheet.picture)
         self.lines: dict[float, list[Line]] = defaultdict(list)
         self._dots[self._dots[..., 3] == 0] = 0  # what is transparent may have any colour
-        read = read_lines(self._flat, threads)
-        angles = [self._angle_of(corners, text) for corners, text, _ in read]
+        found = read_lines(self._flat, threads)
+        read = [line for line in found if line.score >= _LEGIBLE]
+        # A short find that cannot be read is more often part of a drawing.
+        self.has_unread = any(
+            line.score < _LEGIBLE and np.hypot(*np.ptp(line.corners, axis=0)) > 3 * line.height for line in found
+        )
+        angles = [self._angle_of(line.corners) for line in read]
         # A scan is askew as a whole, and each line's own angle is rough.
         skew = statistics.median([(angle + 45) % 90 - 45 for angle in angles] or [0])
         skew = round(skew, 1) if abs(skew) < 4 and len(read) > 3 else 0
+        self._boxes = [line.corners for line in read]
         for (corners, text, score), angle in zip(read, angles, strict=True):
             square = round(angle / 90) * 90 + skew
-            self._add(corners, text.strip(), score, float(square if abs(angle - square) < 5 else round(angle)) % 360)
+            self._add(corners, text, score, float(square if abs(angle - square) < 5 else round(angle)) % 360)
 
     @property
     def cleaned(self) -> Sheet:
         return self._sheet._replace(picture=Image.fromarray(_on_plain_ground(Image.fromarray(self._dots))))
 
-    def _angle_of(self, corners: np.ndarray, text: str) -> float:
-        first, second, _, last = self._sheet.points(corners)
-        across, down = second - first, last - first
-        if np.hypot(*down) > 1.5 * np.hypot(*across) and len(text) > 1:
-            across = down if WIDE.search(text) else -down
-        return math.degrees(math.atan2(across[1], across[0]))
+    def _angle_of(self, corners: np.ndarray) -> float:
+        first, second = self._sheet.points(corners[:2])
+        return math.degrees(math.atan2(*(second - first)[::-1]))
 
     def _add(self, corners: np.ndarray, text: str, score: float, angle: float) -> None:
         import cv2
@@ -62,7 +66,7 @@ class Scan:
         part = np.s_[start[1] : int(corners[:, 1].max()) + 3 * reach, start[0] : int(corners[:, 0].max()) + 3 * reach]
         flat = self._flat[part]
         inside = cv2.fillPoly(np.zeros(flat.shape[:2], np.uint8), [(corners - start).astype(np.int32)], (1,)) > 0
-        ink = _ink(flat, inside)
+        ink, shapes = _ink(flat, inside)
         if not (text and ink.any()):
             return
         rows, columns = np.nonzero(ink)
@@ -86,8 +90,13 @@ class Scan:
             ]
         )
         mask = cv2.dilate(ink.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
-        is_retouched = is_prose(line) and not _clean(self._dots[part], mask, inside)
-        self._readings.append(_Reading(score, part, mask > 0, is_retouched))
+        # What is painted over around large type must leave its neighbours' ground alone.
+        for other in (box for box in self._boxes if box is not corners and np.ptp(box[:, 1]) < len(mask) / 3):
+            cv2.fillPoly(mask, [(other - start).astype(np.int32)], (0,))
+        shapes = cv2.dilate(shapes.astype(np.uint8), _AROUND) > 0
+        mask = ((mask > 0) & ~shapes) | (cv2.dilate(ink.astype(np.uint8), _AROUND) > 0)
+        is_retouched = is_prose(line) and not _clean(self._dots[part], mask, inside, shapes)
+        self._readings.append(_Reading(score, part, mask, is_retouched))
         self.lines[angle].append(line)
 
     def finish(self, block: Block) -> None:
@@ -107,7 +116,7 @@ class Scan:
             _png(dots), _png(mask), tuple(np.concatenate([across - origin, up - origin, origin]).tolist())
         )
         block.is_retouched = any(one.is_retouched for one in readings)
-        block.glyphs, block.is_doubtful = [], min(one.score for one in readings) < _SURE
+        block.glyphs, block.is_doubtful = [], min(one.score for one in readings) < SURE
 
 
 def _png(dots: np.ndarray) -> bytes:
@@ -124,19 +133,41 @@ def _on_plain_ground(picture: Image.Image) -> np.ndarray:
     return np.asarray(Image.alpha_composite(ground, picture).convert("RGB"))
 
 
-def _ink(dots: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The dots that differ from the ground around a line, but for rules that run through its box."""
+def _ink(dots: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The dots that differ from a line's ground: those of its letters, and those of rules and shapes nearby."""
     import cv2
 
-    rim = inside & ~(cv2.erode(inside.astype(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,)) > 0)
+    rim = inside & ~(cv2.erode(inside.astype(np.uint8), _AROUND, borderValue=(0,)) > 0)
     if not rim.any():
-        return rim
-    distances = np.abs(dots - np.median(dots[rim], axis=0)).max(-1).astype(np.uint8)
+        return rim, rim
+    distances = np.abs(dots - _ground_of(dots, inside, rim)).max(-1).astype(np.uint8)
     threshold, _ = cv2.threshold(distances[inside].reshape(-1, 1), 0, 1, cv2.THRESH_OTSU)
-    ink = distances > max(0.8 * threshold, 12)
-    ink[ink.mean(1) > 0.9] = False
-    ink[:, ink.mean(0) > 0.95] = False
-    return np.asarray(ink & inside)
+    drawn = distances > max(0.8 * threshold, 12)
+    ink = drawn & (drawn.mean(1, keepdims=True) <= 0.9) & (drawn.mean(0) <= 0.95)
+    _, pieces = cv2.connectedComponents(ink.astype(np.uint8))
+    is_within = np.bincount(pieces.ravel(), inside.ravel()) > 0.5 * np.bincount(pieces.ravel())
+    letters = ink & inside & is_within[pieces]
+    # On a busy ground, letters run into what is around them.
+    letters = letters if letters.sum() > 0.5 * (ink & inside).sum() else ink & inside
+    return letters, drawn & ~letters
+
+
+def _ground_of(dots: np.ndarray, inside: np.ndarray, rim: np.ndarray) -> np.ndarray:
+    """Of a line's light dots and its dark ones, the letters are those that keep clear of its box's rim."""
+    import cv2
+
+    usual = np.median(dots[rim], axis=0)
+    if np.percentile(np.abs(dots[rim] - usual).max(1), 80) < 30:
+        return np.asarray(usual)
+    grey = cv2.cvtColor(dots, cv2.COLOR_RGB2GRAY)
+    is_light = grey > cv2.threshold(grey[inside].reshape(-1, 1), 0, 1, cv2.THRESH_OTSU)[0]
+
+    def enclosed(shade: np.ndarray) -> int:
+        _, pieces = cv2.connectedComponents(shade.astype(np.uint8), connectivity=4)
+        return int((shade & ~np.isin(pieces, pieces[rim])).sum())
+
+    ground = min(is_light & inside, ~is_light & inside, key=enclosed)
+    return np.asarray(np.median(dots[ground], axis=0) if ground.any() else usual)
 
 
 def _reach_of(text: str) -> tuple[float, float]:
@@ -161,15 +192,18 @@ def _look_of(dots: np.ndarray, ink: np.ndarray, size: float, text: str) -> Look:
     return Look((red, green, blue), is_bold=bool(size > 18 and stroke > (0.115 if WIDE.search(text) else 0.14)))
 
 
-def _clean(dots: np.ndarray, mask: np.ndarray, inside: np.ndarray) -> bool:
+def _clean(dots: np.ndarray, mask: np.ndarray, inside: np.ndarray, shapes: np.ndarray) -> bool:
     """Paint over the masked dots, and say whether their ground is plain enough for that not to show."""
     import cv2
 
-    ground = dots[inside & (mask == 0)] if (inside & (mask == 0)).sum() > 20 else dots[mask == 0]
+    bare = ~mask & ~shapes
+    ground = dots[inside & bare] if (inside & bare).sum() > 20 else dots[bare]
     unevenness = np.percentile(np.abs(ground - np.median(ground, axis=0)).max(1), 85) if len(ground) else 255
     if unevenness < 8:
-        dots[mask > 0] = np.median(ground, axis=0)
+        dots[mask] = np.median(ground, axis=0)
     else:
-        for channels in (np.s_[..., :3], np.s_[..., 3]):
-            dots[channels] = cv2.inpaint(np.ascontiguousarray(dots[channels]), mask, 3, cv2.INPAINT_TELEA)
-    return bool(unevenness < 40)
+        # The shapes count as unknown too, so that their colours do not run into the ground.
+        unknown = (~bare if len(ground) > 20 else mask).astype(np.uint8)
+        for channels in (dots[..., :3], dots[..., 3]):
+            channels[mask] = cv2.inpaint(np.ascontiguousarray(channels), unknown, 3, cv2.INPAINT_TELEA)[mask]
+    return bool(unevenness < 40 and shapes[inside].mean() < 0.2)
