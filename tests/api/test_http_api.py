@@ -272,7 +272,7 @@ def test_schemathesis_finds_no_server_error(server, http, tmp_path, has_real_nam
         options = ["--phases", "fuzzing", "--mode", "positive", "--exclude-method", "DELETE"]
     (tmp_path / "api.json").write_text(json.dumps(description))
     options += ["--url", server.url, "--checks", "not_a_server_error,response_schema_conformance", "--seed", "1"]
-    options += ["--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "15")]
+    options += ["--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "15"), "--request-timeout", "60"]
     command = [Path(sys.executable).with_name("schemathesis"), "run", "api.json", *options]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0 and "Unresolvable" not in run.stdout, run.stdout[-6000:] + run.stderr[-2000:]

@@ -77,7 +77,7 @@ def test_deepl_text(deepl_client, server):
     usage = deepl_client.get_usage()
     assert (usage.character.count, usage.any_limit_reached) == (used + 25, False)
     assert [language.code for language in deepl_client.get_source_languages()] == ["EN"]
-    assert [language.code for language in deepl_client.get_target_languages()] == ["DE", "FR", "RO"]
+    assert [language.code for language in deepl_client.get_target_languages()] == ["DE", "FR", "FR-CA", "RO"]
     html = deepl_client.translate_text(
         f'<p class="a">{ENGLISH}</p><code>red</code>', target_lang="DE", tag_handling="html"
     )

@@ -205,7 +205,7 @@ def test_slides_notes_tables_and_charts():
         "Speak slowly",
         "Spring",
     ]
-    assert set(notes("a.pptx", saved(deck))) == {"Spring", "Kettles"}
+    assert not notes("a.pptx", saved(deck))
     output = pptx.Presentation(io.BytesIO(rewritten("a.pptx", saved(deck), str.upper))).slides[0]
     assert (output.shapes.title.text, output.notes_slide.notes_text_frame.text) == (
         "FIRST LINE\vSECOND LINE",

@@ -130,7 +130,7 @@ def test_the_source_is_gone_and_all_else_stays(manual):
     assert digits[0] == pytest.approx(digits[1], abs=0.01)
     with pikepdf.open(io.BytesIO(output)) as pdf:
         assert not pdf.check_pdf_syntax() and pdf.Root.Outlines.First.Title == cyrillic("Getting started")
-        assert pdf.Root.AcroForm.Fields[0].T == "owner" and len(pdf.pages[0].images) == 1
+        assert pdf.Root.AcroForm.Fields[0].T == "owner" and len(pdf.pages[0].get_images()) == 1
         link = next(one for one in pdf.pages[0].Annots if one.Subtype == "/Link")
         blue = [letter for letter in letters_of(output) if letter["non_stroking_color"] == (0, 0, 1)]
         assert [float(link.Rect[0]), float(link.Rect[2])] == pytest.approx([blue[0]["x0"], blue[-1]["x1"]], abs=1)

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import ROOT, program
-from tests.support.browser import action, browsing, download, run, upload
+from tests.support.browser import action, download, run, upload
 from tests.support.servers import Held, eventually, scripted_server
 
 KEY = "a-long-key"
@@ -73,24 +73,23 @@ def test_results_arrive_before_the_last_is_ready(proxied):
         assert json.loads(next(lines))["text"] == "wols Tasse"
 
 
-def test_the_page_and_the_docs_work_and_the_cookie_is_secure(proxied, tmp_path):
+def test_the_page_and_the_docs_work_and_the_cookie_is_secure(visit, proxied, tmp_path):
     (tmp_path / "a.txt").write_text("the red kettle")
-    with browsing() as open_page:
-        page = open_page(proxied.url, "form", ignore_https_errors=True)
-        astray = []
-        page.on(
-            "request",
-            lambda request: (
-                astray.append(request.url) if not request.url.startswith((proxied.url, "data:", "blob:")) else None
-            ),
-        )
-        page.locator("input[type=password]").fill(KEY)
-        page.keyboard.press("Enter")
-        upload(page, tmp_path / "a.txt")
-        run(page, "file")
-        assert download(page, action(page.locator("#jobs"), "Download").first).read_text().strip()
-        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
-        page.goto(f"{proxied.url}docs")
-        expect(page.get_by_text("/api/v1/translate").first).to_be_visible()
-        # Gradio asks at the root for a script that only matters within a frame.
-        assert not [url for url in astray if "iframeResizer" not in url]
+    page = visit(proxied.url, "form", ignore_https_errors=True)
+    astray = []
+    page.on(
+        "request",
+        lambda request: (
+            astray.append(request.url) if not request.url.startswith((proxied.url, "data:", "blob:")) else None
+        ),
+    )
+    page.locator("input[type=password]").fill(KEY)
+    page.keyboard.press("Enter")
+    upload(page, tmp_path / "a.txt")
+    run(page, "file")
+    assert download(page, action(page.locator("#jobs"), "Download").first).read_text().strip()
+    assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+    page.goto(f"{proxied.url}docs")
+    expect(page.get_by_text("/api/v1/translate").first).to_be_visible()
+    # Gradio asks at the root for a script that only matters within a frame.
+    assert not [url for url in astray if "iframeResizer" not in url]

@@ -166,7 +166,7 @@ def write_inline(tokens: Sequence[Token], source: str) -> str:
 
     def spell(token: Token, *, as_html: bool) -> str:
         if isinstance(token, str):
-            return _SPECIAL.sub(lambda found: found[0] if found[0] in source else "\\" + found[0], token)
+            return _SPECIAL.sub(lambda found: "\\" * (found[0] == "&" or found[0] not in source) + found[0], token)
         if as_html and token.key in _AS_HTML:
             tag = _AS_HTML[str(token.key)]
             return f"</{tag}>" if token.kind == "end" else f"<{tag}>"

@@ -157,6 +157,8 @@ def main() -> None:
             alarm(PAGE_SECONDS)
     except Exception as error:
         known = {MemoryError: "large", pikepdf.PasswordError: "password"}.get(type(error))
+        # qpdf gives this for running out of memory too.
+        known = "packed" if "errors while decoding" in str(error) else known
         cause = re.sub(r"\s+", " ", re.sub(r"stream <[^>]*>:?", "", str(error))).strip()[:100]
         sys.exit(f"refused: {known or cause or type(error).__name__}")
 

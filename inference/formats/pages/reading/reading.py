@@ -27,6 +27,10 @@ NEEDS_OCR = Message(
 )
 _REFUSALS = {
     "password": has_password().message,
+    "packed": Message(
+        f"A page of this file is damaged, or is over the limit of {MAX_MEMORY_MB:,} MB unpacked.",
+        f"这个文件中有一页已损坏，或解压后超过了 {MAX_MEMORY_MB:,} MB 的上限。",
+    ),
     "large": Message(
         f"This file is over the limit of {MAX_PAGES:,} pages, {MAX_MEMORY_MB:,} MB unpacked or two minutes a "
         "page. Split it.",
