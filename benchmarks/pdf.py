@@ -128,12 +128,8 @@ def repeated(data, count):
 
 def main():
     arguments, targets = harness.options(__doc__, needs="files/pdf"), harness.Targets()
-    folder, seconds, pages, worst = (
-        arguments.data / "files/pdf",
-        defaultdict(float),
-        defaultdict(int),
-        defaultdict(float),
-    )
+    folder, worst = arguments.data / "files/pdf", {}
+    seconds, pages = defaultdict(float), defaultdict(int)
     for path in sorted(folder.glob("*.pdf")):
         source, start, is_scan = path.read_bytes(), time.perf_counter(), path.name in SCANS
         output, is_chinese, document, remarks = translated(source)
@@ -154,8 +150,11 @@ def main():
     for (name, value), target in zip(worst.items(), (3, 0, 0.5, 0, 0), strict=True):
         targets.at_most(f"in the worst file, {name}", target, value)
     targets.at_least("pages a second", 3, pages[False] / seconds[False])
-    targets.at_most("seconds a page with OCR", 5, seconds[True] / pages[True])
-    manual = (folder / "en-debug-manual.pdf").read_bytes()
+    if pages[True]:
+        targets.at_most("seconds a page with OCR", 5, seconds[True] / pages[True])
+    manual = max(
+        (path.read_bytes() for path in sorted(folder.glob("*.pdf"))), key=lambda data: len(pypdfium2.PdfDocument(data))
+    )
     (short, _), (long, peak) = (harness.in_own_process(timed, repeated(manual, count)) for count in (LONG // 5, LONG))
     targets.at_most(f"peak GB at {LONG} pages", 1.5, peak)
     targets.at_most("times as long for five times the pages", 5.5, long / short)

@@ -189,6 +189,32 @@ def test_a_bilingual_page_has_the_source_on_its_left(turn):
     assert (page.width, page.height, sides["W"], sides[cyrillic("W")]) == (1000, 500, 0, 1)
 
 
+def test_a_line_that_fills_its_cell_does_not_run_on_into_another():
+    full = "the lid opens when the water has stopped boiling."
+
+    def table(canvas):
+        canvas.grid([10, 40, 41 + canvas.stringWidth(full)], [410, 396, 368])
+        for x, y, text in ((40.5, 400, full), (40.5, 386, full), (20, 379, "WO"), (40.5, 372, "1: it stays shut")):
+            canvas.drawString(x, y, text)
+
+    assert [segment.text for segment in opened(drawn(table)).segments] == [full, full, "WO", "1: it stays shut"]
+
+
+def test_a_price_that_is_struck_out_stays_so_and_a_roman_page_number_stays():
+    def offer(canvas):
+        canvas.drawString(40, 300, "Was 199 now 99")
+        left = 40 + canvas.stringWidth("Was ")
+        canvas.line(left, 303, left + canvas.stringWidth("199"), 303)
+        canvas.drawString(245, 20, "xiv")
+
+    document = opened(drawn(offer))
+    assert [segment.text for segment in document.segments] == ["Was <1>199</1> now 99"] and not document.skipped
+    output, _ = written(document, lambda _: "Jetzt 99, vorher noch <1>199</1>", "de")
+    with pdfplumber.open(io.BytesIO(output)) as pdf:
+        price, (stroke,) = pdf.pages[0].search("199")[0], pdf.pages[0].rects + pdf.pages[0].lines
+    assert (stroke["x0"], stroke["x1"]) == pytest.approx((price["x0"], price["x1"]), abs=0.5)
+
+
 def test_a_form_that_two_pages_share_is_translated_on_both():
     def footer(canvas):
         if not canvas.hasForm("footer"):

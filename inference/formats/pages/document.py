@@ -18,6 +18,7 @@ from inference.formats.pages import pictures
 from inference.formats.pages.bookmarks import bookmarks_of
 from inference.formats.pages.layout import Block, Box, Look, Run, unpacked
 from inference.formats.pages.reading.blocks import joined
+from inference.formats.pages.reading.lines import WIDE
 from inference.formats.pages.reading.reading import NEEDS_OCR
 from inference.formats.pages.rendering import rendered, shares_of_page
 from inference.formats.pages.writing.fitting import SMALLEST, fitted
@@ -32,6 +33,9 @@ _LEFT = {
         "Text in its pictures is translated only with --pictures.", "图片中的文字仅在使用 --pictures 时翻译。"
     ),
     "scan": NEEDS_OCR,
+    "outlines": Message(
+        "Text that is drawn as outlines is read only with the extra ocr.", "转为轮廓的文字需安装 ocr 才能读取。"
+    ),
     "unread": Message("OCR could not read some of its text, which stays.", "部分文字 OCR 无法识别，已保留原样。"),
 }
 _NO_TEXT = Message("No text was found in it.", "其中没有找到文字。")
@@ -62,8 +66,9 @@ class _Paragraph:
         for block in blocks:
             runs = joined(runs, list(block.runs))
         lengths: Counter[Look] = Counter()
+        # A Chinese character says as much as four letters.
         for run in runs:
-            lengths[run.look] += 0 if run.kept else len(run.text.strip())
+            lengths[run.look] += 0 if run.kept else len(run.text.strip()) + 3 * len(WIDE.findall(run.text))
         self._usual = lengths.most_common(1)[0][0]
         self.inline = Inline(self._tokens(runs))
 

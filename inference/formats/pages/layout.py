@@ -59,6 +59,7 @@ class Look(NamedTuple):
     is_italic: bool = False
     is_serif: bool = False
     is_underlined: bool = False
+    is_struck: bool = False
     # Which of its page's annotations makes it a link.
     link: tuple[int, int] | None = None
 
@@ -107,9 +108,12 @@ class Block:
     runs: list[Run]
     # The numbers of the glyphs that draw it, as ranges.
     glyphs: list[tuple[int, int]]
-    underlines: list[int] = field(default_factory=list)
+    # And of the strokes that underline it or strike it out.
+    strokes: list[int] = field(default_factory=list)
     alignment: Alignment = "left"
     indent: float = 0
+    # A bullet or a number stands before it.
+    has_marker: bool = False
     # Where the dots that lead to its page number end.
     leader_end: float | None = None
     patch: Patch | None = None

@@ -22,7 +22,7 @@ _SERIF = re.compile(
     re.IGNORECASE,
 )
 _MONOSPACED = re.compile(
-    r"courier|mono(?!type)|consol|menlo|monaco|code|nimbusmon|^(?:cm|sf|ec|t1x|tx)tt", re.IGNORECASE
+    r"courier|mono(?!type)|consol|menlo|monaco|code|nimbusmon|^(?:cm|sf|ec|t1x|tx)(?:sl|i|v)?tt", re.IGNORECASE
 )
 _MATHEMATICAL = re.compile(
     r"math|^cm(?:mi|sy|ex|bsy)|^ms[abx]m|^(?:r?tx|px)(?:mi|sy|ex)|^eu[fsr]m|mt-?extra|rsfs|^symbol|^adv(?:p4c4e|mt)",

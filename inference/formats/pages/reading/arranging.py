@@ -7,7 +7,7 @@ from inference.formats.pages.layout import Block, Box, Page
 from inference.formats.pages.reading.blocks import block_of
 from inference.formats.pages.reading.ground import Ground
 from inference.formats.pages.reading.lines import Line
-from inference.formats.pages.reading.paragraphs import Paragraphs, is_prose
+from inference.formats.pages.reading.paragraphs import ROMAN_NUMBER, Paragraphs, is_prose
 from inference.formats.pages.reading.room import Rooms
 
 LinesByAngle = Mapping[float, Sequence[Line]]
@@ -27,7 +27,7 @@ def arrange(page: Page, written: LinesByAngle, seen: LinesByAngle, grounds: Mapp
                     continue
                 others += [(angle, Line([*line.characters, *line.leader]).box) for line in paragraph]
                 text = " ".join(line.text for line in paragraph)
-                if sum(map(str.isalpha, text)) > 2 and has_letters(text):
+                if sum(map(str.isalpha, text)) > 2 and has_letters(text) and not ROMAN_NUMBER.fullmatch(text):
                     page.left.append(("code", text))
     page.blocks = [block for blocks in found.values() for block in sorted(blocks, key=lambda block: block.glyphs[0])]
     _set_apart(found[False])

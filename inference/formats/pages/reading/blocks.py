@@ -36,9 +36,10 @@ def block_of(lines: Sequence[Line], page: int, angle: float, paragraphs: Paragra
         glyphs=as_ranges(
             [number for line in lines for one in (*line.characters, *line.leader) for number in one.numbers]
         ),
-        underlines=sorted({one.underline for line in lines for one in line.characters if one.underline is not None}),
+        strokes=sorted({stroke for line in lines for one in line.characters for stroke in one.strokes}),
         alignment=alignment,
         indent=indent if abs(indent) > size / 2 else 0,
+        has_marker=bool(first.marker),
         leader_end=last.leader[-1].right if last.leader else None,
         may_go_on=is_open and len(lines) > 1 and paragraphs.is_full(last, None),
         may_follow=is_flush and not first.marker and indent < size / 2 and not last.leader,

@@ -94,6 +94,11 @@ def _fonts_of_signs(glyphs: Sequence[Glyph]) -> set[SourceFont]:
     return {glyph.font for glyph in doubtful} - of_words
 
 
+def _hangs_beside(last: Character, left: float, baseline: float, size: float) -> bool:
+    """TeX's tall brackets and sums hang from a point far above their line."""
+    return 0.55 * size < last.baseline - baseline < 2 * size and abs(left - last.right) < 0.6 * size <= last.size
+
+
 def characters_of(
     glyphs: Sequence[Glyph], canvas: Canvas, links: Sequence[tuple[Box, tuple[int, int]]], *, has_code: bool
 ) -> dict[float, list[Character]]:
@@ -138,6 +143,8 @@ def characters_of(
             font.is_serif,
             link=link,
         )
+        if last and font.is_mathematical and not text.isalnum() and _hangs_beside(last, left, baseline, size):
+            baseline = last.baseline
         if font.is_vertical:
             last = Character(text, left, left + size, baseline + 0.35 * size, size, look, [glyph.number])
         else:

@@ -56,9 +56,13 @@ class Ground:
         return bool(edges.size and np.count_nonzero(edges.mean(0) > 0.9) > 1)
 
     def has_level_rule(self, gap: Box) -> bool:
-        """An underline is none: a rule is longer than the text."""
-        edges = self._level[self._dots(gap._replace(left=gap.left - 1.5, right=gap.right + 1.5))]
-        return bool(edges.size and ((edges.mean(1) > 0.9) & (edges[:, 0] | edges[:, -1])).any())
+        """An underline is none: a rule is longer than the text, or ends at the side of its cell."""
+        dots = self._dots(gap._replace(left=gap.left - 1.5, right=gap.right + 1.5))
+        if not (edges := self._level[dots]).size:
+            return False
+        sides = self._upright[dots].mean(0) > 0.6
+        goes_on = edges[:, 0] | edges[:, -1] | sides[:3].any() | sides[-3:].any()
+        return bool(((edges.mean(1) > 0.9) & goes_on).any())
 
     def free(self, band: Box, side: str) -> float:
         """How far towards one side of a band there is nothing, from its other side."""

@@ -36,8 +36,8 @@ class Character:
     numbers: list[int]
     kind: Literal["word", "code", "formula"] = "word"
     follows_space: bool = False
-    # The number of the stroke that underlines it.
-    underline: int | None = None
+    # The numbers of the strokes that underline it or strike it out.
+    strokes: tuple[int, ...] = ()
 
 
 @dataclass(eq=False)
@@ -197,13 +197,17 @@ def is_bulleted(line: Line) -> bool:
     return bool(_BULLET.match(line.text))
 
 
-def underline(lines: Sequence[Line], strokes: Sequence[tuple[int, Box]]) -> None:
-    """A stroke just under some words, and no longer than they are, is part of their look."""
+def find_strokes(lines: Sequence[Line], strokes: Sequence[tuple[int, Box]]) -> None:
+    """A stroke through some words or just under them, and no longer than they are, is part of their look."""
     levels = sorted((box.top, number, box) for number, box in strokes if box.bottom - box.top < 0.2)
     for line in lines if levels else ():
-        low, high = (bisect_left(levels, (line.baseline + depth * line.size,)) for depth in (0, 0.27))
-        for _, number, box in levels[low:high]:
-            above = [one for one in line.characters if box.left < (one.left + one.right) / 2 < box.right]
-            if above and max(above[0].left - box.left, box.right - above[-1].right) < 0.35 * line.size:
-                for one in (one for one in above if not line.is_apart(one)):
-                    one.look, one.underline = one.look._replace(is_underlined=True), number
+        low, high = (bisect_left(levels, (line.baseline + depth * line.size,)) for depth in (-0.45, 0.27))
+        for level, number, box in levels[low:high]:
+            own = [one for one in line.characters if box.left < (one.left + one.right) / 2 < box.right]
+            if own and max(own[0].left - box.left, box.right - own[-1].right) < 0.35 * line.size:
+                is_through = level < line.baseline - 0.1 * line.size
+                for one in (one for one in own if not line.is_apart(one)):
+                    one.look = (
+                        one.look._replace(is_struck=True) if is_through else one.look._replace(is_underlined=True)
+                    )
+                    one.strokes += (number,)

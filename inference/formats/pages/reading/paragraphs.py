@@ -11,13 +11,18 @@ from inference.formats.pages.reading.ground import Ground
 from inference.formats.pages.reading.lines import WIDE, Line, is_bulleted, with_marker
 
 SENTENCE_END = re.compile(r"[.!?:。！？：；][\"'”’)）」]*\d{0,2}$")
+# As in "01: fast" or "Note: hot", which start a line of their own.
+_LABEL = re.compile(r"(?:\d[\dxA-F]{0,5}|Note|NOTE|注|注意)[:：](?!\d\d)")
+ROMAN_NUMBER = re.compile("x{0,3}(?:ix|iv|v?i{0,3})", re.IGNORECASE)
 # In sizes of type.
 _LONG_LINE, _CLOSE_PITCH, _WIDEST_PITCH = 15, 1.65, 2.7
-_FUNCTIONS = ("exp", "log", "sin", "cos", "tan", "max", "min", "lim", "det", "sup", "inf")
+_FUNCTIONS = ("exp", "log", "sin", "cos", "tan", "max", "min", "lim", "det", "mod", "sup", "inf")
 
 
 def is_prose(line: Line) -> bool:
     """Whether it has words, and is no formula or code."""
+    if ROMAN_NUMBER.fullmatch(line.text):
+        return False
     if WIDE.search(line.text) and has_letters("".join(WIDE.findall(line.text))):
         return True
     words = "".join(" " * one.follows_space + (" " if line.is_apart(one) else one.text) for one in line.characters)
@@ -80,6 +85,8 @@ class Paragraphs:
         pitch, has_ended = (line.baseline - last.baseline) / size, bool(SENTENCE_END.search(last.text))
         if last.leader or max(size / last.size, last.size / size) > self._tolerance or is_bulleted(line):
             return False
+        if _LABEL.match(line.text):
+            return False
         if self._is_exact and not last.looks & line.looks and (has_ended or last.box.width < 2 * _LONG_LINE * size):
             return False
         if line.characters[0].kind == paragraph[0].characters[0].kind == "code":
@@ -118,7 +125,10 @@ class Paragraphs:
         )
 
     def _shares_its_row(self, line: Line, left: float, right: float) -> bool:
-        """Whether other text lies beside it within a paragraph's width, where the translation would run over that."""
+        """Whether text or a rule lies beside it within its paragraph's width, which the translation would fill."""
+        beside = line.box._replace(left=left, right=line.box.left), line.box._replace(left=line.box.right, right=right)
+        if any(box.width > line.size and self._ground.has_upright_rule(box) for box in beside):
+            return True
         low, high = np.searchsorted(self._baselines, (line.baseline - line.size / 2, line.baseline + line.size / 2))
         boxes = self._boxes[low:high]
         is_within = (boxes[:, 0] < right - line.size) & (boxes[:, 2] > left + line.size)

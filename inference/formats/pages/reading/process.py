@@ -27,7 +27,7 @@ from inference.formats.pages.pictures import upright
 from inference.formats.pages.reading.arranging import LinesByAngle, arrange
 from inference.formats.pages.reading.characters import INVISIBLE, characters_of, hidden_among, links_of
 from inference.formats.pages.reading.ground import Ground, Sheet
-from inference.formats.pages.reading.lines import lines_of, underline
+from inference.formats.pages.reading.lines import find_strokes, lines_of
 from inference.formats.pages.reading.scans import Scan
 from inference.formats.pages.source_fonts import UNKNOWN
 
@@ -101,7 +101,7 @@ class _PdfReader:
             written = {angle: lines_of(by_angle[angle], ground) for angle, ground in grounds.items()}
             for angle, lines in written.items():
                 ends = ([turned(*end, angle) for end in stroke] for stroke in self._content.strokes)
-                underline(lines, list(enumerate(map(Box.around, ends))))
+                find_strokes(lines, list(enumerate(map(Box.around, ends))))
             has_few = sum(glyph.letter.text.isalpha() for glyph in visible) < _FEW_LETTERS
             pictures = [abs(a * d - b * c) for a, b, c, d, _, _ in self._content.pictures]
             area = drawing.get_width() * drawing.get_height()
@@ -115,7 +115,7 @@ class _PdfReader:
             if (is_scan or self._reads_pictures) and ocr.is_installed():
                 scan = Scan(Sheet(*canvas.sharper(_OCR_DOTS, with_text=is_garbage)), self._threads)
             elif is_scan:
-                page.left.append(("scan", ""))
+                page.left.append(("scan" if pictures or is_garbage or not visible else "outlines", ""))
             elif any(picture > 32**2 for picture in pictures):
                 page.left.append(("pictures", ""))
         return _arranged(page, sheet, written, grounds, scan)

@@ -62,8 +62,9 @@ def read_pages(extension: str, data: bytes, *, reads_pictures: bool = False, mos
         shares = list(threads.map(lambda first: _read_share(data, asked | {"first": first}), range(step)))
     as_page = TypeAdapter(Page).validate_json
     pages = sorted((as_page(line) for lines in shares for line in lines[1:]), key=lambda page: page.number)
-    scans = sum(("scan", "") in page.left for page in pages)
-    if scans and len(pages) < most_pages and (scans == len(pages) or not any(page.blocks for page in pages)):
+    unread = [kind for page in pages for kind, _ in page.left if kind in ("scan", "outlines")]
+    has_nothing_else = unread.count("scan") == len(pages) or not any(page.blocks for page in pages)
+    if unread and has_nothing_else and len(pages) < most_pages:
         raise InputError(NEEDS_OCR)
     return packed(data, Layout(pages, paragraphs_of(pages), json.loads(shares[0][0])))
 

@@ -61,7 +61,7 @@ class Rooms:
     def _align(self, block: Block, left: tuple[float, bool], right: tuple[float, bool]) -> None:
         """Only its surroundings tell how a single line is aligned."""
         box, size, taken = block.box, block.size, self._taken[block.angle]
-        if block.line_count > 1 or block.leader_end:
+        if block.line_count > 1 or block.leader_end or block.has_marker:
             return
         before, after = box.left - left[0], right[0] - box.right
         bounds, (start, end) = self._grounds[block.angle].bounds, self._text[block.angle]

@@ -119,17 +119,18 @@ class Drawing:
                 box = Box(start, line.baseline - ASCENT * line.size, left, line.baseline + DESCENT * line.size)
                 links[link] = links.get(link, box)._replace(right=left)
             left += stretch * (piece.text.isspace() or piece.text[-1:] >= "\u2e80")
-            if piece.look.is_underlined:
-                self._add_underline(piece.look, start, left, line, block.angle)
+            for depth in [0.12] * piece.look.is_underlined + [-0.33] * piece.look.is_struck:
+                top = line.baseline + depth * line.size
+                self._add_stroke(piece.look, Box(start, top, left, top + 0.06 * line.size), block.angle)
         if block.leader_end and has_leader:
             placed += self._dots(pieces[-1].look._replace(link=None), left, block.leader_end, line.size)
         self._add_glyphs(placed, line, block.angle)
         for link, box in links.items():
             self.links[link].append(box.corners(block.angle))
 
-    def _add_underline(self, look: Look, left: float, right: float, line: SetLine, angle: float) -> None:
+    def _add_stroke(self, look: Look, box: Box, angle: float) -> None:
         place = _numbers(*on_page(1, 0, angle), *on_page(0, 1, angle), 0, 0)
-        stroke = _numbers(left, line.baseline + 0.12 * line.size, right - left, 0.06 * line.size)
+        stroke = _numbers(box.left, box.top, box.width, box.bottom - box.top)
         self._instructions.append(f"q {place} cm {self._paint(look)} {stroke} re f Q")
 
     def _dots(self, look: Look, left: float, right: float, size: float) -> list[_Placed]:

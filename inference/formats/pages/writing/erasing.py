@@ -25,7 +25,7 @@ def add_resource(resources: Any, kind: str, value: Any) -> str:
     return f"/T{number}"
 
 
-def erased(pdf: pikepdf.Pdf, content: Content, gone: set[int], underlines: set[int]) -> tuple[bytes, Any]:
+def erased(pdf: pikepdf.Pdf, content: Content, gone: set[int], strokes: set[int]) -> tuple[bytes, Any]:
     """The instructions, which leave the graphics state as they found it, and their resources."""
     resources, instructions, depth = own_copy(content.resources), list[Any](), 0
     replaced, used = set(), set()
@@ -36,11 +36,11 @@ def erased(pdf: pikepdf.Pdf, content: Content, gone: set[int], underlines: set[i
         depth += (name == b"q") - (name == b"Q")
         if any(isinstance(item, Glyph) and item.number in gone for item in content.shown.get(at, ())):
             instructions += _shown_without(instruction, content.shown[at], gone)
-        elif content.strokes.get(at) in underlines:
+        elif content.strokes.get(at) in strokes:
             instructions.append(([], Operator("n")))
         elif form and not gone.isdisjoint(form.glyphs):
             # Another page may draw the same form, so this one gets a copy.
-            data, own = erased(pdf, form, gone, underlines)
+            data, own = erased(pdf, form, gone, strokes)
             kept = {
                 key: value for key, value in form.holder.items() if key not in ("/Length", "/Filter", "/DecodeParms")
             }

@@ -60,8 +60,8 @@ class PdfWriter:
             )
         hidden = _numbers(page.hidden)
         gone = hidden | _numbers(span for block, _ in set_blocks for span in block.glyphs)
-        underlines = {number for block, _ in set_blocks for number in block.underlines}
-        data, resources = erased(self._pdf, content, gone, underlines)
+        strokes = {number for block, _ in set_blocks for number in block.strokes}
+        data, resources = erased(self._pdf, content, gone, strokes)
         sources = self._moved | {(page.number, glyph.number): glyph for glyph in self._reader.glyphs}
         drawing = self._drawn(resources, set_blocks, sources, has_patches=True)
         data += bytes(drawing)
