@@ -215,6 +215,19 @@ def test_a_price_that_is_struck_out_stays_so_and_a_roman_page_number_stays():
     assert (stroke["x0"], stroke["x1"]) == pytest.approx((price["x0"], price["x1"]), abs=0.5)
 
 
+def test_no_copy_of_the_source_stays_in_a_mark_and_a_comment_is_noted():
+    def marked(canvas):
+        canvas.addLiteral("/Span <</ActualText (Keep it dry) /MCID 0>> BDC")
+        canvas.drawString(40, 300, "Keep it dry")
+        canvas.addLiteral("EMC")
+        canvas.textAnnotation("Ask the maker", Rect=(200, 200, 220, 220))
+
+    document = opened(drawn(marked))
+    assert [note.source for note in document.skipped] == ["Ask the maker"]
+    with pikepdf.open(io.BytesIO(written(document)[0])) as pdf:
+        assert b"Keep" not in (content := pdf.pages[0].Contents.read_bytes()) and b"/MCID 0" in content
+
+
 def test_a_form_that_two_pages_share_is_translated_on_both():
     def footer(canvas):
         if not canvas.hasForm("footer"):

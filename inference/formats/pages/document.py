@@ -28,6 +28,7 @@ from inference.formats.pages.writing.words import Words
 _LEFT = {
     "code": Message("Formulas and code are not translated.", "公式和代码未翻译。"),
     "hidden": Message("Text that is covered or invisible is left out.", "被遮盖或不可见的文字已略去。"),
+    "annotation": Message("Comments and the values of fields are not translated.", "批注和表单域的值未翻译。"),
     "bent": Message("Text along a curve is not translated.", "沿曲线排列的文字未翻译。"),
     "pictures": Message(
         "Text in its pictures is translated only with --pictures.", "图片中的文字仅在使用 --pictures 时翻译。"

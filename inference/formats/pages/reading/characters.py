@@ -7,8 +7,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pikepdf
 
 from inference.formats.convert.pdf_canvas import FAINT, Canvas
+from inference.formats.document import has_letters
 from inference.formats.pages.content import Glyph
 from inference.formats.pages.layout import MIRRORED, Box, Colour, Look, turned
 from inference.formats.pages.reading.lines import WIDE, Character
@@ -81,6 +83,13 @@ def links_of(page: Any, number: int) -> list[tuple[Box, tuple[int, int]]]:
         for at, one in enumerate(annotations)
         if one is not None and one.get("/Subtype") == "/Link" and len(one.get("/Rect", ())) == 4
     ]
+
+
+def annotated_texts(page: Any) -> list[str]:
+    """What its comments say, and what its fields are filled with."""
+    annotations = (one for one in page.get("/Annots") or () if one is not None and one.get("/Subtype") != "/Link")
+    values = (one.get(key) for one in annotations for key in ("/Contents", "/V"))
+    return [str(value) for value in values if isinstance(value, pikepdf.String) and has_letters(str(value))]
 
 
 def _fonts_of_signs(glyphs: Sequence[Glyph]) -> set[SourceFont]:

@@ -25,7 +25,7 @@ from inference.formats.pages.content import ContentReader, Glyph
 from inference.formats.pages.layout import Box, Page, as_ranges, turned
 from inference.formats.pages.pictures import upright
 from inference.formats.pages.reading.arranging import LinesByAngle, arrange
-from inference.formats.pages.reading.characters import INVISIBLE, characters_of, hidden_among, links_of
+from inference.formats.pages.reading.characters import INVISIBLE, annotated_texts, characters_of, hidden_among, links_of
 from inference.formats.pages.reading.ground import Ground, Sheet
 from inference.formats.pages.reading.lines import find_strokes, lines_of
 from inference.formats.pages.reading.scans import Scan
@@ -81,6 +81,7 @@ class _PdfReader:
     def page(self, number: int) -> Page:
         self._content.read(source := self.pdf.pages[number])
         glyphs, page = self._content.glyphs, Page(number, glyph_count=len(self._content.glyphs))
+        page.left += [("annotation", text) for text in annotated_texts(source.obj)]
         with contextlib.closing(self._drawings[number]) as drawing:
             canvas = Canvas(drawing)
             hidden = hidden_among(glyphs, canvas)

@@ -8,6 +8,8 @@ from pikepdf import Operator
 
 from inference.formats.pages.content import Content, Glyph
 
+_DEEPEST_MARK = 8
+
 
 def own_copy(resources: Any) -> Any:
     """Pages and forms may share their resources."""
@@ -29,12 +31,20 @@ def erased(pdf: pikepdf.Pdf, content: Content, gone: set[int], strokes: set[int]
     """The instructions, which leave the graphics state as they found it, and their resources."""
     resources, instructions, depth = own_copy(content.resources), list[Any](), 0
     replaced, used = set(), set()
+    # Where each marked stretch that is still open has started.
+    marks: list[int] = []
     for at, instruction in enumerate(content.instructions):
         name, form = instruction.operator.unparse(), content.forms.get(at)
         if name == b"Q" and not depth:
             continue
         depth += (name == b"q") - (name == b"Q")
+        if name in (b"BDC", b"BMC"):
+            marks.append(len(instructions))
+        elif name == b"EMC":
+            del marks[-1:]
         if any(isinstance(item, Glyph) and item.number in gone for item in content.shown.get(at, ())):
+            for mark in marks[-_DEEPEST_MARK:]:
+                instructions[mark] = _without_wording(instructions[mark])
             instructions += _shown_without(instruction, content.shown[at], gone)
         elif content.strokes.get(at) in strokes:
             instructions.append(([], Operator("n")))
@@ -53,6 +63,15 @@ def erased(pdf: pikepdf.Pdf, content: Content, gone: set[int], strokes: set[int]
     for name in replaced - used:
         del resources["/XObject"][name]
     return b"q\n" + pikepdf.unparse_content_stream(instructions) + b"\nQ" * (depth + 1) + b"\n", resources
+
+
+def _without_wording(mark: Any) -> Any:
+    """A mark may spell out its glyphs, for copying. That would outlast them."""
+    *tag, properties = mark.operands or [None]
+    if not isinstance(properties, pikepdf.Dictionary) or "/ActualText" not in properties:
+        return mark
+    del properties["/ActualText"]
+    return pikepdf.ContentStreamInstruction([*tag, properties], mark.operator)
 
 
 def _shown_without(instruction: Any, shown: list[Glyph | float], gone: set[int]) -> Iterator[Any]:
