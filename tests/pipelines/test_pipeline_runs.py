@@ -94,13 +94,12 @@ def test_a_loop_ends_when_its_condition_does_or_at_its_bound(tests_first):
 
 
 def test_nodes_overlap_and_a_slow_one_holds_back_its_sources():
-    ahead, both = [], threading.Event()
+    ahead, both_run = [], threading.Barrier(2)
 
     def look(word, _):
-        if word == "b" and len(sizes("b")) == 2:
-            assert both.wait(20)
-        elif word == "a" and len(sizes("b")) >= 2:
-            both.set()
+        # The first batch of b is made of the first two of a.
+        if (word, len(sizes(word))) in (("a", 3), ("b", 1)):
+            both_run.wait(20)
         ahead.append(sum(sizes("a")) - sum(sizes("b")))
 
     watch.before_batch = look

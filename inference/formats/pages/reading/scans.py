@@ -89,12 +89,12 @@ class Scan:
                 )
             ]
         )
-        mask = cv2.dilate(ink.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
+        near = cv2.dilate(ink.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
         # What is painted over around large type must leave its neighbours' ground alone.
-        for other in (box for box in self._boxes if box is not corners and np.ptp(box[:, 1]) < len(mask) / 3):
-            cv2.fillPoly(mask, [(other - start).astype(np.int32)], (0,))
+        for other in (box for box in self._boxes if box is not corners and np.ptp(box[:, 1]) < len(near) / 3):
+            cv2.fillPoly(near, [(other - start).astype(np.int32)], (0,))
         shapes = cv2.dilate(shapes.astype(np.uint8), _AROUND) > 0
-        mask = ((mask > 0) & ~shapes) | (cv2.dilate(ink.astype(np.uint8), _AROUND) > 0)
+        mask = ((near > 0) & ~shapes) | (cv2.dilate(ink.astype(np.uint8), _AROUND) > 0)
         is_retouched = is_prose(line) and not _clean(self._dots[part], mask, inside, shapes)
         self._readings.append(_Reading(score, part, mask, is_retouched))
         self.lines[angle].append(line)
