@@ -34,6 +34,12 @@ def _any_of(characters: str) -> str:
     return f"[{''.join(sorted(characters, key=lambda character: (character != ']', character in '^-')))}]"
 
 
+def _patterns(text: str) -> list[str]:
+    """One for each way to write its first character: SQLite skips to a plain one, but tries a class at every place."""
+    first, *rest = (_variants().get(character, character) for character in text)
+    return [f"*{_any_of(start)}{''.join(map(_any_of, rest))}*" for start in first]
+
+
 def holds(text: str, *columns: str) -> tuple[str, list[str]]:
     """A condition that any of some columns holds a text, and its values."""
     wanted = text.replace("\0", "").encode("utf-8", "replace").decode()[:_MAX_CHARACTERS]
@@ -41,6 +47,6 @@ def holds(text: str, *columns: str) -> tuple[str, list[str]]:
         return "1", []
     # Only ß changes its length with its case.
     spellings = dict.fromkeys((wanted, wanted.replace("ß", "ss"), wanted.replace("SS", "ß").replace("ss", "ß")))
-    patterns = [f"*{''.join(_any_of(_variants().get(one, one)) for one in spelling)}*" for spelling in spellings]
+    patterns = [pattern for spelling in spellings for pattern in _patterns(spelling)]
     tests = [f"{column} GLOB ?" for column in columns for _ in patterns]
     return f"({' OR '.join(tests)})", patterns * len(columns)
