@@ -15,6 +15,14 @@ from inference.engines.checkpoint import read_json
 _ROWS_AT_ONCE = 20_000
 
 
+def _rounded(rows: Any) -> tuple[Any, Any]:
+    """Each row's levels, and what it was multiplied by."""
+    # Without VNNI, the CPU adds two neighbouring products in 16 bits and saturates. Small sums of pairs prevent it.
+    pairs = rows[:, 0::2] + rows[:, 1::2]
+    scales = 127 / np.maximum(abs(rows).max(1), abs(pairs).max(1)).clip(1e-9)
+    return np.rint(rows * scales[:, None]).astype(np.int8), scales
+
+
 def convert(folder: Path, layers: int, output: Path) -> None:
     config, path = read_json(folder / "config.json"), folder / "model.safetensors"
 
@@ -24,11 +32,9 @@ def convert(folder: Path, layers: int, output: Path) -> None:
             return np.array(weights.get_slice(name)[rows], np.float32)
 
     def set_rounded(target: Any, parts: Any) -> None:
-        rounded = [
-            (np.rint(part * (scale := 127 / abs(part).max(1).clip(1e-9))[:, None]).astype(np.int8), scale)
-            for part in parts
-        ]
-        target.weight, target.weight_scale = (np.concatenate(column) for column in zip(*rounded, strict=True))
+        target.weight, target.weight_scale = (
+            np.concatenate(column) for column in zip(*map(_rounded, parts), strict=True)
+        )
 
     def set_linear(target: Any, *names: str) -> None:
         set_rounded(target, (tensor(f"{name}.weight") for name in names))
