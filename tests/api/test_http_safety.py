@@ -17,7 +17,7 @@ from starlette.requests import Request
 from inference.core.errors import InputError
 from inference.core.settings import load_settings
 from inference.service.logins import LoginStore
-from tests.support.servers import client, finished, scripted_server, submit
+from tests.support.servers import client, eventually, finished, scripted_server, submit
 from webui.access import login
 from webui.access.accounts import Accounts
 from webui.access.origins import Origins
@@ -312,6 +312,22 @@ def test_a_request_that_never_ends_loses_its_connection(server, monkeypatch, sen
             connection.sendall(b"lth")
         connection.makefile("rb").read()
     assert received == answer
+
+
+@pytest.mark.parametrize("path", ["/page/jobs", "/page/terms/upload?name=a.csv&action=import", "/gradio_api/upload"])
+def test_a_browser_that_leaves_in_the_middle_of_a_request_is_no_fault(server, caplog, monkeypatch, path):
+    monkeypatch.setattr(logging.getLogger("uvicorn.error"), "handlers", [caplog.handler])
+    head = (
+        f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nX-API-Key: key-a\r\nX-Duiyi-Page: 1\r\nContent-Length: 99\r\n"
+        "Content-Type: multipart/form-data; boundary=x\r\nExpect: 100-continue\r\n\r\n"
+    )
+    under_way = server.server.server_state.tasks
+    with socket.create_connection(("127.0.0.1", urlsplit(server.url).port), 20) as connection:
+        connection.sendall(head.encode())
+        # The server says so once the route reads the body.
+        assert connection.recv(1000).startswith(b"HTTP/1.1 100")
+    eventually(lambda: not under_way)
+    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
 
 
 @pytest.mark.parametrize("as_json", [False, True])

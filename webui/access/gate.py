@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inference.core import metrics
@@ -120,6 +120,8 @@ class Gate:
                 app = answer_to(refusal, path)
             try:
                 await app(scope, receive, send_on)
+            except ClientDisconnect:
+                return  # a tab that is closed or reloaded while it sends leaves nobody to answer
             except asyncio.CancelledError:
                 if not self.is_draining:
                     raise
