@@ -120,6 +120,11 @@ def test_every_tab_has_an_example(own_home):
             tab(way)
             page.locator(f"#match-{name}-start-example").click()
             expect(page.locator("#match")).to_contain_text(shown)
+        # A job opens even if the address is written over before the page hears of it.
+        pairs = server.http.get("/api/v1/jobs").json()["jobs"][1]["id"]
+        page.evaluate("job => { location.hash = `match=${job}`; history.replaceState(null, '', '#tab=match') }", pairs)
+        expect(page.locator("#match")).to_contain_text("成都")
+        expect(page).to_have_url(re.compile(f"#match={pairs}"))
         tab("Glossary")
         action(page.locator("#terms"), "Try an example").click()
         expect(page.locator("#terms tbody tr")).to_have_count(2)

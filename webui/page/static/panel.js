@@ -155,10 +155,10 @@ root.addEventListener("keydown", (event) => {
   event.target.closest("[data-row]")?.querySelector('[data-action="save"], [data-action="term"]')?.click();
 });
 
-async function open() {
-  const place = new URLSearchParams(location.hash.slice(1));
+async function open({ hash }) {
+  const place = new URLSearchParams(hash.slice(1));
   const job = (key && place.get(key)?.match(/^\w+$/)?.[0]) || "";
-  if (!job && view.job && location.hash) return; // it is another panel's
+  if (!job && view.job && hash) return; // it is another panel's
   const read = (name) => (typeof PLACE[name] === "number" ? Math.max(parseInt(place.get(name)) || 0, 0) : place.get(name) ?? "");
   const values = job ? Object.fromEntries(Object.keys(PLACE).map((name) => [name, read(name)])) : PLACE;
   const focus = (job && place.get("row")) || "";
@@ -177,6 +177,7 @@ async function keepFresh() {
   setTimeout(keepFresh, REFRESH_MS);
 }
 
-if (key) addEventListener("hashchange", open);
-open();
+// By the time of the event, a refresh may have written its own place into the address.
+if (key) addEventListener("hashchange", (event) => open(new URL(event.newURL)));
+open(location);
 setTimeout(keepFresh, REFRESH_MS);
