@@ -314,7 +314,16 @@ def test_a_request_that_never_ends_loses_its_connection(server, monkeypatch, sen
     assert received == answer
 
 
-@pytest.mark.parametrize("path", ["/page/jobs", "/page/terms/upload?name=a.csv&action=import", "/gradio_api/upload"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/page/jobs",
+        "/page/terms/upload?name=a.csv&action=import",
+        "/gradio_api/upload",
+        "/gradio_api/queue/join",
+        "/login",
+    ],
+)
 def test_a_browser_that_leaves_in_the_middle_of_a_request_is_no_fault(server, caplog, monkeypatch, path):
     monkeypatch.setattr(logging.getLogger("uvicorn.error"), "handlers", [caplog.handler])
     head = (

@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import TTLCache
 from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inference.core.errors import InputError
@@ -50,7 +50,7 @@ class GradioGuard:
                 receive = replaying(body, receive)
             elif route == "upload":
                 send = self._noting_uploads(user, send)
-        except (Refusal, InputError, ClientDisconnect) as refusal:
+        except (Refusal, InputError) as refusal:
             return await answer_to(refusal, scope["path"])(scope, receive, send)
         return await self._app(scope, receive, send)
 

@@ -3,7 +3,7 @@
 import secrets
 from urllib.parse import parse_qsl
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -59,7 +59,7 @@ class Logins:
             async for chunk in request.stream():
                 if len(body := body + chunk) > _MAX_FORM:
                     raise Refusal("too_large", "This is not the login form.")
-        except (Refusal, ClientDisconnect) as refusal:
+        except Refusal as refusal:
             return await answer_to(refusal, scope["path"])(scope, receive, send)
         return await self._answer(request, dict(parse_qsl(body.decode("utf-8", "replace"))))(scope, receive, send)
 
